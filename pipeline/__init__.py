@@ -1,0 +1,1 @@
+"""Sweep, missing shards, Dask graph, aggregates, estimates, figures."""

@@ -1,0 +1,1 @@
+"""From per-sample values to aggregates, capacity estimates and finite-size fits."""

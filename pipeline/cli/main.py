@@ -1,0 +1,68 @@
+"""The `capsweep` command: finds the subcommand and turns its outcome into an exit status."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from ..errors import InputError
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+# Each is a module of this package that defines `command`.
+COMMANDS = (
+    "run",
+    "status",
+    "capacity",
+    "plot",
+    "scaling",
+    "theory",
+    "solve",
+    "draw",
+    "merge",
+    "reproduce",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return import_module(f"{__package__}.{cmd_name}").command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="capsweep")
+def capsweep() -> None:
+    """Measure the storage capacity of networks with ±1 weights by exact enumeration."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        return capsweep.main(arguments, prog_name="capsweep", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        return BAD_INPUT
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "capsweep"
+        return _report(f"{error.format_message()} See '{command} --help'.", BAD_INPUT)
+    except InputError as error:
+        return _report(str(error), BAD_INPUT)
+    except click.Abort:
+        return INTERRUPTED
+    except OSError as error:
+        return _report(str(error), FAILED)
+
+
+def _report(message: str, status: int) -> int:
+    click.echo(f"capsweep: {' '.join(message.split())}", err=True)
+    return status
+
+
+def entry_point() -> None:
+    sys.exit(main())

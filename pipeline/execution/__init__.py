@@ -1,0 +1,1 @@
+"""Planning shards and running them on Dask."""

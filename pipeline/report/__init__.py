@@ -1,0 +1,1 @@
+"""The report that sets our results beside the published ones."""

@@ -1,0 +1,1 @@
+"""The dataset's variables, and the reading and writing of stores and pattern files."""

@@ -1,0 +1,1 @@
+"""Replica and upstart curves: numbers in, numbers out."""

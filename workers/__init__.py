@@ -1,0 +1,1 @@
+"""Networks, pattern streams and Numba kernels: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The fast exact engine, which joins the error masks of the branches."""

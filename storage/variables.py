@@ -1,0 +1,124 @@
+"""Every variable of a store, declared once. These names are part of the store format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    dims: tuple[str, ...]
+    dtype: str
+    # What stands where nothing was computed; None for a variable that always has a value.
+    fill: float | None
+    long_name: str
+
+
+def _by_name(*variables: Variable) -> dict[str, Variable]:
+    return {variable.name: variable for variable in variables}
+
+
+# The group of one N.
+
+SAMPLE_COORDS = _by_name(
+    Variable("sample", ("sample",), "int64", None, "sample index"),
+    Variable("P", ("P",), "int64", None, "number of patterns"),
+    Variable("input", ("input",), "int64", None, "input index"),
+    Variable("distance", ("distance",), "int64", None, "Hamming distance"),
+)
+
+_ROWS = ("P", "sample")
+
+# A variable with rows of P gets its mean, variance, error and sample count in the root.
+PER_SAMPLE = _by_name(
+    Variable("p_max", ("sample",), "int16", -1, "largest storable number of patterns"),
+    Variable("weights", ("sample", "input"), "int8", 0, "weights that store p_max patterns"),
+    Variable("k_opt", _ROWS, "float64", np.nan, "optimal stability K_opt"),
+    Variable("solutions", _ROWS, "int64", -1, "number of solutions Z"),
+    Variable("min_errors", _ROWS, "int16", -1, "least number of errors"),
+    Variable("overlap", (*_ROWS, "distance"), "float32", np.nan, "overlap of pairs of solutions"),
+)
+
+ROW_VARIABLES = tuple(name for name, variable in PER_SAMPLE.items() if variable.dims[0] == "P")
+
+# The root.
+
+_CELL = ("N", "alpha")
+
+ROOT_COORDS = _by_name(
+    Variable("N", ("N",), "int64", None, "number of weights"),
+    Variable("alpha", ("alpha",), "float64", None, "requested patterns per weight"),
+    Variable("P", _CELL, "int64", None, "number of patterns"),
+    Variable("alpha_eff", _CELL, "float64", None, "patterns per weight, P/N"),
+    Variable("method", ("method",), "object", None, "method of estimating the capacity"),
+    Variable("p_max_bin", ("p_max_bin",), "int64", None, "value of p_max"),
+    Variable("power", ("power",), "int64", None, "power of P/N"),
+    Variable("level", ("level",), "float64", None, "level of the quantile"),
+    Variable("min_errors_bin", ("min_errors_bin",), "int64", None, "number of errors"),
+    Variable("overlap_bin", ("overlap_bin",), "int64", None, "Hamming distance d; q = 1 - 2d/N"),
+)
+
+
+def _real(name: str, dims: tuple[str, ...], long_name: str) -> Variable:
+    return Variable(name, dims, "float64", np.nan, long_name)
+
+
+def _count(name: str, long_name: str) -> Variable:
+    return Variable(name, _CELL, "int64", None, long_name)
+
+
+def _moments(of: Variable) -> tuple[Variable, ...]:
+    return (
+        _real(f"{of.name}_mean", _CELL, f"mean {of.long_name}"),
+        _real(f"{of.name}_stderr", _CELL, f"standard error of the mean {of.long_name}"),
+        _real(f"{of.name}_var", _CELL, f"variance between samples of the {of.long_name}"),
+        _count(f"{of.name}_samples", f"samples finished for the {of.long_name}"),
+    )
+
+
+_QUANTILES = (*_CELL, "level")
+_DISTANCES = (*_CELL, "overlap_bin")
+
+ROOT = _by_name(
+    _real("f", _CELL, "fraction of storable samples"),
+    _real("f_low", _CELL, "lower end of the 68% Wilson interval of f"),
+    _real("f_high", _CELL, "upper end of the 68% Wilson interval of f"),
+    _count("f_samples", "samples finished for f"),
+    _real("p_max_hist", ("N", "p_max_bin"), "samples with this p_max"),
+    _real("alpha_N", ("N", "method"), "capacity at size N"),
+    _real("alpha_N_stderr", ("N", "method"), "standard error of the capacity at size N"),
+    _real("cpu_seconds", ("N",), "CPU time spent on samples, in seconds"),
+    *(moment for name in ROW_VARIABLES for moment in _moments(PER_SAMPLE[name])),
+    _real("k_opt_hist", (*_CELL, "k_opt_bin"), "samples with K_opt in this bin"),
+    _real("k_opt_edges", ("N", "k_opt_edge"), "edges of the bins of K_opt"),
+    _real("k_opt_fit", ("N", "power"), "coefficient of the quadratic fit to mean K_opt"),
+    _real("k_opt_fit_from", ("N",), "smallest P/N in the fit to mean K_opt"),
+    _real("k_opt_fit_to", ("N",), "largest P/N in the fit to mean K_opt"),
+    _real("solutions_entropy", _QUANTILES, "quantile of ln Z / N, which is -inf where Z = 0"),
+    _real("solutions_entropy_low", _QUANTILES, "lower end of the quantile's 68% interval"),
+    _real("solutions_entropy_high", _QUANTILES, "upper end of the quantile's 68% interval"),
+    _real("min_errors_hist", (*_CELL, "min_errors_bin"), "samples with this least error count"),
+    _count("overlap_used", "samples with at least two solutions, which enter the overlap"),
+    _real("overlap_distribution", _DISTANCES, "mean fraction of solution pairs at this distance"),
+    _real("overlap_distribution_stderr", _DISTANCES, "standard error of that mean fraction"),
+)
+
+
+def root_dataset(values: Mapping[str, ArrayLike]) -> xr.Dataset:
+    """Give the root's arrays, by name, their declared dimensions, types and descriptions."""
+
+    def declared(table: Mapping[str, Variable]) -> dict[str, tuple]:
+        return {
+            name: (it.dims, np.asarray(values[name], it.dtype), {"long_name": it.long_name})
+            for name, it in table.items()
+            if name in values
+        }
+
+    undeclared = values.keys() - ROOT.keys() - ROOT_COORDS.keys()
+    if undeclared:
+        raise KeyError(f"not declared as root variables: {sorted(undeclared)}")
+    return xr.Dataset(declared(ROOT), declared(ROOT_COORDS))

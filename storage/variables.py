@@ -57,7 +57,7 @@ ROOT_COORDS = _by_name(
     Variable("method", ("method",), "object", None, "method of estimating the capacity"),
     Variable("p_max_bin", ("p_max_bin",), "int64", None, "value of p_max"),
     Variable("power", ("power",), "int64", None, "power of P/N"),
-    Variable("level", ("level",), "float64", None, "level of the quantile"),
+    Variable("quantile_level", ("quantile_level",), "float64", None, "level of the quantile"),
     Variable("min_errors_bin", ("min_errors_bin",), "int64", None, "number of errors"),
     Variable("overlap_bin", ("overlap_bin",), "int64", None, "Hamming distance d; q = 1 - 2d/N"),
 )
@@ -80,7 +80,7 @@ def _moments(of: Variable) -> tuple[Variable, ...]:
     )
 
 
-_QUANTILES = (*_CELL, "level")
+_QUANTILES = (*_CELL, "quantile_level")
 _DISTANCES = (*_CELL, "overlap_bin")
 
 ROOT = _by_name(

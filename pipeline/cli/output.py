@@ -1,0 +1,76 @@
+"""Results on stdout, as a table, CSV or JSON."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import click
+
+
+def choose_format(as_json: bool, as_csv: bool) -> str:
+    """The format that the two flags ask for: json, csv or table."""
+    if as_json and as_csv:
+        raise click.UsageError("--json and --csv exclude each other: give one.")
+    return "json" if as_json else "csv" if as_csv else "table"
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[Any]], *, title: str | None = None
+) -> None:
+    """Print cells as plain text, never cut or wrapped: a cut number is a wrong number."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        table.add_column(Text(column), justify="right")
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    console = Console(width=10_000)
+    if title:
+        console.print(Text(title, style="bold"))
+    console.print(table)
+
+
+def print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print full precision; a missing value (None or NaN) is an empty field."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([None if _is_missing(value) else value for value in row] for row in rows)
+    click.echo(text.getvalue(), nl=False)
+
+
+def print_json(value: Any) -> None:
+    """Print strict JSON: arrays become lists, and NaN and infinities null."""
+    click.echo(json.dumps(_plain(value), indent=2, allow_nan=False))
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(f"note: {note}", err=True)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or value != value
+
+
+def _cell(value: Any) -> str:
+    if _is_missing(value):
+        return "-"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

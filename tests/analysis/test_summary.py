@@ -1,0 +1,162 @@
+"""The root's aggregates against plain NumPy on the same per-sample values."""
+
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up import ArraySource, tally_of
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import binomtest, norm
+
+from capsweep.pipeline.analysis.grid import patterns_at
+from capsweep.pipeline.analysis.summary import summarise
+from capsweep.pipeline.analysis.tally import Tally
+from capsweep.storage.variables import PER_SAMPLE, ROOT, ROOT_COORDS, SAMPLE_COORDS
+from capsweep.workers.experiment import Experiment
+
+N, Q, ROWS = 9, 60, (7, 8, 9, 10)
+ALPHA = [P / N for P in ROWS]
+
+
+def every_measure():
+    rng = np.random.default_rng(1)
+    shared = rng.normal(0, 0.1, Q)
+    return {
+        "p_max": rng.integers(4, 13, Q),
+        "k_opt": {P: 0.1 * (8.4 - P) + shared + rng.normal(0, 0.03, Q) for P in ROWS},
+        "solutions": {P: rng.integers(0, 3, Q) * rng.integers(1, 100, Q) for P in ROWS},
+        "min_errors": {P: rng.integers(0, 3, Q) for P in ROWS},
+        "overlap": {P: rng.dirichlet([1] * (N + 1), Q) * rng.integers(0, 2, (Q, 1)) for P in ROWS},
+    }
+
+
+VALUES = every_measure()
+
+
+def summary_of(**values):
+    return summarise({N: tally_of(N, **values)}, ALPHA, {N: 1.0})
+
+
+@pytest.fixture(scope="module")
+def root():
+    return summary_of(**VALUES)
+
+
+@pytest.mark.parametrize(
+    ("size", "alpha", "P"),
+    [(45, 0.7, 32), (9, 0.92, 8), (15, 0.9, 14), (15, 0.7 + 4 * 0.05, 14), (15, 0.89999999, 13)],
+)
+def test_patterns_are_rounded_half_up_in_exact_arithmetic(size, alpha, P):
+    assert patterns_at(size, alpha) == P
+
+
+def test_every_declared_variable_is_produced_and_safely_named(root):
+    assert set(root.variables) == ROOT.keys() | ROOT_COORDS.keys()
+    assert all(variable.attrs["long_name"] for variable in root.variables.values())
+    in_groups = {dim for variable in PER_SAMPLE.values() for dim in variable.dims}
+    assert not (in_groups | PER_SAMPLE.keys()) & set(root.dims)
+    for name in [*root.variables, *PER_SAMPLE, *SAMPLE_COORDS]:
+        assert not any(hasattr(kind, name) for kind in (xr.Dataset, xr.DataArray, xr.DataTree))
+
+
+def test_storable_fraction_and_its_wilson_interval(root):
+    for P, alpha in zip(ROWS, root.alpha, strict=True):
+        cell, stored = root.sel(N=N, alpha=alpha), int((VALUES["p_max"] >= P).sum())
+        interval = binomtest(stored, Q).proportion_ci(2 * norm.cdf(1) - 1, "wilson")
+        assert_allclose([cell.f, cell.f_low, cell.f_high], [stored / Q, *interval])
+
+
+@pytest.mark.parametrize("name", ["k_opt", "solutions", "min_errors"])
+def test_moments(root, name):
+    values = np.array([VALUES[name][P] for P in ROWS])
+    assert_allclose(root[f"{name}_mean"][0], values.mean(axis=1))
+    assert_allclose(root[f"{name}_var"][0], values.var(axis=1, ddof=1))
+    assert_allclose(root[f"{name}_stderr"][0], values.std(axis=1, ddof=1) / Q**0.5)
+
+
+def test_histograms(root):
+    cell = root.isel(N=0, alpha=0)
+    assert_array_equal(cell.k_opt_hist, np.histogram(VALUES["k_opt"][7], cell.k_opt_edges)[0])
+    assert_array_equal(cell.min_errors_hist, np.bincount(VALUES["min_errors"][7], minlength=11))
+    assert_array_equal(cell.p_max_hist[:13], np.bincount(VALUES["p_max"]))
+
+
+def test_each_value_of_binary_k_opt_has_a_bin_of_its_own():
+    lattice = np.arange(-3, 4, 2) / 3
+    tally = tally_of(N, patterns="binary", k_opt={7: lattice})
+    cell = summarise({N: tally}, ALPHA, {}).isel(N=0, alpha=0)
+    centres = (cell.k_opt_edges.values[1:] + cell.k_opt_edges.values[:-1]) / 2
+    assert_allclose(centres[cell.k_opt_hist.values == 1], lattice)
+
+
+def test_entropy_quantiles_include_samples_without_solutions(root):
+    cell = root.isel(N=0, alpha=0)
+    with np.errstate(divide="ignore"):
+        expected = np.log(
+            np.quantile(VALUES["solutions"][7], cell.quantile_level, method="inverted_cdf")
+        )
+    assert expected[0] == -np.inf
+    assert_allclose(cell.solutions_entropy, expected / N)
+
+
+def test_entropy_of_huge_counts_is_accurate():
+    Z = np.random.default_rng(0).integers(2**50, 2**56, 1001)
+    cell = summarise({57: tally_of(57, solutions={6: Z})}, [0.1], {}).squeeze()
+    assert_allclose(
+        cell.solutions_entropy.sel(quantile_level=0.5), np.log(np.median(Z)) / 57, atol=5e-6
+    )
+
+
+def test_overlap_weighs_equally_the_samples_that_have_pairs(root):
+    cell, values = root.isel(N=0, alpha=0), VALUES["overlap"][7]
+    paired = values[values.sum(axis=1) > 0]
+    assert (cell.overlap_used, cell.overlap_samples) == (len(paired), Q)
+    assert_allclose(cell.overlap_distribution, paired.mean(axis=0))
+    assert_allclose(cell.overlap_distribution_stderr**2, paired.var(axis=0, ddof=1) / len(paired))
+    assert_allclose(cell.overlap_mean, paired.mean(axis=0) @ (1 - 2 * np.arange(N + 1) / N))
+
+
+def test_what_was_not_computed_is_nan_and_a_computed_zero_is_zero():
+    tallies = {9: tally_of(9, p_max=[3, 3], min_errors={9: np.zeros(2, int)}), 15: tally_of(15)}
+    root = summarise(tallies, [1.0, 2.0], {})
+    assert_array_equal(root.f, [[0, 0], [np.nan, np.nan]])
+    assert_array_equal(root.f_samples, [[2, 2], [0, 0]])
+    assert_array_equal(root.min_errors_mean, [[0, np.nan], [np.nan, np.nan]])
+    assert_array_equal(root.min_errors_hist.notnull().sum("min_errors_bin"), [[31, 0], [0, 0]])
+    assert root.k_opt_hist.isnull().all()
+    assert root.p_max_hist.sel(N=15).isnull().all()
+    assert "overlap_mean" not in root
+
+
+def test_a_part_gives_no_estimates():
+    root = summarise({N: tally_of(N, **VALUES)}, ALPHA, {}, estimates=False)
+    assert root.alpha_N.isnull().all()
+    assert root.k_opt_fit.isnull().all()
+    assert root.f.notnull().all()
+
+
+def prefixes(lengths):
+    rows = {
+        name: {P: VALUES[name][P][:length] for P, length in zip(ROWS, lengths, strict=True)}
+        for name in VALUES.keys() - {"p_max"}
+    }
+    return {"p_max": VALUES["p_max"][: lengths[0]], **rows}
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(*[st.integers(0, Q)] * len(ROWS)), min_size=1, max_size=5))
+def test_batching_does_not_matter_even_when_rows_differ_in_length(steps):
+    tally = Tally(Experiment(patterns="gaussian"), N)
+    for lengths in np.maximum.accumulate(steps):
+        tally.catch_up(ArraySource(**prefixes(lengths)))
+        tally.capacity()
+    at_once = summary_of(**prefixes(lengths))
+    xr.testing.assert_allclose(summarise({N: tally}, ALPHA, {N: 1.0}), at_once, rtol=1e-9)
+
+
+def test_catching_up_reads_only_new_samples():
+    tally = tally_of(N, **prefixes([Q - 1] * len(ROWS)))
+    source = ArraySource(**VALUES)
+    tally.catch_up(source)
+    assert source.values_read == 1 + 4 * len(ROWS)

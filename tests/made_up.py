@@ -1,0 +1,31 @@
+"""Root datasets from per-sample values that a test makes up, so that it knows the truth."""
+
+import numpy as np
+
+from capsweep.pipeline.analysis.tally import Tally
+from capsweep.workers.experiment import Experiment
+
+
+class ArraySource:
+    """Per-sample values in memory: p_max an array, other variables {P: array}."""
+
+    def __init__(self, p_max=(), **rows):
+        self.values = {"p_max": {None: np.asarray(p_max, np.int16)}, **rows}
+        self.values_read = 0
+
+    def rows(self, variable):
+        return sorted(self.values.get(variable, ()))
+
+    def finished(self, variable, P=None):
+        return len(self.values[variable][P])
+
+    def read(self, variable, P, start, stop):
+        assert stop <= self.finished(variable, P)
+        self.values_read += stop - start
+        return np.asarray(self.values[variable][P][start:stop])
+
+
+def tally_of(N, *, patterns="gaussian", **values):
+    tally = Tally(Experiment(patterns=patterns), N)
+    tally.catch_up(ArraySource(**values))
+    return tally

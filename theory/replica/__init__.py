@@ -1,1 +1,37 @@
-"""Replica theory."""
+"""Replica theory of tree machines with ±1 weights, after Kocher & Monasson (1992).
+
+Networks are named `perceptron`, `committee:K`, `committee:inf`, `parity:K` or `tree:3x3`. Numeric
+arguments may be scalars or arrays, which broadcast. Outside a solution's range a function raises
+ValueError.
+"""
+
+from ._bounds import annealed_bound, constructive_bound
+from ._frozen import FrozenSolution, freezing_temperature, frozen_solution, ground_state_error
+from ._one_step import one_step_phi
+from ._symmetric import SymmetricSolution, symmetric_solution
+from ._thresholds import (
+    UnstableWarning,
+    capacity,
+    instability_load,
+    optimal_margin,
+    p_max_variance_slope,
+    saturation_load,
+)
+
+__all__ = [
+    "FrozenSolution",
+    "SymmetricSolution",
+    "UnstableWarning",
+    "annealed_bound",
+    "capacity",
+    "constructive_bound",
+    "freezing_temperature",
+    "frozen_solution",
+    "ground_state_error",
+    "instability_load",
+    "one_step_phi",
+    "optimal_margin",
+    "p_max_variance_slope",
+    "saturation_load",
+    "symmetric_solution",
+]

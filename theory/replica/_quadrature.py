@@ -14,6 +14,7 @@ Rule = tuple[Floats, Floats]
 # The integrands get smoother as more branches share the decision; the stability's stay harder.
 _STEPS = {1: 0.2, 3: 0.4, 5: 0.55, 7: 0.7}
 _STABILITY_STEPS = {1: 0.2, 3: 0.25, 5: 0.37, 7: 0.6}
+_WIDEST_STEP = 0.7  # still integrates the Gaussian itself to 1e-15
 _MAX_GRID_POINTS = 400_000
 _NEGLECTED_MASS = 1e-10
 
@@ -31,8 +32,9 @@ def branch_rule(fan_ins: tuple[int, ...], q: float, *, stability: bool) -> Rule:
     K = math.prod(fan_ins)
     if len(fan_ins) <= 1 and K in _STEPS:
         # Rounded down to a ladder, so that a root search meets few different grids.
-        sharpness = math.ceil(4 * math.log2(max(q / (1 - q), 1)))
+        sharpness = math.ceil(4 * math.log2(max(q / (1 - q), 0.01)))
         step = (_STABILITY_STEPS if stability else _STEPS)[K] * 2 ** (-sharpness / 8)
+        step = min(step, _WIDEST_STEP)
         if grid := _sorted_grid(K, step):
             return grid
     return sobol(K, 2**15 if K <= 15 else 2**14)

@@ -27,6 +27,11 @@ class Network:
     def branches(self) -> int:
         return math.prod(self.fan_ins)
 
+    @property
+    def labelled_branches(self) -> int:
+        """How many branches a label of −1 flips. Flipping one is enough to flip a parity."""
+        return 1 if self.is_parity else self.branches
+
     def branch_size(self, N: int) -> int:
         """The inputs n = N/K of one branch, which must be odd so that ±1 fields cannot tie."""
         K = self.branches
@@ -49,14 +54,9 @@ class Network:
         right = (np.arange(2**K)[:, None] >> np.arange(K)) & 1
         if self.is_parity:
             return (K - right.sum(axis=1)) % 2 == 0
-        return self.nested_median(right) > 0
-
-    def nested_median(self, values: NDArray) -> NDArray:
-        """Combine the last axis, one value a branch, as the majorities above the branches do."""
         for fan_in in reversed(self.fan_ins):
-            groups = values.reshape(*values.shape[:-1], values.shape[-1] // fan_in, fan_in)
-            values = np.sort(groups, axis=-1)[..., fan_in // 2]
-        return values[..., 0]
+            right = right.reshape(2**K, -1, fan_in).sum(axis=-1) > fan_in // 2
+        return right[:, 0]
 
 
 @cache

@@ -1,0 +1,68 @@
+"""Checking a user's own arrays, and turning them into whole numbers. Imports no Numba."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .experiment import Experiment
+from .networks import Network, parse_network
+
+# Each branch of each pattern is scaled by a power of two until its largest input has this many
+# bits. That is exact for whole numbers, for `draw`'s patterns, and for floats within a factor of
+# four of the largest; finer bits of smaller inputs are rounded away.
+INPUT_BITS = 55
+
+
+class Given(NamedTuple):
+    network: Network
+    inputs: NDArray[np.int64]  # (K, P, n), with the labels absorbed
+    kappas: NDArray[np.float64]  # (K, P): the margin, in the units of each row
+
+
+def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float) -> Given:
+    experiment = Experiment(network=name, kappa=kappa)
+    network = parse_network(experiment.network)
+    patterns = _real_array("xi", xi)
+    if patterns.ndim != 2:
+        raise ValueError(f"xi has shape {patterns.shape}: give one pattern a row, shape (P, N)")
+    if not np.isfinite(patterns).all():
+        row, column = np.argwhere(~np.isfinite(patterns))[0]
+        raise ValueError(f"xi[{row}, {column}] is {patterns[row, column]}: give finite numbers")
+    P, N = patterns.shape
+    K, n = network.branches, network.branch_size(N)
+
+    branches = patterns.reshape(P, K, n).transpose(1, 0, 2).copy()
+    if labels is not None:
+        branches[: network.labelled_branches] *= signs("labels", labels, P, "pattern")[:, None]
+    # Longer branches, which only `check` takes, need more headroom for their sums.
+    bits = INPUT_BITS - max(0, n.bit_length() - 6)
+    shifts = bits - np.frexp(np.abs(branches).max(axis=2))[1]
+    inputs = np.rint(np.ldexp(branches, shifts[..., None])).astype(np.int64)
+    with np.errstate(over="ignore", under="ignore"):
+        kappas = np.ldexp(experiment.kappa, shifts)
+    if experiment.kappa < 0:  # A zero field must pass even if the scaled margin underflowed.
+        kappas = np.minimum(kappas, -np.finfo(float).tiny)
+    return Given(network, inputs, np.ascontiguousarray(kappas))
+
+
+def signs(name: str, values: ArrayLike, count: int, owner: str) -> NDArray[np.int64]:
+    array = _real_array(name, values)
+    if array.shape != (count,):
+        raise ValueError(f"{name} has shape {array.shape}: give one for each {owner}, ({count},)")
+    if not (np.abs(array) == 1).all():
+        index = np.flatnonzero(np.abs(array) != 1)[0]
+        raise ValueError(
+            f"{name}[{index}] is {array[index]:g}: give +1 or -1 (for 0/1, pass 2 * {name} - 1)"
+        )
+    return array.astype(np.int64)
+
+
+def _real_array(name: str, values: ArrayLike) -> NDArray[np.float64]:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"the rows of {name} differ in length: give a rectangular array") from None
+    if array.dtype.kind not in "iuf":
+        raise ValueError(f"{name} holds {array.dtype} values: give real numbers, such as +1 and -1")
+    return array.astype(np.float64)

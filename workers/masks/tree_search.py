@@ -1,0 +1,265 @@
+"""The search for any decoder: choose the branches' masks one after another.
+
+The masks chosen so far leave each pattern in some state of the decoder. Some patterns are lost
+already, and some will be unless the next branch votes a certain way. A mask that loses too many
+is dropped with everything below it. Weights with equal masks are tried as one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..decoders import LOST, RIGHT, UNDECIDED, WRONG
+from ..findings import Findings, is_over, report
+from ..intrinsics import count_ones
+from ..jit import kernel, routine, step
+from .problem import Problem, are_equal, hash_of, words_for
+from .vectors import load, store, to_bits
+
+_NONE = -1
+
+
+class _Lists(NamedTuple):
+    """The distinct masks of every branch, in rows branch·2^n and up."""
+
+    masks: NDArray[np.int64]  # the error words, then the words of patterns that a zero field fails
+    leading_words: NDArray[np.int64]  # masks[:, 0], contiguous for vector loads
+    ends: NDArray[np.int64]  # (K,)
+    first_code: NDArray[np.int64]  # by row: one code with this mask
+    next_code: NDArray[np.int64]  # (K, 2^n): another code with the same mask, or _NONE
+    slots: NDArray[np.int64]  # (K, 2^(n+1)): a hash table of rows
+
+
+@kernel
+def search_tree(problem: Problem, findings: Findings) -> None:
+    K, P, n = problem.inputs.shape
+    lists = _list_masks(problem)
+    # states[branch, state] is the set of patterns in that state before the branch votes.
+    states = np.zeros((K + 1, problem.decoder.moves.shape[1], words_for(P)), np.int64)
+    for mu in range(P):
+        states[0, UNDECIDED, mu >> 6] |= 1 << (mu & 63)
+    # needs[branch, vote] is the set of patterns that are lost without this vote.
+    needs = np.zeros((K, 2, words_for(P)), np.int64)
+    rows = np.empty(K, np.int64)
+    codes = np.empty(K, np.int64)
+
+    branch, start = 0, 0
+    while branch >= 0 and not is_over(findings):
+        if start == branch << n:
+            _note_needs(problem, states, branch, needs)
+        row = _next_fitting(problem, lists, states, needs, branch, start)
+        if row == _NONE:
+            branch -= 1
+            start = rows[branch] + 1
+            continue
+        rows[branch] = row
+        if branch == K - 1:
+            _report_all_codes(lists, rows, codes, findings)
+            start = row + 1
+        else:
+            _vote(problem, lists, row, states, branch)
+            branch += 1
+            start = branch << n
+
+
+@routine
+def _list_masks(problem: Problem) -> _Lists:
+    K, P, n = problem.inputs.shape
+    words = words_for(P)
+    lists = _Lists(
+        # The spare row holds the mask being looked up.
+        np.zeros(((K << n) + 1, words * (1 + problem.decoder.zero_fails)), np.int64),
+        np.empty((K << n) + 16, np.int64),
+        np.empty(K, np.int64),
+        np.empty(K << n, np.int64),
+        np.empty((K, 1 << n), np.int64),
+        np.full((K, 2 << n), _NONE, np.int64),
+    )
+    excess = np.empty(64 * words, np.int64)
+    flips = np.empty((n, 64 * words), np.int64)
+    for branch in range(K):
+        _add_branch(problem, branch, excess, flips, lists)
+    return lists
+
+
+@step
+def _add_branch(
+    problem: Problem,
+    branch: int,
+    excess: NDArray[np.int64],
+    flips: NDArray[np.int64],
+    lists: _Lists,
+) -> None:
+    """Walk the branch's weights in Gray-code order, tracking field − threshold."""
+    _, P, n = problem.inputs.shape
+    for mu in range((P + 7) & ~7):
+        excess[mu] = -problem.thresholds[branch, mu] if mu < P else 1
+        for i in range(n):
+            value = problem.inputs[branch, mu, i] if mu < P else 0
+            excess[mu] += value
+            flips[i, mu] = -2 * value
+    lists.ends[branch] = branch << n
+    for visit in range(1, (1 << n) + 1):
+        code = (visit - 1) ^ (visit - 1) >> 1
+        i = min(count_ones((visit - 1) & ~visit), n - 1)
+        row = lists.ends[branch]
+        for word in range(words_for(P)):
+            wrong = zero = 0
+            for mu in range(64 * word, min(64 * word + 64, P), 8):
+                values, flip = load(excess, mu, 8), load(flips, (i, mu), 8)
+                wrong |= (to_bits(values > 0) ^ 255) << (mu & 63)
+                if problem.decoder.zero_fails:
+                    zero |= to_bits(values == 0) << (mu & 63)
+                store(excess, mu, values + flip)
+                store(flips, (i, mu), (flip ^ -1) + 1)
+            lists.masks[row, word] = wrong
+            if problem.decoder.zero_fails:
+                lists.masks[row, words_for(P) + word] = zero
+        _keep_if_new(lists, branch, code)
+
+
+@step
+def _keep_if_new(lists: _Lists, branch: int, code: int) -> None:
+    """File the code under the mask just past the end of the branch's list."""
+    row = lists.ends[branch]
+    slot = _slot_of(lists, branch, row)
+    if lists.slots[branch, slot] == _NONE:
+        lists.slots[branch, slot] = row
+        lists.leading_words[row] = lists.masks[row, 0]
+        lists.first_code[row] = _NONE
+        lists.ends[branch] += 1
+    row = lists.slots[branch, slot]
+    lists.next_code[branch, code] = lists.first_code[row]
+    lists.first_code[row] = code
+
+
+@step
+def _slot_of(lists: _Lists, branch: int, row: int) -> int:
+    """The slot of the listed mask that equals this row, or else an empty slot."""
+    last = lists.slots.shape[1] - 1
+    slot = hash_of(lists.masks, row) & last
+    while lists.slots[branch, slot] != _NONE:
+        if are_equal(lists.masks, lists.slots[branch, slot], row):
+            break
+        slot = (slot + 1) & last
+    return slot
+
+
+@step
+def _note_needs(
+    problem: Problem, states: NDArray[np.int64], branch: int, needs: NDArray[np.int64]
+) -> None:
+    moves = problem.decoder.moves
+    for word in range(states.shape[2]):
+        right = wrong = 0
+        for state in range(UNDECIDED, moves.shape[1]):
+            if moves[branch, state, WRONG] == LOST:
+                right |= states[branch, state, word]
+            if moves[branch, state, RIGHT] == LOST:
+                wrong |= states[branch, state, word]
+        needs[branch, RIGHT, word] = right
+        needs[branch, WRONG, word] = wrong
+
+
+@step
+def _next_fitting(
+    problem: Problem,
+    lists: _Lists,
+    states: NDArray[np.int64],
+    needs: NDArray[np.int64],
+    branch: int,
+    start: int,
+) -> int:
+    """The first row from `start` on that loses no more patterns than are allowed."""
+    _, P, _ = problem.inputs.shape
+    words = states.shape[2]
+    decided = 0
+    for word in range(words):
+        decided += count_ones(needs[branch, RIGHT, word] | needs[branch, WRONG, word])
+    if problem.errors == 0 and decided == P:
+        row = _look_up(lists, needs, branch)
+        return row if row >= start else _NONE
+
+    wrong = needs[branch, WRONG, 0]
+    either = needs[branch, RIGHT, 0] | wrong
+    spare = problem.errors - count_ones(states[branch, LOST, 0])
+    end = lists.ends[branch]
+    row = start
+    while row < end:
+        if spare == 0 and to_bits((load(lists.leading_words, row, 16) ^ wrong) & either == 0) == 0:
+            row += 16
+            continue
+        for candidate in range(row, min(row + 16, end)):
+            if count_ones((lists.leading_words[candidate] ^ wrong) & either) <= spare and (
+                _losses(problem, lists, states, needs, branch, candidate) <= problem.errors
+            ):
+                return candidate
+        row += 16
+    return _NONE
+
+
+@step
+def _look_up(lists: _Lists, needs: NDArray[np.int64], branch: int) -> int:
+    """Every vote is prescribed, as for the last branch of a parity machine: one mask can do."""
+    spare_row = len(lists.masks) - 1
+    for word in range(needs.shape[2]):
+        lists.masks[spare_row, word] = needs[branch, WRONG, word]
+    return lists.slots[branch, _slot_of(lists, branch, spare_row)]
+
+
+@step
+def _losses(
+    problem: Problem,
+    lists: _Lists,
+    states: NDArray[np.int64],
+    needs: NDArray[np.int64],
+    branch: int,
+    row: int,
+) -> int:
+    words = states.shape[2]
+    losses = 0
+    for word in range(words):
+        mask = lists.masks[row, word]
+        lost = states[branch, LOST, word]
+        lost |= mask & needs[branch, RIGHT, word] | ~mask & needs[branch, WRONG, word]
+        if problem.decoder.zero_fails:
+            lost |= lists.masks[row, words + word]
+        losses += count_ones(lost)
+    return losses
+
+
+@step
+def _vote(
+    problem: Problem, lists: _Lists, row: int, states: NDArray[np.int64], branch: int
+) -> None:
+    """Move every pattern to its next state, as this mask votes."""
+    moves = problem.decoder.moves
+    words = states.shape[2]
+    for word in range(words):
+        mask = lists.masks[row, word]
+        failed = lists.masks[row, words + word] if problem.decoder.zero_fails else 0
+        for state in range(moves.shape[1]):
+            states[branch + 1, state, word] = failed if state == LOST else 0
+        for state in range(moves.shape[1]):
+            patterns = states[branch, state, word] & ~failed
+            states[branch + 1, moves[branch, state, RIGHT], word] |= patterns & ~mask
+            states[branch + 1, moves[branch, state, WRONG], word] |= patterns & mask
+
+
+@step
+def _report_all_codes(
+    lists: _Lists, rows: NDArray[np.int64], codes: NDArray[np.int64], findings: Findings
+) -> None:
+    """Run through every choice of weights that gives these masks, like an odometer."""
+    for branch in range(codes.size):
+        codes[branch] = lists.first_code[rows[branch]]
+    while not is_over(findings):
+        report(findings, codes)
+        for branch in range(codes.size):
+            codes[branch] = lists.next_code[branch, codes[branch]]
+            if codes[branch] != _NONE:
+                break
+            codes[branch] = lists.first_code[rows[branch]]
+        else:
+            return

@@ -1,0 +1,172 @@
+"""Integer vectors for Numba kernels, as LLVM vector types.
+
+No instruction set is named: LLVM splits each vector over the registers that the CPU has, be they
+AVX-512, AVX2, SSE2 or NEON. Vectors support | & ^ + << >> and the comparisons > and ==, which give
+lanes of −1 and 0. Shifts are logical. Loads and stores check no bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+
+
+class Vector(types.Type):
+    def __init__(self, bits: int, lanes: int) -> None:
+        self.bits, self.lanes = bits, lanes
+        super().__init__(name=f"Vector({lanes} x int{bits})")
+
+    @property
+    def llvm(self) -> ir.VectorType:
+        return ir.VectorType(ir.IntType(self.bits), self.lanes)
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, vector.llvm)
+
+
+def _broadcast(builder: Any, vector: Vector, value: Any) -> Any:
+    """A whole number in every lane. Vectors pass unchanged."""
+    if isinstance(value.type, ir.VectorType):
+        return value
+    lane = vector.llvm.element
+    value = (builder.trunc if value.type.width > lane.width else builder.sext)(value, lane)
+    first = builder.insert_element(vector.llvm(None), value, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, vector.lanes)(None))
+
+
+def _call_llvm(builder: Any, name: str, vector: Vector, result: Any, arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    name = f"llvm.{name}.v{vector.lanes}i{vector.bits}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _define(operations: tuple[Callable, ...], build: Callable) -> None:
+    """Define `vector op vector` and `vector op integer`."""
+
+    def infer(context: Any) -> Callable:
+        return lambda first, second: first if isinstance(first, Vector) else None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = signature.return_type
+        result = build(builder, arguments[0], _broadcast(builder, vector, arguments[1]))
+        return result if result.type == vector.llvm else builder.sext(result, vector.llvm)
+
+    for operation in operations:
+        type_callable(operation)(infer)
+        lower_builtin(operation, Vector, Vector)(generate)
+        lower_builtin(operation, Vector, types.Integer)(generate)
+
+
+_define((operator.or_, operator.ior), ir.IRBuilder.or_)
+_define((operator.and_,), ir.IRBuilder.and_)
+_define((operator.xor,), ir.IRBuilder.xor)
+_define((operator.add,), ir.IRBuilder.add)
+_define((operator.lshift,), ir.IRBuilder.shl)
+_define((operator.rshift,), ir.IRBuilder.lshr)
+_define((operator.gt,), lambda builder, first, second: builder.icmp_signed(">", first, second))
+_define((operator.eq,), lambda builder, first, second: builder.icmp_signed("==", first, second))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Vector) -> Any:
+    """The element that the first two arguments, an array and an index, point to."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    parts = [(arguments[1], index_type)]
+    if isinstance(index_type, types.BaseTuple):
+        parts = list(zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True))
+    index = [context.cast(builder, part, kind, types.intp) for part, kind in parts]
+    element = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    return builder.bitcast(element, vector.llvm.as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(typing_context: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """That many consecutive elements, from array[index] on."""
+    vector = Vector(array.dtype.bitwidth, lanes.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, vector), align=1)
+
+    return vector(array, index, lanes), generate
+
+
+@intrinsic
+def store(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, vector)
+        builder.store(arguments[2], address, align=1)
+
+    return types.void(array, index, vector), generate
+
+
+@intrinsic(prefer_literal=True)
+def filled(typing_context: Any, value: Any, bits: Any, lanes: Any) -> Any:
+    """The same number in that many lanes of that many bits."""
+    vector = Vector(bits.literal_value, lanes.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _broadcast(builder, vector, arguments[0])
+
+    return vector(value, bits, lanes), generate
+
+
+@intrinsic
+def widened(typing_context: Any, vector: Any) -> Any:
+    """Unsigned bytes as 32-bit lanes."""
+    wide = Vector(32, vector.lanes)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(arguments[0], wide.llvm)
+
+    return wide(vector), generate
+
+
+@intrinsic
+def to_bits(typing_context: Any, vector: Any) -> Any:
+    """A comparison of up to 64 lanes as one word, with bit i for lane i."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        negative = builder.icmp_signed("<", arguments[0], vector.llvm(None))
+        return builder.zext(builder.bitcast(negative, ir.IntType(vector.lanes)), _INT64)
+
+    return types.int64(vector), generate
+
+
+@intrinsic
+def from_bits(typing_context: Any, word: Any) -> Any:
+    """A word as 64 bytes of 0 and 1."""
+    vector = Vector(8, 64)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), 64))
+        return builder.zext(flags, vector.llvm)
+
+    return vector(types.int64), generate
+
+
+@intrinsic
+def minus_saturating(typing_context: Any, first: Any, second: Any) -> Any:
+    """first − second, held within the range of a lane instead of wrapping round."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call_llvm(builder, "ssub.sat", first, first.llvm, arguments)
+
+    return first(first, first), generate
+
+
+@intrinsic
+def smallest(typing_context: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        least = _call_llvm(builder, "vector.reduce.smin", vector, vector.llvm.element, arguments)
+        return builder.sext(least, _INT64)
+
+    return types.int64(vector), generate

@@ -157,9 +157,9 @@ def _label_column(
 
 def _refuse_unnamed_labels(table: Table, check_width: WidthCheck) -> None:
     width = table.values.shape[1]
-    is_binary = np.isin(table.values, (-1, 0, 1)).all(axis=0)
+    is_binary = [np.isin(values, (-1, 0, 1)).all() for values in table.values.T]
     ends = [end for end, column in (("last", -1), ("first", 0)) if is_binary[column]]
-    stands_out = is_binary.sum() == 1 and (table.values % 1).any()
+    stands_out = sum(is_binary) == 1 and (table.values % 1).any()
     if ends and (stands_out or _fits(width - 1, check_width)):
         choices = ", ".join(f"--labels {end}" for end in ends)
         raise ValueError(

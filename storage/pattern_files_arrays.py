@@ -86,7 +86,7 @@ def as_table(array: NDArray) -> Table:
 
 def _patterns_name(arrays: dict[str, NDArray], labels: str | None) -> str:
     others = [name for name in arrays if name not in (*LABEL_NAMES, labels)]
-    candidates = [name for name in arrays if name in _PATTERN_NAMES]
+    candidates = [name for name in arrays if name in _PATTERN_NAMES and arrays[name].ndim]
     candidates = candidates or [name for name in others if arrays[name].ndim > 1] or others
     if len(candidates) != 1:
         raise ValueError(

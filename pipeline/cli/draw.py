@@ -1,0 +1,93 @@
+"""`capsweep draw`: samples of a sweep as files, for other people's solvers."""
+
+from collections.abc import Iterable
+
+import click
+from click.core import ParameterSource
+
+from .output import print_notes
+
+
+@click.command()
+@click.option("-N", "N", type=click.IntRange(min=1), required=True, help="Inputs a pattern.")
+@click.option("-P", "P", type=int, help="The number of patterns.")
+@click.option("--alpha", type=float, help="Instead of -P: the load, rounded as a sweep rounds it.")
+@click.option("--sample", default=0, show_default=True, help="Its index; for a set, the first.")
+@click.option("--seed", default=0, show_default=True, help="The sweep's seed.")
+@click.option("--patterns", default="binary", show_default=True, help="binary or gaussian.")
+@click.option(
+    "-o",
+    "--output",
+    default="-",
+    metavar="FILE",
+    help=".npz, .npy, or .csv, .tsv, .txt or .dat with or without .gz.  [default: CSV on stdout]",
+)
+@click.option("--labels-file", metavar="FILE", help="Write the labels to a file of their own.")
+@click.option("--force", is_flag=True, help="Replace files that exist.")
+@click.option(
+    "-Q",
+    "--samples",
+    type=click.IntRange(min=1),
+    help="Write a set: this many samples with their exact answers, as one .npz.",
+)
+@click.option("--storable-only", is_flag=True, help="For a set: leave out the other samples.")
+@click.option("--network", default="committee:3", show_default=True, help="For a set's answers.")
+@click.option("--kappa", default=0.0, show_default=True, help="For a set's answers.")
+def command(
+    N: int,
+    P: int | None,
+    alpha: float | None,
+    sample: int,
+    seed: int,
+    patterns: str,
+    output: str,
+    labels_file: str | None,
+    force: bool,
+    samples: int | None,
+    storable_only: bool,
+    network: str,
+    kappa: float,
+) -> None:
+    """Write one sample of a sweep, or a benchmark set with exact answers.
+
+    \b
+      capsweep draw -N 21 -P 19 --sample 7 -o sample.csv
+      capsweep draw -N 33 --alpha 0.85 -Q 100 --storable-only -o set.npz
+    """
+    from ..own_samples import draw_file, draw_set, pattern_count
+
+    P = pattern_count(N, P, alpha)
+    if samples is None:
+        _refuse("applies to a set: add -Q.", "storable_only", "network", "kappa")
+        stream = {"sample": sample, "seed": seed, "patterns": patterns}
+        draw_file(output, labels_file=labels_file, overwrite=force, N=N, P=P, **stream)
+        return
+    _refuse("applies to one sample: a set holds its own labels.", "labels_file")
+    kept = draw_set(
+        output,
+        {"network": network, "patterns": patterns, "kappa": kappa, "seed": seed},
+        N=N,
+        P=P,
+        samples=range(sample, sample + samples),
+        storable_only=storable_only,
+        overwrite=force,
+        track=_with_progress,
+    )
+    print_notes([f"wrote {kept} of {samples} samples to {output}"])
+
+
+def _refuse(reason: str, *names: str) -> None:
+    context = click.get_current_context()
+    for name in names:
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name.replace('_', '-')} {reason}")
+
+
+def _with_progress(samples: range) -> Iterable[int]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    yield from track(
+        samples, "Solving", console=console, transient=True, disable=not console.is_terminal
+    )

@@ -1,0 +1,73 @@
+"""`capsweep solve`: the exact answer for a sample of the user's own."""
+
+from typing import Any
+
+import click
+
+from .output import print_json, print_notes
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--labels",
+    metavar="WHERE",
+    help="last, first, none, or the name of a column or .npz array.  [default: the one named "
+    "label, y or the like; with none, all labels are +1]",
+)
+@click.option("--labels-file", metavar="FILE", help="A second file with one label a pattern.")
+@click.option(
+    "--zeros",
+    type=click.Choice(["minus", "keep"]),
+    help="For 0/1 coding: whether inputs of 0 stand for -1 or stay 0. A label 0 is then -1.",
+)
+@click.option("--index", type=int, help="Which sample of a set to take, counting from 0.")
+@click.option(
+    "--network",
+    default="committee:3",
+    show_default=True,
+    help="perceptron, committee:K, parity:K or tree:3x3.",
+)
+@click.option("--kappa", default=0.0, show_default=True, help="The margin a branch must exceed.")
+@click.option(
+    "--measure",
+    multiple=True,
+    metavar="NAMES",
+    help="Any of storable, k_opt, solutions, min_errors, overlap and density_of_states, with "
+    "commas between.  [default: storable,k_opt; for parity, storable]",
+)
+@click.option(
+    "--engine", type=click.Choice(["auto", "masks", "gray"]), default="auto", show_default=True
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(file: str, measure: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Decide exactly whether the sample in FILE can be stored.
+
+    FILE holds one pattern a row, as .npy, .npz, text or CSV, gzipped or not; - is standard input.
+    The exit status is 0 whatever the verdict.
+
+    \b
+      capsweep solve patterns.csv --labels last
+      capsweep solve xi.npy --labels-file y.npy --network perceptron --json
+    """
+    from ..own_samples import solve_file
+
+    names = [name.strip() for listed in measure for name in listed.split(",")]
+    result, notes = solve_file(file, measure=names, **options)
+    print_notes(notes)
+    if as_json:
+        print_json(result)
+        return
+    width = max(map(len, result))
+    for name, value in result.items():
+        click.echo(f"{name:<{width}}  {_as_text(name, value)}")
+
+
+def _as_text(name: str, value: Any) -> str:
+    if name == "storable":
+        return "yes" if value else "no"
+    if getattr(value, "ndim", 0):
+        return " ".join(_as_text(name, item) for item in value.tolist())
+    if name.endswith("weights"):
+        return f"{value:+d}"
+    return f"{value:.7g}" if isinstance(value, float) else str(value)

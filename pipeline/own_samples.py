@@ -1,0 +1,129 @@
+"""Single samples in and out of files: the work behind `capsweep solve` and `capsweep draw`."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..storage import pattern_files_writing as writing
+from ..storage.pattern_files import read_sample
+from ..storage.pattern_files_arrays import MAX_BYTES
+from ..workers.experiment import STREAM_VERSION, Experiment
+from ..workers.networks import parse_network
+from .analysis.grid import patterns_at
+from .errors import InputError, checking_input
+
+
+def solve_file(
+    path: str, *, network: str, kappa: float, measure: Sequence[str], engine: str, **reading: Any
+) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """What was asked of the sample in a file, by its Python names, and how the file was read."""
+    with checking_input():
+        parsed = parse_network(network)
+        sample = read_sample(path, parsed.branch_size, **reading)
+        # Only now, so that a bad file is refused without waiting for Numba.
+        from ..workers.single import solve
+
+        default = ["storable"] if parsed.is_parity else ["storable", "k_opt"]
+        solution = solve(
+            sample.xi,
+            sample.labels,
+            network=network,
+            kappa=kappa,
+            measure=measure or default,
+            engine=engine,
+        )
+    P, N = sample.xi.shape
+    found = {key: value for key, value in dataclasses.asdict(solution).items() if value is not None}
+    return {"network": parsed.name, "kappa": kappa, "N": N, "P": P, **found}, sample.notes
+
+
+def pattern_count(N: int, P: int | None, alpha: float | None) -> int:
+    if (P is None) == (alpha is None):
+        raise InputError("say how many patterns with either -P or --alpha")
+    if P is None and alpha is not None and math.isfinite(alpha):
+        P = patterns_at(N, alpha)
+    if P is None or P < 1:
+        raise InputError(f"there must be at least one pattern: raise -P or --alpha for N = {N}")
+    return P
+
+
+def draw_file(
+    path: str, *, labels_file: str | None, overwrite: bool, N: int, P: int, **stream: Any
+) -> None:
+    """Write one sample of a sweep. `stream` is the sample, seed and patterns of `draw`."""
+    from ..workers.single import draw
+
+    with checking_input():
+        writing.check_destination(path, overwrite=overwrite)
+        if labels_file is not None:
+            writing.check_destination(labels_file, overwrite=overwrite)
+            if Path(labels_file).resolve() == Path(path).resolve():
+                raise InputError("patterns and labels would go to one place: drop --labels-file")
+        xi, labels = draw(N=N, P=P, **stream)
+    writing.write_sample(path, xi, labels, labels_file)
+
+
+def draw_set(
+    path: str,
+    experiment_options: dict[str, Any],
+    *,
+    N: int,
+    P: int,
+    samples: range,
+    storable_only: bool,
+    overwrite: bool,
+    track: Callable[[range], Iterable[int]],
+) -> int:
+    """Solve these samples and write them with their answers. Returns how many were kept."""
+    from ..workers.single import draw, solve
+
+    with checking_input():
+        experiment = Experiment(**experiment_options)
+        draw_one = partial(draw, N, P, seed=experiment.seed, patterns=experiment.patterns)
+        solve_one = partial(solve, network=experiment.network, kappa=experiment.kappa)
+        if not writing.holds_sets(path):
+            raise InputError("a set of samples is one .npz file: give a name such as -o set.npz")
+        writing.check_destination(path, overwrite=overwrite)
+        parse_network(experiment.network).branch_size(N)
+        # Drawing the last sample first checks every index before any is solved.
+        arrays = _empty_set(samples.stop - samples.start, *draw_one(sample=samples[-1]))
+        kept = 0
+        for sample in track(samples):
+            xi, labels = draw_one(sample=sample)
+            solution = solve_one(xi, labels, measure="storable")
+            if solution.storable or not storable_only:
+                row = {"sample": sample, "xi": xi, "labels": labels, **vars(solution)}
+                for name, array in arrays.items():
+                    array[kept] = row[name]
+                kept += 1
+    if not kept:
+        raise InputError(
+            f"none of the {len(samples)} samples is storable: raise -Q, or lower -P or --alpha"
+        )
+    origin = {**dataclasses.asdict(experiment), "stream_version": STREAM_VERSION}
+    writing.write_set(path, {name: array[:kept] for name, array in arrays.items()} | origin)
+    return kept
+
+
+def _empty_set(Q: int, xi: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+    row = {
+        "sample": np.array(0, np.int64),
+        "xi": xi,
+        "labels": labels,
+        "storable": np.array(False),
+        "p_max": np.array(0, np.int16),
+        "weights": np.zeros(xi.shape[1], np.int8),
+    }
+    # What can be written can be read again; the margin is for the arrays' headers.
+    limit = (MAX_BYTES - 2**20) // sum(value.nbytes for value in row.values())
+    if limit < Q:
+        raise InputError(
+            f"a set holds at most 1 GiB, which is {limit} of these samples: "
+            "lower -Q, and go on in another file with --sample"
+        )
+    return {name: np.empty((Q, *value.shape), value.dtype) for name, value in row.items()}

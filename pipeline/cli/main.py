@@ -1,6 +1,8 @@
 """The `capsweep` command: finds the subcommand and turns its outcome into an exit status."""
 
+import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -44,25 +46,38 @@ def capsweep() -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        return capsweep.main(arguments, prog_name="capsweep", standalone_mode=False) or 0
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            return capsweep.main(arguments, prog_name="capsweep", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
         return BAD_INPUT
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "capsweep"
-        return _report(f"{error.format_message()} See '{command} --help'.", BAD_INPUT)
+        return report(f"{error.format_message()} See '{command} --help'.", BAD_INPUT)
     except InputError as error:
-        return _report(str(error), BAD_INPUT)
+        return report(str(error), BAD_INPUT)
     except click.Abort:
         return INTERRUPTED
     except OSError as error:
-        return _report(str(error), FAILED)
+        return report(str(error), FAILED)
 
 
-def _report(message: str, status: int) -> int:
-    click.echo(f"capsweep: {' '.join(message.split())}", err=True)
+def report(message: str, status: int) -> int:
+    """Say in one line why a command ends with this status."""
+    _say(message)
     return status
 
 
+def _say(message: str) -> None:
+    click.echo(f"capsweep: {' '.join(message.split())}", err=True)
+
+
 def entry_point() -> None:
-    sys.exit(main())
+    status = main()
+    if status:
+        # All is saved, but a thread may be deep in the compiler, and Python would wait for it.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)

@@ -1,0 +1,108 @@
+"""`capsweep run`."""
+
+from typing import Any
+
+import click
+
+from . import capacity
+from .main import FAILED, INTERRUPTED, report
+from .output import print_notes, print_table
+
+
+@click.command()
+@click.argument("sweep_file", metavar="[SWEEP.toml]", required=False)
+@click.option("-N", "--N", "N", metavar="LIST", help="Sizes, such as 9,15,21 or 9:45:6.")
+@click.option("--alpha", metavar="LIST", help="Patterns per weight.  [default: 0.7:1.2:0.05]")
+@click.option(
+    "-Q",
+    "--samples",
+    metavar="LIST",
+    help="Samples: one count, or one for each N.  [default: 1000]",
+)
+@click.option("--patterns", metavar="KIND", help="binary or gaussian.  [default: binary]")
+@click.option(
+    "--measure",
+    metavar="LIST",
+    multiple=True,
+    help="Any of storable, k_opt, solutions, min_errors, overlap.  "
+    "[default: storable, plus k_opt for Gaussian patterns]",
+)
+@click.option(
+    "--network",
+    metavar="NAME",
+    help="perceptron, committee:K, parity:K or tree:3x3.  [default: committee:3]",
+)
+@click.option("--kappa", metavar="NUMBER", help="The margin κ.  [default: 0]")
+@click.option("--seed", metavar="INTEGER", help="Selects the samples.  [default: 0]")
+@click.option("--store", metavar="PATH", help="A path or URL.  [default: results.zarr]")
+@click.option(
+    "--scheduler",
+    metavar="WHERE",
+    help="threads, processes, or a Dask scheduler's address or file.  [default: threads]",
+)
+@click.option("--workers", metavar="COUNT", help="Threads or processes.  [default: all cores]")
+@click.option("--time-limit", metavar="TIME", help="Stop after 90 (seconds), 30m, 12h or 1:30:00.")
+@click.option(
+    "--target-error",
+    metavar="LIST",
+    help="Draw samples until α_N has this standard error (one, or one for each N); Q is the cap.",
+)
+@click.option("--part", metavar="I/N", help="Take one share of the samples, to merge later.")
+@click.option("--progress/--no-progress", default=None, help="Show progress.  [default: on]")
+@click.option("--dry-run", is_flag=True, help="Print the cells, core-hours and memory, and stop.")
+def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
+    """Compute a sweep, or what its store still lacks.
+
+    Each option is also a key of SWEEP.toml (as in time_limit = "12h"), and options win.
+    Exit status: 0 done, 1 failed, 2 bad input, 3 stopped with work left, 130 interrupted.
+    """
+    from ..execution.stopping import Stop
+    from ..running import WORK_LEFT, execute
+    from ..sweep import parse_request
+    from ..sweep_file import read_sweep_file
+
+    arguments = {"store": "results.zarr"} | (read_sweep_file(sweep_file) if sweep_file else {})
+    arguments |= {name: value for name, value in flags.items() if value not in (None, ())}
+    if "N" not in arguments:
+        raise click.UsageError("No sizes given: use -N 9,15,21, or a sweep file that has N.")
+    sweep, settings = parse_request(**arguments)
+    if dry_run:
+        _print_forecast(sweep, settings)
+        return None
+    outcome = execute(sweep, settings)
+    if outcome.stop is Stop.INTERRUPTED:
+        return report(outcome.shortfall or Stop.INTERRUPTED.value, INTERRUPTED)
+    if outcome.shortfall:
+        return report(outcome.shortfall, WORK_LEFT if outcome.stop else FAILED)
+    if not sweep.part:
+        click.get_current_context().invoke(capacity.command, stores=(settings.store,))
+    return None
+
+
+def _print_forecast(sweep: Any, settings: Any) -> None:
+    from ..execution.memory import format_bytes
+    from ..forecast import forecast
+
+    sizes = forecast(sweep, settings)
+    columns = ["N", "cells", "P", "Q", "to compute", "s/sample", "timed", "core-hours", "memory"]
+    rows = [
+        [
+            it.N,
+            len(sweep.alpha),
+            it.patterns,
+            it.samples,
+            it.missing,
+            f"{it.pace:.2g}",
+            it.timed,
+            f"{it.core_hours:.3g}",
+            format_bytes(it.memory),
+        ]
+        for it in sizes
+    ]
+    print_table(columns, rows)
+    click.echo(
+        f"In all: {len(sizes) * len(sweep.alpha)} cells, "
+        f"{sum(it.core_hours for it in sizes):.3g} core-hours, "
+        f"{format_bytes(max(it.memory for it in sizes))} of memory for each core"
+    )
+    print_notes(it.note for it in sizes if it.note)

@@ -1,0 +1,51 @@
+"""`capsweep status`."""
+
+from typing import Any
+
+import click
+
+from .output import print_json, print_notes, print_table
+
+
+@click.command()
+@click.argument("store", default="results.zarr")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(store: str, as_json: bool) -> None:
+    """Show what is done, what is left, and the time that will take."""
+    from ..status import status
+
+    report = status(store)
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report)
+    print_notes(f"{line}; repeat the run to compute them again" for line in report["damage"])
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    from ..sweep_values import format_duration
+
+    title = "{store}: {network}, {patterns} patterns, kappa {kappa:g}, seed {seed}".format(**report)
+    rows = [
+        [
+            size["N"],
+            ",".join(size["measure"]),
+            size["samples"],
+            size["done"],
+            size["left"],
+            format_duration(size["cpu_seconds"]),
+            format_duration(size["core_seconds_left"]) if size["left"] else None,
+        ]
+        for size in report["sizes"]
+    ]
+    print_table(
+        ["N", "measure", "samples", "done", "left", "CPU used", "CPU left"],
+        rows,
+        title=f"{title}, part {report['part']}" if report["part"] else title,
+    )
+    if report["complete"]:
+        click.echo("Complete.")
+        return
+    state = "Running" if report["running"] else "Unfinished (repeat the run to resume)"
+    cores = "1 core" if report["workers"] == 1 else f"{report['workers']} cores"
+    click.echo(f"{state}: about {format_duration(report['seconds_left'])} left on {cores}.")

@@ -1,0 +1,119 @@
+"""One per-sample variable at one P: a run of Zarr chunks along the sample axis.
+
+Chunks are encoded here rather than through `zarr.Array`, so that a chunk that is damaged can be
+told from one that could not be fetched, and so that one request can serve many arrays.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numcodecs import Zstd
+from numpy.typing import NDArray
+
+from .catalog import Document
+from .spans import Spans
+from .variables import Variable
+
+_COMPRESSION = {"level": 1, "checksum": True}
+_CODEC = Zstd(**_COMPRESSION)
+
+# The last chunk is rewritten at every save, and a damaged chunk has to be computed again.
+_CHUNK_BYTES = 2**20
+_CHUNK_SECONDS = 3600.0
+_CHUNK_SAMPLES = (64, 65536)
+
+
+def chunk_length(sample_bytes: int, sample_seconds: float) -> int:
+    """Samples in a chunk: a power of two that keeps both its size and its worth small."""
+    limit = min(_CHUNK_BYTES / sample_bytes, _CHUNK_SECONDS / sample_seconds, _CHUNK_SAMPLES[1])
+    return 2 ** int(math.log2(max(limit, _CHUNK_SAMPLES[0])))
+
+
+def array_document(variable: Variable, shape: Sequence[int], chunk: Sequence[int]) -> Document:
+    attributes: dict[str, object] = {"long_name": variable.long_name}
+    is_float = np.dtype(variable.dtype).kind == "f"
+    if variable.fill is not None and not is_float:
+        attributes["_FillValue"] = variable.fill  # xarray turns it into NaN.
+    return {
+        "zarr_format": 3,
+        "node_type": "array",
+        "shape": list(shape),
+        "data_type": variable.dtype,
+        "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": list(chunk)}},
+        "chunk_key_encoding": {"name": "default", "configuration": {"separator": "/"}},
+        "fill_value": "NaN" if is_float else variable.fill or 0,
+        "codecs": [
+            {"name": "bytes", "configuration": {"endian": "little"}},
+            {"name": "zstd", "configuration": _COMPRESSION},
+        ],
+        "attributes": attributes,
+        "dimension_names": list(variable.dims),
+    }
+
+
+def chunk_shape(document: Document) -> list[int]:
+    return document["chunk_grid"]["configuration"]["chunk_shape"]
+
+
+def encode(values: NDArray) -> bytes:
+    return _CODEC.encode(np.ascontiguousarray(values, values.dtype.newbyteorder("<")))
+
+
+@dataclass(frozen=True)
+class Column:
+    variable: Variable
+    # The start of every chunk's key, such as "N21/k_opt/c/18/".
+    prefix: str
+    # Of one chunk, without the P axis.
+    shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, variable: Variable, path: str, document: Document, P: int | None) -> "Column":
+        shape = tuple(chunk_shape(document))
+        if P is None:
+            return cls(variable, f"{path}/c/", shape)
+        return cls(variable, f"{path}/c/{P - 1}/", shape[1:])
+
+    @property
+    def sample_bytes(self) -> int:
+        return np.dtype(self.variable.dtype).itemsize * math.prod(self.shape[1:])
+
+    def key(self, chunk: int) -> str:
+        return f"{self.prefix}{chunk}" + "/0" * (len(self.shape) - 1)
+
+    def chunks_among(self, keys: Sequence[str]) -> list[int]:
+        """Which of this column's chunks the keys name."""
+        mine = (key for key in keys if key.startswith(self.prefix))
+        numbers = ((key.removeprefix(self.prefix).partition("/")[0], key) for key in mine)
+        return sorted(int(n) for n, key in numbers if n.isdigit() and key == self.key(int(n)))
+
+    def samples(self, chunk: int) -> range:
+        return range(chunk * self.shape[0], (chunk + 1) * self.shape[0])
+
+    def overlaps(self, samples: range) -> Iterator[tuple[int, slice, slice]]:
+        """Each chunk that the samples touch, with the overlap in the chunk and in the samples."""
+        length = self.shape[0]
+        for chunk in range(samples.start // length, -(-samples.stop // length)):
+            first = chunk * length
+            start, stop = max(samples.start, first), min(samples.stop, first + length)
+            in_samples = slice(start - samples.start, stop - samples.start)
+            yield chunk, slice(start - first, stop - first), in_samples
+
+    def blank(self, samples: int) -> NDArray:
+        return np.full((samples, *self.shape[1:]), self.variable.fill, self.variable.dtype)
+
+    def decode(self, data: bytes | None) -> NDArray | None:
+        """A chunk's values, or None if it is missing or damaged."""
+        dtype = np.dtype(self.variable.dtype).newbyteorder("<")
+        try:
+            return np.frombuffer(_CODEC.decode(data), dtype).reshape(self.shape) if data else None
+        except (RuntimeError, ValueError, MemoryError):  # A damaged header may claim any size.
+            return None
+
+    def computed(self, values: NDArray, start: int) -> Spans:
+        """No computed value equals the fill value, so the values are their own record."""
+        first = values.reshape(len(values), -1)[:, 0]
+        is_float = first.dtype.kind == "f"
+        return Spans.where(~np.isnan(first) if is_float else first != self.variable.fill, start)

@@ -1,0 +1,66 @@
+"""What was asked of one N and how far it got: the `progress` attribute of its group."""
+
+import json
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .spans import Spans
+from .variables import PER_SAMPLE, ROW_VARIABLES
+
+
+class Row(NamedTuple):
+    """One measure at one P: the unit of what can be missing. `storable` has no P."""
+
+    measure: str
+    P: int | None = None
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        if self.P is None:
+            return tuple(name for name in PER_SAMPLE if name not in ROW_VARIABLES)
+        return (self.measure,)
+
+    def __str__(self) -> str:
+        return self.measure if self.P is None else f"{self.measure} at P = {self.P}"
+
+
+STORABLE = Row("storable")
+
+
+@dataclass
+class Ledger:
+    alpha: list[float] = field(default_factory=list)
+    # The largest Q asked of each row.
+    asked: dict[Row, int] = field(default_factory=dict)
+    # What each row held when the root was last derived. Chunks may hold more, never less.
+    recorded: dict[Row, Spans] = field(default_factory=dict)
+    cpu_seconds: float = 0.0
+    # For estimates of the time left: the latest run's measured over modelled cost, and its cores.
+    slowness: float | None = None
+    threads: int | None = None
+    # A run towards a target error: the error, the Q at which it will next be checked, and
+    # the Q at which it is expected to be met.
+    target_error: float | None = None
+    target_check: int = 0
+    target_expected: int = 0
+    # Of the root that was last written, and whether that knew of everything asked for.
+    root_checksum: str | None = None
+    root_current: bool = False
+
+    def to_json(self) -> str:
+        rows = [
+            row._asdict() | {"asked": Q, "done": self.recorded.get(row, Spans()).edges}
+            for row, Q in self.asked.items()
+        ]
+        plain = {key: it for key, it in vars(self).items() if key not in ("asked", "recorded")}
+        return json.dumps(plain | {"rows": rows})
+
+    @classmethod
+    def from_json(cls, text: str) -> "Ledger":
+        record = json.loads(text)
+        ledger = cls(**{key: record[key] for key in record.keys() & vars(cls()).keys()})
+        for entry in record["rows"]:
+            row, edges = Row(entry["measure"], entry["P"]), entry["done"]
+            ledger.asked[row] = entry["asked"]
+            ledger.recorded[row] = Spans(map(range, edges[::2], edges[1::2]))
+        return ledger

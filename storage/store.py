@@ -1,0 +1,186 @@
+"""A store: one experiment's per-sample groups, and the root and theory derived from them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any
+
+import xarray as xr
+
+from .catalog import FORMAT_VERSION, SIZE_GROUP, Catalog, read_catalog
+from .location import Location
+from .locking import write_lock
+from .samples import SampleGroup
+from .snapshots import Snapshot
+
+# The root attributes that say which experiment a store holds.
+IDENTITY = ("network", "patterns", "kappa", "seed", "stream_version")
+THEORY = "theory"
+
+# Up to this many bytes of values, a quick survey of a local store still reads every chunk.
+_QUICK_BYTES = 2**26
+
+
+class Store:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.location = catalog.location
+        self.attrs = catalog.attrs
+        sizes = sorted(int(it[1]) for it in map(SIZE_GROUP.fullmatch, catalog.nodes) if it)
+        self.groups = {N: SampleGroup(catalog, N) for N in sizes}
+        self._root: Snapshot | None = None
+        self._coordinates: set[str] = set()
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {key: self.attrs[key] for key in IDENTITY}
+
+    def require(self, identity: Mapping[str, Any], whose: str = "this run") -> None:
+        """Refuse another experiment, showing both sides."""
+        differing = [key for key in IDENTITY if self.attrs[key] != identity[key]]
+        if differing:
+            mine, theirs = (
+                ", ".join(f"{key}={side[key]}" for key in differing)
+                for side in (self.attrs, identity)
+            )
+            raise ValueError(
+                f"{self.location} holds another experiment: it has {mine}, but {whose} has "
+                f"{theirs}; use the same settings or another store"
+            )
+
+    def survey(self, *, quick: bool = False) -> None:
+        """Find out which samples are there. A quick survey of a large store only lists chunks."""
+        size = sum(
+            spans.count * group.sample_bytes(row)
+            for group in self.groups.values()
+            for row, spans in group.ledger.recorded.items()
+        )
+        decode = not quick or (self.location.path is not None and size <= _QUICK_BYTES)
+        for group in self.groups.values():
+            group.survey(decode=decode)
+
+    def damage(self) -> list[str]:
+        """A line for each N that lost samples, as far as the survey could tell."""
+        lines = []
+        for N, group in self.groups.items():
+            if lost := group.lost():
+                (row, spans), *others = lost.items()
+                more = f" and {len(others)} more rows" if others else ""
+                lines.append(
+                    f"{self.location} has a missing or damaged chunk: N = {N} lost samples "
+                    f"{spans} of {row}{more}"
+                )
+        return lines
+
+    def read_root(self) -> Snapshot | None:
+        """The root as it was last written in full; None if it is torn, damaged or not there."""
+        root = Snapshot.read(self.catalog, "")
+        expected = {group.ledger.root_checksum for group in self.groups.values()}
+        self._root = root if root and expected == {root.checksum} else None
+        return self._root
+
+    def root_is_current(self) -> bool:
+        """Whether the root that was last read or written covers all that the groups hold."""
+        return self._root is not None and all(
+            group.ledger.root_current
+            and all(group.ledger.recorded[row] == group.done[row] for row in group.ledger.asked)
+            for group in self.groups.values()
+        )
+
+    def root_dataset(self) -> xr.Dataset:
+        """The root that was last read or written."""
+        assert self._root is not None
+        return self._root.dataset()
+
+    def read_theory(self) -> xr.Dataset | None:
+        snapshot = Snapshot.read(self.catalog, THEORY)
+        try:
+            return snapshot.dataset() if snapshot else None
+        except (RuntimeError, ValueError):  # A damaged chunk: the curves can be computed again.
+            return None
+
+    # The rest is for the holder of the lock.
+
+    def group(self, N: int) -> SampleGroup:
+        if N not in self.groups:
+            self.groups[N] = SampleGroup(self.catalog, N)
+        return self.groups[N]
+
+    def set_attribute(self, key: str, value: Any) -> None:
+        """Set a root attribute, or remove it with None."""
+        if self.attrs.get(key) != value:
+            self._root = None
+            self.attrs[key] = value
+            if value is None:
+                del self.attrs[key]
+
+    def clear_debris(self) -> None:
+        """Delete unreadable chunks, and the temporary files of a writer that was killed."""
+        self.location.delete(key for group in self.groups.values() for key in group.debris)
+        if path := self.location.path:
+            for temporary in path.rglob("*.partial"):
+                temporary.unlink()
+
+    def commit(self) -> None:
+        """Make the new shapes and ledgers known. Values may be saved only into known shapes."""
+        coordinates: dict[str, bytes] = {}
+        for group in self.groups.values():
+            coordinates |= group.describe()
+        if not self.catalog.exists:
+            self.catalog.commit()  # Nothing may precede the object that says what this is.
+        found = self.location.get(coordinates.keys() - self._coordinates)
+        new = {key: it for key, it in coordinates.items() if key not in self._coordinates}
+        self.location.put({key: it for key, it in new.items() if found.get(key) != it})
+        self._coordinates.update(new)
+        self.catalog.commit()
+
+    def write_root(self, dataset: xr.Dataset) -> None:
+        """Replace the root by a dataset that was derived from all that is saved."""
+        root = Snapshot.of(dataset.assign_attrs(self.attrs))
+        previous, self._root = self._root, None
+        root.write(self.catalog, "", previous)
+        checksum = root.checksum
+        for group in self.groups.values():
+            ledger = group.ledger
+            ledger.recorded = {row: group.done[row] for row in ledger.asked}
+            ledger.root_checksum, ledger.root_current = checksum, True
+        self.commit()
+        self._root = root
+
+    def write_theory(self, dataset: xr.Dataset) -> None:
+        Snapshot.of(dataset).write(self.catalog, THEORY)
+        self.catalog.commit()
+
+
+def find_store(location: Location) -> Store | None:
+    catalog = read_catalog(location)
+    return Store(catalog) if catalog else None
+
+
+def load_store(location: Location) -> Store:
+    store = find_store(location)
+    if store is None:
+        raise ValueError(f"there is no store at {location}: check the name, or use capsweep run")
+    return store
+
+
+def check_destination(
+    location: Location, identity: Mapping[str, Any], whose: str = "this run"
+) -> None:
+    """Refuse what `writing` would refuse, but before its lock has left a file behind."""
+    if existing := find_store(location):
+        existing.require(identity, whose)
+
+
+@contextmanager
+def writing(location: Location, identity: Mapping[str, Any]) -> Iterator[Store]:
+    """Lock and survey the store of this experiment. A new one exists from its first commit."""
+    with write_lock(location):
+        attrs = {**identity, "format_version": FORMAT_VERSION}
+        store = find_store(location) or Store(Catalog(location, attrs, {}, exists=False))
+        store.require(identity)
+        store.survey()
+        if store.groups:
+            store.read_root()
+        store.set_attribute("capsweep_version", version("capsweep"))
+        yield store

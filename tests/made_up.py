@@ -1,7 +1,10 @@
 """Root datasets from per-sample values that a test makes up, so that it knows the truth."""
 
+from dataclasses import asdict
+
 import numpy as np
 
+from capsweep.pipeline.analysis.summary import summarise
 from capsweep.pipeline.analysis.tally import Tally
 from capsweep.workers.experiment import Experiment
 
@@ -29,3 +32,12 @@ def tally_of(N, *, patterns="gaussian", **values):
     tally = Tally(Experiment(patterns=patterns), N)
     tally.catch_up(ArraySource(**values))
     return tally
+
+
+def result_of(values_by_size, alpha=(0.8, 0.9, 1.0), **experiment):
+    """The root dataset of {N: values}, with values as for ArraySource."""
+    experiment = Experiment(**{"patterns": "gaussian"} | experiment)
+    tallies = {N: Tally(experiment, N) for N in values_by_size}
+    for N, values in values_by_size.items():
+        tallies[N].catch_up(ArraySource(**values))
+    return summarise(tallies, alpha, {}).assign_attrs(asdict(experiment))

@@ -9,6 +9,15 @@ from typing import Any
 
 import click
 
+format_option = click.option(
+    "--format",
+    "suffix",
+    type=click.Choice(["png", "pdf", "svg"]),
+    default="png",
+    show_default=True,
+    help="The figures' file format.",
+)
+
 
 def choose_format(as_json: bool, as_csv: bool) -> str:
     """The format that the two flags ask for: json, csv or table."""

@@ -1,0 +1,114 @@
+"""The estimates of α_N in a result, with what the reader must know to trust them."""
+
+import math
+from dataclasses import dataclass
+
+import xarray as xr
+
+from .estimates import FIT_TERMS, METHODS, positive_rows
+from .results import finished_cells, predicted_capacity
+
+# Over a wider window the cubic term can shift the zero by more than about 0.005.
+_WIDEST_WINDOW = 0.6
+
+
+@dataclass(frozen=True)
+class Estimate:
+    N: int
+    samples: int
+    method: str
+    alpha_N: float
+    alpha_N_stderr: float
+    # The range of P/N in the quadratic fit, for the method k_opt.
+    window: tuple[float, float] | None = None
+    note: str | None = None
+
+
+def estimates_in(result: xr.Dataset) -> list[Estimate]:
+    """One estimate for each N and each method whose measure has samples; α_N may be NaN."""
+    sizes = [result.sel(N=N) for N in result.N.values]
+    found = [_estimate(size, method) for size in sizes for method in METHODS]
+    return [estimate for estimate in found if estimate.samples]
+
+
+def notes_on(result: xr.Dataset) -> list[str]:
+    """Why estimates are missing or doubtful, each reason once with the sizes it concerns."""
+    if "part" in result.attrs:
+        return [f"part {result.attrs['part']} of a sweep gives no estimates: merge the parts"]
+    estimates = estimates_in(result)
+    sizes: dict[str, set[int]] = {}
+    for estimate in estimates:
+        if estimate.note:
+            sizes.setdefault(estimate.note, set()).add(estimate.N)
+    if idle := set(result.N.values.tolist()) - {estimate.N for estimate in estimates}:
+        sizes["α_N needs finished samples of storable or k_opt, and there are none"] = idle
+    notes = [f"N = {', '.join(map(str, sorted(Ns)))}: {note}" for note, Ns in sizes.items()]
+    if result.attrs["kappa"] and any(estimate.method == "k_opt" for estimate in estimates):
+        notes.append("K_opt ignores the margin, so the method k_opt estimates α_N at κ = 0")
+    return notes
+
+
+def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
+    """Columns and rows of text: one row for each N, then the replica prediction."""
+    estimates = {(it.N, it.method): it for it in estimates_in(result)}
+    methods = [method for method in METHODS if any(key[1] == method for key in estimates)]
+    rows = []
+    for N in sorted({N for N, _ in estimates}):
+        found = [estimates.get((N, method)) for method in methods]
+        counts = " / ".join(dict.fromkeys(str(it.samples) for it in found if it))
+        values = [with_error(it.alpha_N, it.alpha_N_stderr) if it else "-" for it in found]
+        window = found[-1] and found[-1].window
+        rows.append([str(N), counts, *values, "{:.2f}–{:.2f}".format(*window) if window else "-"])
+    if rows:
+        predicted = [predicted_capacity(result.attrs, method) for method in methods]
+        limits = ["-" if math.isnan(limit) else f"{limit:.4f}" for limit in predicted]
+        rows.append(["∞", "replica α_S", *limits, ""])
+    columns = ["N", "samples", *methods, *(["fit window"] if "k_opt" in methods else [])]
+    return columns, [row[: len(columns)] for row in rows]
+
+
+def _estimate(size: xr.Dataset, method: str) -> Estimate:
+    alpha_N = float(size.alpha_N.loc[method])
+    stderr = float(size.alpha_N_stderr.loc[method])
+    samples, window, note = int(size.f_samples.max()), None, None
+    if method == "k_opt":
+        cells = finished_cells(size, "k_opt")
+        if size.k_opt_fit_from.notnull():
+            window = float(size.k_opt_fit_from), float(size.k_opt_fit_to)
+            inside = (cells.alpha_eff >= window[0]) & (cells.alpha_eff <= window[1])
+            cells = cells.isel(alpha=inside.values) if inside.any() else cells
+        samples = min(cells.k_opt_samples.values.tolist(), default=0)
+        note = _k_opt_note(cells, alpha_N, window) if samples else None
+    if not note and math.isnan(stderr) and not math.isnan(alpha_N):
+        note = "too few samples for an error: raise Q"
+    return Estimate(int(size.N), samples, method, alpha_N, stderr, window, note)
+
+
+def _k_opt_note(
+    cells: xr.Dataset, alpha_N: float, window: tuple[float, float] | None
+) -> str | None:
+    if not math.isnan(alpha_N):
+        if window and window[1] - window[0] > _WIDEST_WINDOW:
+            return "the grid is so coarse that the fit to K_opt may be biased: add α near α_N"
+        return None
+    if window:
+        return "the fit to mean K_opt has no zero within its window: widen the grid, or raise Q"
+    positive = positive_rows(cells.k_opt_mean.values, cells.k_opt_samples.values)
+    if positive in (0, cells.sizes["alpha"]):
+        way = "larger" if positive else "smaller"
+        return f"the grid does not bracket the zero of mean K_opt: add {way} α"
+    return f"the fit to mean K_opt needs {FIT_TERMS} distinct P: add more α"
+
+
+def with_error(value: float, stderr: float) -> str:
+    """A value rounded to two digits of its error.
+
+    >>> with_error(0.93071, 0.00052), with_error(0.9, math.nan), with_error(math.nan, math.nan)
+    ('0.93071 ± 0.00052', '0.900 ± ?', '-')
+    """
+    if math.isnan(value):
+        return "-"
+    if not 0 < stderr < math.inf:
+        return f"{value:.3f} ± ?"
+    decimals = max(1 - math.floor(math.log10(stderr)), 0)
+    return f"{value:.{decimals}f} ± {stderr:.{decimals}f}"

@@ -1,0 +1,66 @@
+"""What the figures of one result have in common: its cells, and the theory laid over them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike, NDArray
+
+from ..analysis.results import finished_cells
+from ..theory_stage import theory_curves
+from .style import THEORY, NothingToDraw
+
+
+def cells_by_size(result: xr.Dataset, measure: str) -> dict[int, xr.Dataset]:
+    """For each N with samples of the measure (`f` for storable), its distinct cells."""
+    cells = {int(N): finished_cells(result.sel(N=N), measure) for N in result.N.values}
+    cells = {N: found for N, found in cells.items() if found.sizes["alpha"]}
+    if not cells:
+        name = "storable" if measure == "f" else measure
+        raise NothingToDraw(
+            f"there is nothing to draw: no sample of the measure {name} is finished"
+        )
+    return cells
+
+
+def nearest_cell(cells: xr.Dataset, alpha: float) -> xr.Dataset:
+    return cells.isel(alpha=np.abs(cells.alpha_eff.values - alpha).argmin())
+
+
+def theory_of(result: xr.Dataset, theory: xr.Dataset | None) -> xr.Dataset:
+    if theory is None:
+        return theory_curves(result.attrs["network"], result.attrs["kappa"], upstart=False)
+    return theory
+
+
+def predicted(theory: xr.Dataset, name: str, alpha: ArrayLike) -> NDArray:
+    """A theory curve at these loads; NaN where, or if, it was not solved."""
+    if name not in theory:
+        return np.full(np.shape(alpha), np.nan)
+    curve = theory[name]
+    return np.interp(alpha, curve[curve.dims[0]].values, curve.values, np.nan, np.nan)
+
+
+def set_loads(ax: Axes, cells: dict[int, xr.Dataset], including: Sequence[float] = ()) -> NDArray:
+    """Fit the x axis round the cells, and return a fine grid across it."""
+    loads = np.concatenate([*(found.alpha_eff.values for found in cells.values()), including])
+    low, high = np.nanmin(loads), np.nanmax(loads)
+    margin = max(0.04 * (high - low), (0.2 - (high - low)) / 2)
+    ax.set_xlim(max(low - margin, 0), high + margin)
+    return np.linspace(*ax.get_xlim(), 400)
+
+
+def draw_prediction(ax: Axes, loads: NDArray, values: NDArray, label: str, **style: Any) -> None:
+    if np.isfinite(values).any():
+        ax.plot(loads, values, **(THEORY | style), label=label)
+
+
+def mark_prediction(ax: Axes, value: float, label: str) -> None:
+    if np.isfinite(value):
+        ax.axvline(value, **THEORY, label=label)
+
+
+def capacity_label(alpha_S: float) -> str:
+    return rf"replica $\alpha_S$ = {alpha_S:.4f}"

@@ -1,0 +1,150 @@
+"""How α_N and the distribution of p_max change with N, over one or several results."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from ...theory import replica
+from ..analysis.forms import parse_form
+from ..analysis.pooling import Point, pooled_points, shared_experiment
+from ..analysis.results import PATTERN_NAMES, as_results, describe, predicted_capacity
+from ..analysis.scaling import JOINT, PASSING
+from .cells import capacity_label
+from .storability import inverse_size_axis
+from .style import GUIDE, POINTS, SERIES, THEORY, NothingToDraw, finish, new_axes, size_colours
+
+_COLOURS = dict(zip(PATTERN_NAMES, SERIES, strict=False))
+_MARKERS = dict(zip(PATTERN_NAMES, "os", strict=True))
+
+
+def extrapolations(results: Any, fits: xr.Dataset, *, ax: Axes | None = None) -> Axes:
+    """α_N against 1/N, with every fit of `capsweep.scaling` that passes continued to N = ∞.
+
+    With both pattern kinds these are the joint fits.
+    """
+    series, attrs = _series(results, fits.attrs["method"])
+    ax = new_axes(ax)
+    for kind, points in series.items():
+        _draw_points(ax, kind, *np.transpose([(1 / it.N, it.alpha_N, it.stderr) for it in points]))
+    joint = JOINT in fits.series.values and bool(fits.limit.sel(series=JOINT).count())
+    chosen = fits.sel(series=[JOINT] if joint else list(series))
+    for index in product(*map(range, chosen.limit.shape)):
+        fit = chosen.isel(dict(zip(chosen.limit.dims, index, strict=True)))
+        if fit.p_value >= PASSING:
+            _draw_fit(ax, fit, series)
+    count = f"{int((chosen.p_value >= PASSING).sum())} of {int(chosen.limit.count())}"
+    label = f"{'joint ' * joint}fits with $p \\geq {PASSING}$ ({count})"
+    ax.plot([], [], color="0.5", linewidth=0.7, label=label)
+    if not math.isnan(fits.attrs["alpha_S"]):
+        ax.axhline(fits.attrs["alpha_S"], **THEORY, label=capacity_label(fits.attrs["alpha_S"]))
+    inverse_size_axis(ax, [it.N for points in series.values() for it in points])
+    return finish(ax, "$1/N$", rf"capacity $\alpha_N$ ({fits.attrs['method']})", describe(attrs))
+
+
+def _draw_fit(ax: Axes, fit: xr.Dataset, series: dict[str, list[Point]]) -> None:
+    form = parse_form(fit.form.item())
+    for kind, points in series.items():
+        amplitudes = fit.amplitude.sel(patterns=kind).values[: len(form.terms)]
+        if not np.isnan(amplitudes).any():
+            smallest = min(it.N for it in points if fit.N_min.item() <= it.N)
+            inverse = np.linspace(1e-4, 1, 200) ** 2 / smallest
+            curve = float(fit.limit) + form(1 / inverse) @ amplitudes
+            ax.plot(inverse, curve, color=_COLOURS[kind], linewidth=0.7, alpha=0.45, zorder=1)
+
+
+def scaled_shift(results: Any, *, method: str = "half", ax: Axes | None = None) -> Axes:
+    """N(α_N − α_S) against N: level if α_N tends to α_S like 1/N, sloping if to another limit."""
+    series, attrs = _series(results, method)
+    alpha_S = predicted_capacity(attrs, method)
+    if math.isnan(alpha_S):
+        raise NothingToDraw(f"there is no replica capacity to compare with for {describe(attrs)}")
+    ax = new_axes(ax)
+    for kind, points in series.items():
+        N, alpha_N, stderr = np.transpose([(it.N, it.alpha_N, it.stderr) for it in points])
+        _draw_points(ax, kind, N, N * (alpha_N - alpha_S), N * stderr)
+    ax.axhline(0, **GUIDE)
+    ax.set_xlim(left=0)
+    title = f"{describe(attrs)}; replica capacity {alpha_S:.4f}"
+    return finish(ax, "$N$", rf"$N\,(\alpha_N - \alpha_S)$ ({method})", title)
+
+
+def p_max_distribution(results: Any, *, ax: Axes | None = None) -> Axes:
+    """The distributions of p_max, each shifted and scaled to mean 0 and variance 1."""
+    series, attrs = _series(results, "mean")
+    spread = [it for points in series.values() for it in points if _moments(it)[1] > 0]
+    if not spread:
+        raise NothingToDraw("there is no distribution to draw: all samples have the same p_max")
+    ax, colours = new_axes(ax), size_colours(it.N for it in spread)
+    for point in spread:
+        mean, variance, _ = _moments(point)
+        P, width = np.flatnonzero(point.p_max_hist), math.sqrt(variance)
+        density = point.p_max_hist[P] / point.p_max_hist.sum() * width
+        marker = _MARKERS[point.patterns]
+        ax.plot((P - mean) / width, density, marker, color=colours[point.N], markersize=2.8)
+    for N in sorted(colours):
+        ax.plot([], [], color=colours[N], linewidth=4, label=f"$N = {N}$")
+    for kind in series:
+        ax.plot([], [], _MARKERS[kind], color="0.4", markersize=3.5, label=_kind_label(kind))
+    ax.set_yscale("log")
+    ax.set_ylim(ax.get_ylim()[0], max(ax.get_ylim()[1], 0.6))
+    z = np.linspace(-5, 5, 200)
+    normal = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
+    ax.plot(z, normal, **THEORY, label="standard normal")
+    return finish(ax, r"($p_\mathrm{max}$ − mean) / standard deviation", "density", describe(attrs))
+
+
+def p_max_variance(results: Any, *, ax: Axes | None = None) -> Axes:
+    """The variance of p_max against N, beside a line of the predicted slope.
+
+    Theory gives no intercept, so the line is laid through the larger half of the sizes.
+    """
+    series, attrs = _series(results, "mean")
+    ax = new_axes(ax)
+    tables = [np.array([(it.N, *_moments(it)[1:]) for it in points]) for points in series.values()]
+    for kind, table in zip(series, tables, strict=True):
+        _draw_points(ax, kind, *table.T)
+    N, variance, stderr = np.concatenate(tables).T
+    large = (np.median(N) <= N) & (stderr > 0)
+    if large.any() and not math.isnan(predicted_capacity(attrs, "mean")):
+        slope = replica.p_max_variance_slope(**attrs)
+        intercept = np.average((variance - slope * N)[large], weights=stderr[large] ** -2)
+        ends = np.array([0, 1.05 * N.max()])
+        label = f"replica slope {slope:.3f}, intercept fitted"
+        ax.plot(ends, intercept + slope * ends, **THEORY, label=label)
+    ax.set(xlim=(0, 1.05 * N.max()), ylim=(0, 1.1 * max(ax.dataLim.ymax, 1)))
+    return finish(ax, "$N$", r"variance of $p_\mathrm{max}$", describe(attrs))
+
+
+def _series(results: Any, method: str) -> tuple[dict[str, list[Point]], dict[str, Any]]:
+    """The points of each pattern kind, and the experiment they share."""
+    results = as_results(results)
+    points = pooled_points(results, method)
+    if not points:
+        raise NothingToDraw(f"there is nothing to draw: no α_N by '{method}' has an error")
+    kinds = dict.fromkeys(point.patterns for point in points)
+    series = {kind: [it for it in points if it.patterns == kind] for kind in kinds}
+    return series, shared_experiment(results)
+
+
+def _moments(point: Point) -> tuple[float, float, float]:
+    """The mean of p_max, its variance, and the standard error of that variance."""
+    hist, P = point.p_max_hist, np.arange(len(point.p_max_hist))
+    Q, mean = hist.sum(), np.average(P, weights=hist)
+    variance = hist @ (P - mean) ** 2 / (Q - 1)
+    fourth = hist @ (P - mean) ** 4 / Q
+    return mean, variance, math.sqrt(max(fourth - variance**2 * (Q - 3) / (Q - 1), 0) / Q)
+
+
+def _draw_points(ax: Axes, kind: str, *x_y_error: Sequence[float] | NDArray) -> None:
+    style = {"fmt": _MARKERS[kind], "color": _COLOURS[kind], "capsize": 2, **POINTS}
+    ax.errorbar(*x_y_error, label=_kind_label(kind), **style)
+
+
+def _kind_label(kind: str) -> str:
+    return f"{PATTERN_NAMES[kind]} patterns"

@@ -1,0 +1,97 @@
+"""The sets of figures that the commands write."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from ...storage.variables import ROW_VARIABLES
+from ..analysis.results import as_result, describe
+from ..errors import InputError
+from ..theory_stage import theory_for
+from . import finite_size, solution_space, stability, storability
+from .cells import cells_by_size
+from .style import NothingToDraw, offscreen_axes, save_figure
+from .theory_curves import capacity_per_weight
+
+# A file's name without its suffix, and a matplotlib figure.
+Named = tuple[str, Any]
+
+_OF_RESULT = (
+    storability.storable_fraction,
+    storability.capacity_by_size,
+    stability.k_opt_mean,
+    stability.optimal_margin,
+    solution_space.entropy,
+    solution_space.ground_state_error,
+    solution_space.overlap_mean,
+    solution_space.overlap_distribution,
+)
+
+
+def store_figures(store: str) -> Iterator[Named]:
+    """Every figure that a store has data for, with its `theory` group overlaid."""
+    result = as_result(store)
+    counts = [f"{name}_samples" for name in ("f", *ROW_VARIABLES)]
+    if not any(result[name].any() for name in counts if name in result):
+        raise NothingToDraw(f"there is nothing to draw: {store} has no finished samples yet")
+    return _store_figures(store, result)
+
+
+def _store_figures(store: str, result: xr.Dataset) -> Iterator[Named]:
+    theory = theory_for(store)
+    yield from result_figures(result, theory)
+    yield from _drawn({"capacity_per_weight": partial(capacity_per_weight, theory, result)})
+
+
+def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Named]:
+    yield from _drawn({it.__name__: partial(it, result, theory=theory) for it in _OF_RESULT})
+    if result.k_opt_samples.any():
+        sizes = cells_by_size(result, "k_opt")
+        panels = offscreen_axes(len(sizes))
+        for N, ax in zip(sizes, panels, strict=True):
+            stability.k_opt_histogram(result, N=N, theory=theory, ax=ax)
+        for ax in panels[1:]:
+            if legend := ax.get_legend():
+                legend.remove()
+        panels[0].figure.suptitle(describe(result.attrs), fontsize="medium", parse_math=False)
+        yield "k_opt_histogram", panels[0].figure
+
+
+def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator[Named]:
+    drawings = (
+        partial(finite_size.extrapolations, results, fits),
+        partial(finite_size.scaled_shift, results, method=fits.attrs["method"]),
+        partial(finite_size.p_max_distribution, results),
+        partial(finite_size.p_max_variance, results),
+    )
+    return _drawn({drawing.func.__name__: drawing for drawing in drawings})
+
+
+def save_all(figures: Iterable[Named], directory: Path, suffix: str) -> Iterator[Path]:
+    """Write the figures one by one, and yield their paths."""
+    make_directory(directory)
+    for name, figure in figures:
+        path = directory / f"{name}.{suffix}"
+        save_figure(figure, path)
+        yield path
+
+
+def make_directory(directory: Path) -> None:
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot make the folder {directory} ({error.strerror}): choose another"
+        ) from None
+
+
+def _drawn(drawings: Mapping[str, Callable[..., Any]]) -> Iterator[Named]:
+    for name, draw in drawings.items():
+        try:
+            ax = draw(ax=offscreen_axes()[0])
+        except NothingToDraw:
+            continue
+        yield name, ax.figure

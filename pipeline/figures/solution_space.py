@@ -1,0 +1,146 @@
+"""The number of solutions, the ground-state error and the overlap, each against its prediction."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from ..analysis.results import as_result, describe
+from .cells import (
+    cells_by_size,
+    draw_prediction,
+    mark_prediction,
+    nearest_cell,
+    predicted,
+    set_loads,
+    theory_of,
+)
+from .style import GUIDE, LOAD_LABEL, POINTS, NothingToDraw, finish, new_axes, size_colours
+
+
+def entropy(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None) -> Axes:
+    """The median of ln Z / N for each size, and more quantiles for the largest, against S(α).
+
+    Samples without a solution count: a quantile that falls among them is drawn on the line Z = 0.
+    """
+    result = as_result(result)
+    cells = cells_by_size(result, "solutions")
+    ax, colours = new_axes(ax), size_colours(cells)
+    loads = set_loads(ax, cells)
+    S = predicted(theory_of(result, theory), "entropy", loads)
+    S[S < 0] = np.nan
+    drawn = result.solutions_entropy_high.sel(quantile_level=0.5), result.solutions_entropy, S
+    top = np.nanmax(np.concatenate([[0.05], *(np.ravel(values) for values in drawn)]))
+    floor = -0.12 * top
+    for N, found in cells.items():
+        middle, low, high = (
+            np.maximum(found[f"solutions_entropy{end}"].sel(quantile_level=0.5).values, floor)
+            for end in ("", "_low", "_high")
+        )
+        style = {"fmt": "o-", "linewidth": 0.6, "color": colours[N], **POINTS}
+        bars = [middle - low, high - middle]
+        ax.errorbar(found.alpha_eff, middle, bars, label=f"$N = {N}$, median", **style)
+    _draw_quantile_bands(ax, cells[max(cells)], floor, colours[max(cells)])
+    draw_prediction(ax, loads, S, r"replica $S(\alpha)$", zorder=3)
+    ax.axhline(0, **GUIDE)
+    ticks = [tick for tick in MaxNLocator(6, steps=[1, 2, 5]).tick_values(0, top) if tick <= top]
+    ax.set_yticks([floor, *ticks], ["$Z = 0$", *(f"{tick:g}" for tick in ticks)])
+    ax.set_ylim(1.4 * floor, 1.08 * top)
+    return finish(ax, LOAD_LABEL, r"$\ln Z \,/\, N$", describe(result.attrs))
+
+
+def _draw_quantile_bands(ax: Axes, cells: xr.Dataset, floor: float, colour: Any) -> None:
+    loads, quantiles = cells.alpha_eff.values, cells.solutions_entropy.clip(min=floor)
+    if len(loads) == 1:
+        loads = loads + np.array([-0.004, 0.004])
+    for levels, opacity in ([0.25, 0.75], 0.25), ([0.1, 0.9], 0.12):
+        low, high = quantiles.sel(quantile_level=levels).values.T
+        label = f"$N = {int(cells.N)}$, {100 * levels[0]:g}–{100 * levels[1]:g}%"
+        ax.fill_between(loads, low, high, color=colour, alpha=opacity, linewidth=0, label=label)
+
+
+def ground_state_error(
+    result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None
+) -> Axes:
+    """The mean least fraction of errors, against the frozen replica solution."""
+    result = as_result(result)
+    cells = cells_by_size(result, "min_errors")
+    ax, colours = new_axes(ax), size_colours(cells)
+    for N, found in cells.items():
+        mean, stderr = found.min_errors_mean / found.P, found.min_errors_stderr / found.P
+        style = {"fmt": "o-", "linewidth": 0.6, "color": colours[N], **POINTS}
+        ax.errorbar(found.alpha_eff, mean, stderr, label=f"$N = {N}$", **style)
+    loads = set_loads(ax, cells)
+    frozen = predicted(theory_of(result, theory), "ground_state_error", loads)
+    draw_prediction(ax, loads, frozen, "frozen replica solution", zorder=3)
+    top = max(ax.dataLim.ymax, 0.02)
+    ax.set_ylim(-0.04 * top, 1.08 * top)
+    return finish(ax, LOAD_LABEL, r"least fraction of errors $E/P$", describe(result.attrs))
+
+
+def overlap_mean(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None) -> Axes:
+    """The mean overlap of two solutions against q(α).
+
+    Only samples with two solutions or more have one. Where they are a minority the point is open.
+    """
+    result = as_result(result)
+    cells = _cells_with_pairs(result)
+    ax, colours = new_axes(ax), size_colours(cells)
+    for N, found in cells.items():
+        style = {"fmt": "o-", "linewidth": 0.6, "color": colours[N], **POINTS}
+        mean, stderr = found.overlap_mean.values, found.overlap_stderr.values
+        ax.errorbar(found.alpha_eff, mean, stderr, label=f"$N = {N}$", **style)
+        rare = (found.overlap_used < found.overlap_samples / 2).values
+        ax.plot(found.alpha_eff[rare], mean[rare], "o", color="white", markersize=2, zorder=3)
+    if ((result.overlap_used > 0) & (result.overlap_used < result.overlap_samples / 2)).any():
+        label = "most samples\nhave no pair"
+        ax.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=3.5, label=label)
+    loads = set_loads(ax, cells)
+    q = predicted(theory_of(result, theory), "overlap", loads)
+    draw_prediction(ax, loads, q, r"replica $q(\alpha)$")
+    return finish(ax, LOAD_LABEL, "mean overlap $q$", describe(result.attrs))
+
+
+def overlap_distribution(
+    result: Any,
+    *,
+    alpha: float | None = None,
+    theory: xr.Dataset | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """P(q) over distinct pairs of solutions, for each size in its cell nearest to alpha.
+
+    By default alpha is 0.8 times the predicted capacity. Samples with very many pairs contribute
+    a uniform sample of them.
+    """
+    result = as_result(result)
+    cells, theory = _cells_with_pairs(result), theory_of(result, theory)
+    load = 0.8 * float(theory.get("alpha_S", np.nan)) if alpha is None else alpha
+    largest = nearest_cell(cells[max(cells)], load)
+    load = float(largest.alpha_eff) if alpha is None else alpha
+    ax, colours = new_axes(ax), size_colours(cells)
+    for N, found in cells.items():
+        cell = nearest_cell(found, load).isel(overlap_bin=slice(1, N + 1))
+        q = 1 - 2 * cell.overlap_bin.values / N
+        density = cell.overlap_distribution.values * N / 2
+        stderr = cell.overlap_distribution_stderr.values * N / 2
+        ax.fill_between(q, density - stderr, density + stderr, color=colours[N], alpha=0.25, lw=0)
+        label = f"$N = {N}$, $P/N$ = {float(cell.alpha_eff):.2f}"
+        ax.plot(q, density, ".-", color=colours[N], linewidth=0.9, markersize=3, label=label)
+    typical = float(predicted(theory, "overlap", largest.alpha_eff.values))
+    mark_prediction(ax, typical, f"replica $q({float(largest.alpha_eff):.2f})$")
+    ax.set(xlim=(-1, 1), ylim=(0, None))
+    return finish(ax, "overlap $q$", "$P(q)$", describe(result.attrs))
+
+
+def _cells_with_pairs(result: xr.Dataset) -> dict[int, xr.Dataset]:
+    cells = {
+        N: found.isel(alpha=found.overlap_used.values > 0)
+        for N, found in cells_by_size(result, "overlap").items()
+        if found.overlap_used.any()
+    }
+    if not cells:
+        raise NothingToDraw("there is no overlap to draw: no sample has two solutions")
+    return cells

@@ -1,0 +1,128 @@
+"""The optimal stability K_opt."""
+
+import math
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from numpy.polynomial import polynomial
+
+from ...workers.networks import parse_network
+from ..analysis.results import as_result, describe, predicted_capacity
+from .cells import (
+    cells_by_size,
+    draw_prediction,
+    mark_prediction,
+    nearest_cell,
+    predicted,
+    set_loads,
+    theory_of,
+)
+from .style import GUIDE, LOAD_LABEL, POINTS, SERIES, NothingToDraw, finish, new_axes, size_colours
+
+_K_OPT = r"K_\mathrm{opt}"
+_OVERLAY = r"replica $\kappa(\alpha)/\sqrt{n}$"
+
+
+def k_opt_histogram(
+    result: Any,
+    *,
+    N: int | None = None,
+    alpha: float | None = None,
+    theory: xr.Dataset | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The distribution of K_opt in one cell: by default the largest N, nearest the capacity.
+
+    Gaussian patterns get the Gaussian of the same mean and variance. With ±1 patterns K_opt lies
+    on a lattice, and is drawn as bars.
+    """
+    result = as_result(result)
+    cells = cells_by_size(result, "k_opt")
+    N = max(cells) if N is None else N
+    if N not in cells:
+        raise NothingToDraw(f"N = {N} has no K_opt: choose from {', '.join(map(str, cells))}")
+    load = predicted_capacity(result.attrs, "k_opt") if alpha is None else alpha
+    cell, ax = nearest_cell(cells[N], load), new_axes(ax)
+    on_lattice = result.attrs["patterns"] == "binary"
+    (_draw_bars if on_lattice else _draw_density)(ax, cell)
+    margin = predicted(theory_of(result, theory), "optimal_margin", cell.alpha_eff.values)
+    mark_prediction(ax, float(margin) / _root_n(result, N), _OVERLAY)
+    ax.set_ylim(0, 1.35 * ax.get_ylim()[1])
+    title = f"N = {N}, P/N = {float(cell.alpha_eff):.3f}, Q = {int(cell.k_opt_samples)}"
+    return finish(ax, f"${_K_OPT}$", "fraction of samples" if on_lattice else "density", title)
+
+
+def k_opt_mean(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None) -> Axes:
+    """Mean K_opt against α, with the quadratic fits whose zeros are α_N, and κ(α)/√n."""
+    result = as_result(result)
+    cells = cells_by_size(result, "k_opt")
+    ax, colours = new_axes(ax), size_colours(cells)
+    loads = set_loads(ax, cells)
+    margin = predicted(theory_of(result, theory), "optimal_margin", loads)
+    for N, found in cells.items():
+        _draw_means(ax, found, 1, "o", colours[N])
+        window = np.linspace(float(found.k_opt_fit_from), float(found.k_opt_fit_to))
+        ax.plot(window, polynomial.polyval(window, found.k_opt_fit.values), color=colours[N], lw=1)
+        draw_prediction(ax, loads, margin / _root_n(result, N), "", color=colours[N], linewidth=0.7)
+    if result.k_opt_fit.notnull().any():
+        ax.plot([], [], color="black", linewidth=1, label="quadratic fit")
+    if np.isfinite(margin).any():
+        ax.plot([], [], "--", color="black", linewidth=0.7, label=_OVERLAY)
+    ax.axhline(0, **GUIDE)
+    return finish(ax, LOAD_LABEL, f"mean ${_K_OPT}$", describe(result.attrs))
+
+
+def optimal_margin(
+    result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None
+) -> Axes:
+    """√n times mean K_opt, which for every size should approach the one curve κ(α)."""
+    result = as_result(result)
+    cells = cells_by_size(result, "k_opt")
+    ax, colours = new_axes(ax), size_colours(cells)
+    for N, found in cells.items():
+        _draw_means(ax, found, _root_n(result, N), "o-", colours[N])
+    loads = set_loads(ax, cells)
+    margin = predicted(theory_of(result, theory), "optimal_margin", loads)
+    draw_prediction(ax, loads, margin, r"replica $\kappa(\alpha)$", zorder=3)
+    ax.axhline(0, **GUIDE)
+    return finish(ax, LOAD_LABEL, rf"$\sqrt{{n}}\ \times$ mean ${_K_OPT}$", describe(result.attrs))
+
+
+def _root_n(result: xr.Dataset, N: int) -> float:
+    return math.sqrt(parse_network(result.attrs["network"]).branch_size(N))
+
+
+def _draw_means(ax: Axes, cells: xr.Dataset, scale: float, fmt: str, colour: Any) -> None:
+    mean, stderr = scale * cells.k_opt_mean.values, scale * cells.k_opt_stderr.values
+    label = f"$N = {int(cells.N)}$"
+    ax.errorbar(cells.alpha_eff, mean, stderr, fmt=fmt, lw=0.6, color=colour, label=label, **POINTS)
+
+
+def _draw_bars(ax: Axes, cell: xr.Dataset) -> None:
+    counts, edges = cell.k_opt_hist.values, cell.k_opt_edges.values
+    seen, step = np.flatnonzero(counts), edges[1] - edges[0]
+    values = edges[seen] + step / 2
+    ax.bar(values, counts[seen] / counts.sum(), 0.5 * step, color=SERIES[0], alpha=0.6)
+    ax.update_datalim([(values[0] - step, 0), (values[-1] + step, 0)])
+
+
+def _draw_density(ax: Axes, cell: xr.Dataset) -> None:
+    counts, edges = cell.k_opt_hist.values, cell.k_opt_edges.values
+    mean, deviation = float(cell.k_opt_mean), math.sqrt(float(cell.k_opt_var))
+    # Merge the stored bins up to Scott's width, keeping zero as an edge.
+    width = np.nan_to_num(3.5 * deviation / counts.sum() ** (1 / 3))
+    merged = max(round(width / (edges[2] - edges[1])), 1)
+    starts = np.union1d(0, np.arange(len(counts) // 2 % merged, len(counts), merged))
+    counts, edges = np.add.reduceat(counts, starts), np.append(edges[starts], edges[-1])
+    first, last = np.flatnonzero(counts)[[0, -1]]
+    density = counts / counts.sum() / np.diff(edges)
+    ax.stairs(
+        density[first : last + 1], edges[first : last + 2], fill=True, color=SERIES[0], alpha=0.45
+    )
+    if deviation > 0:
+        z = np.linspace(-4, 4, 200)
+        gaussian = np.exp(-(z**2) / 2) / (deviation * math.sqrt(2 * math.pi))
+        ax.plot(mean + deviation * z, gaussian, color=SERIES[1], lw=1.2, label="Gaussian fit")
+    ax.locator_params(axis="x", nbins=5)

@@ -1,0 +1,93 @@
+"""The storable fraction and the capacity of each size."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from ..analysis.capacity import estimates_in
+from ..analysis.estimates import METHODS, storable_counts, wilson_interval
+from ..analysis.results import as_result, describe, predicted_capacity
+from .cells import capacity_label, cells_by_size, mark_prediction, set_loads, theory_of
+from .style import (
+    GUIDE,
+    LOAD_LABEL,
+    POINTS,
+    SERIES,
+    THEORY,
+    NothingToDraw,
+    finish,
+    new_axes,
+    size_colours,
+)
+
+
+def storable_fraction(
+    result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None
+) -> Axes:
+    """f_N(α) with 68% bands. Points are the grid's cells; lines join every integer P."""
+    result = as_result(result)
+    cells = cells_by_size(result, "f")
+    alpha_S = float(theory_of(result, theory).get("alpha_S", np.nan))
+    ax, colours = new_axes(ax), size_colours(cells)
+    for N, found in cells.items():
+        storable = storable_counts(found.p_max_hist.values)
+        P = np.arange(int(found.P.min()), min(int(found.P.max()) + 1, len(storable)))
+        f = storable[P] / storable[0]
+        band = wilson_interval(f, storable[0])
+        ax.fill_between(P / N, *band, color=colours[N], alpha=0.22, linewidth=0)
+        ax.plot(P / N, f, color=colours[N], linewidth=1)
+        # A single cell has no band to show its error.
+        bars = [found.f - found.f_low, found.f_high - found.f] if len(P) < 2 else None
+        ax.errorbar(
+            found.alpha_eff, found.f, bars, fmt="o", color=colours[N], label=f"$N = {N}$", **POINTS
+        )
+    ax.axhline(0.5, **GUIDE)
+    mark_prediction(ax, alpha_S, capacity_label(alpha_S))
+    set_loads(ax, cells, including=[alpha_S])
+    ax.set_ylim(-0.03, 1.03)
+    return finish(ax, LOAD_LABEL, r"storable fraction $f_N$", describe(result.attrs))
+
+
+def capacity_by_size(
+    result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None
+) -> Axes:
+    """α_N against 1/N by each method, with the replica prediction for infinite N."""
+    result = as_result(result)
+    estimates = [it for it in estimates_in(result) if not np.isnan(it.alpha_N)]
+    if not estimates:
+        raise NothingToDraw("there is nothing to draw: no size has an estimate of α_N")
+    ax = new_axes(ax)
+    for method, marker, colour in zip(METHODS, "osD", SERIES, strict=False):
+        found = [
+            (1 / it.N, it.alpha_N, it.alpha_N_stderr) for it in estimates if it.method == method
+        ]
+        if found:
+            x, y, error = np.transpose(found)
+            label = method + (" (too few samples for some errors)" * bool(np.isnan(error).any()))
+            ax.errorbar(x, y, error, fmt=f"{marker}-", lw=0.6, color=colour, label=label, **POINTS)
+    alpha_S = float(theory_of(result, theory).get("alpha_S", np.nan))
+    if np.isfinite(alpha_S):
+        ax.axhline(alpha_S, **THEORY, label=capacity_label(alpha_S))
+    if result.attrs["kappa"] and any(it.method == "k_opt" for it in estimates):
+        unmargined = predicted_capacity(result.attrs, "k_opt")
+        label = rf"{capacity_label(unmargined)} at $\kappa = 0$, for k_opt"
+        ax.axhline(unmargined, **(THEORY | {"linestyle": ":"}), label=label)
+    inverse_size_axis(ax, [it.N for it in estimates])
+    return finish(ax, "$1/N$", r"capacity $\alpha_N$", describe(result.attrs))
+
+
+def inverse_size_axis(ax: Axes, sizes: Iterable[int]) -> None:
+    """Start 1/N at zero, and name along the top as many sizes as have room."""
+    first, *others = sorted(set(sizes))
+    named = [first]
+    for N in others:
+        if 1 / named[-1] - 1 / N > 0.045 / first:
+            named.append(N)
+    ax.set_xlim(0, 1.06 / first)
+    ax.tick_params(top=False)
+    top = ax.secondary_xaxis("top")
+    top.set_xticks([0, *(1 / N for N in named)], [r"$N = \infty$", *map(str, named)])
+    top.tick_params(direction="in", labelsize="small")

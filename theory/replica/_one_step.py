@@ -149,10 +149,12 @@ def _sampled(machine: Machine, q0: float, q1: float, m: float, T: float) -> floa
     (x, x_weights), (y, y_weights) = (sobol(machine.branches, 2**10, seed) for seed in (1, 2))
     penalty = boltzmann_factor(T)
     rng = np.random.default_rng(0)
+    # Parity needs a sign for each branch; a majority keeps the points' spread along their sum.
+    signs = (machine.branches if machine.is_parity else 1, 1)
     averages = np.empty(len(x_weights))
     for i, means in enumerate(math.sqrt(q0) * x.T):
         # A fresh order and sign for each x, so that the errors of the inner average cancel.
-        noise = rng.choice((-1, 1)) * math.sqrt(q1 - q0) * rng.permutation(y)
+        noise = rng.choice((-1, 1), signs) * math.sqrt(q1 - q0) * rng.permutation(y)
         u = _scaled(means[:, None] + noise, machine.kappa, q1)
         if machine.is_parity:
             stored = (1 + np.prod(2 * ndtr(u) - 1, axis=0)) / 2

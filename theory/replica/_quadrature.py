@@ -27,12 +27,13 @@ def line(step: float, reach: float = 9.0) -> Rule:
     return x, weights / weights.sum()
 
 
-def branch_rule(fan_ins: tuple[int, ...], q: float, *, stability: bool) -> Rule:
+def branch_rule(fan_ins: tuple[int, ...], q: float, kappa: float, *, stability: bool) -> Rule:
     """Points (branches, count) and weights that resolve a tree's vote at the overlap q."""
     K = math.prod(fan_ins)
     if len(fan_ins) <= 1 and K in _STEPS:
         # Rounded down to a ladder, so that a root search meets few different grids.
-        sharpness = math.ceil(4 * math.log2(max(q / (1 - q), 0.01)))
+        # A margin moves the weight into the tails, where ln Ψ bends more sharply.
+        sharpness = math.ceil(4 * math.log2(max(q / (1 - q), 0.01)) + 3 * max(kappa, 0))
         step = (_STABILITY_STEPS if stability else _STEPS)[K] * 2 ** (-sharpness / 8)
         step = min(step, _WIDEST_STEP)
         if grid := _sorted_grid(K, step):

@@ -109,7 +109,7 @@ def towards_infinite_committee(
 @lru_cache(maxsize=16)
 def _output_votes(machine: Machine, q: float, stability: bool) -> tuple[Votes, Floats]:
     """The costly part of the averages, which is the same at every temperature."""
-    x, weights = branch_rule(machine.fan_ins, q, stability=stability)
+    x, weights = branch_rule(machine.fan_ins, q, machine.kappa, stability=stability)
     blocks = [
         tree_votes(
             machine.fan_ins, branch_votes(math.sqrt(q) * block, q, machine.kappa, hessian=stability)

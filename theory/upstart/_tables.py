@@ -25,9 +25,6 @@ Daughter = Callable[[float], tuple[float, float]]
 
 _PANEL_WIDTH = 1.4
 _LOAD_NODES = chebyshev.chebpts1(8)
-# Positions from E = L (0) to saturation (1) on a logarithmic scale. They crowd at the start, where
-# the threshold grows fastest, and stop short of the end, where 1RSB is too flat to solve.
-_POSITIONS = np.append(0.002 + 0.975 * np.sin(np.linspace(0, 1.4, 44)) ** 2 / math.sin(1.4) ** 2, 1)
 
 
 class Units(NamedTuple):
@@ -63,9 +60,9 @@ def tabulated_units(class_load: float, limit: float, kappa: float, ansatz: str) 
     offset = (math.log(class_load) - panel_edge(0, kappa)) / _PANEL_WIDTH
     index = max(math.ceil(offset - 1e-9) - 1, 0)
     panel, x = _panel(index, kappa, ansatz), 2 * (offset - index) - 1
-    spline = CubicSpline(_POSITIONS, chebyshev.chebval(x, panel.daughters))
+    spline = CubicSpline(_positions(index), chebyshev.chebval(x, panel.daughters))
     # Plain floats: a run takes up to 100,000 steps, each too small for NumPy.
-    knots, pieces = _POSITIONS.tolist(), spline.c.transpose(1, 2, 0).tolist()
+    knots, pieces = spline.x.tolist(), spline.c.transpose(1, 2, 0).tolist()
     span = math.log(class_load / limit)
 
     def daughter(errors: float) -> tuple[float, float]:
@@ -80,6 +77,16 @@ def tabulated_units(class_load: float, limit: float, kappa: float, ansatz: str) 
     return Units(math.exp(chebyshev.chebval(x, panel.first)), daughter)
 
 
+def _positions(index: int) -> Floats:
+    """Nodes from E = L (0) to saturation (1), on a logarithmic scale.
+
+    They crowd at the start, where the threshold grows fastest, and stop short of the end, where
+    1RSB is too flat to solve. Large loads need more, as q₀ falls steeply on the way.
+    """
+    spread = np.sin(np.linspace(0, 1.4, max(44, 30 * min(index, 5) - 30))) ** 2
+    return np.append(0.002 + 0.975 * spread / spread[-1], 1)
+
+
 @lru_cache(maxsize=256)
 def _panel(index: int, kappa: float, ansatz: str) -> _Panel:
     solver = ANSAETZE[ansatz]
@@ -91,7 +98,8 @@ def _panel(index: int, kappa: float, ansatz: str) -> _Panel:
         return np.stack([log_errors, log_loads, np.full_like(log_loads, kappa)], axis=-1)
 
     first = solver.equations(solve(solver, units_at(0), pinned=True), units_at(0))[1][:, 0]
-    start, solved = _POSITIONS[0], _POSITIONS[:-1]
+    solved = _positions(index)[:-1]
+    start = solved[0]
     states = follow(
         solver, lambda step: units_at(start + step), solve(solver, units_at(start)), solved - start
     )

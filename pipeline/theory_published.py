@@ -1,0 +1,69 @@
+"""The published theory figures beside ours, for `capsweep reproduce`."""
+
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+
+from ..theory import replica, upstart
+from . import theory_tables as tables
+from .figures import theory_curves as draw
+from .figures.style import offscreen_axes
+from .theory_stage import theory_curves
+
+_AFTER_THE_FACT = "a reading chosen after the fact"
+
+
+class Row(NamedTuple):
+    quantity: str
+    published: float
+    # The stated error, or else half a unit of the last digit printed.
+    published_error: float
+    ours: float
+    note: str = ""
+
+    @property
+    def agrees(self) -> bool:
+        return abs(self.ours - self.published) <= self.published_error
+
+
+def comparison() -> list[Row]:
+    """Kocher & Monasson's numbers for committee:3, then West & Saad's for upstart II."""
+    alpha_S = replica.capacity()
+    steepest = f"steepest secant for K from 11 to 91, additive rule; {_AFTER_THE_FACT}"
+    return [
+        Row("α_S", 0.92, 0.005, alpha_S),
+        Row("q at α_S", 0.38, 0.005, replica.symmetric_solution(alpha_S).q),
+        Row("α_AT", 1.3, 0.05, replica.instability_load()),
+        Row("α_E", 2.56, 0.005, replica.saturation_load()),
+        Row("constructive bound", 0.55, 0.005, replica.constructive_bound(), "theirs is truncated"),
+        Row(
+            "K where the RS upstart slope passes the bound's",
+            180,
+            5,
+            upstart.bound_crossing(reading="slope"),
+            f"additive rule; {_AFTER_THE_FACT}",
+        ),
+        Row(
+            "K where the RS upstart capacity passes the bound",
+            180,
+            5,
+            round(upstart.bound_crossing(reading="value"), -3),
+            "additive rule; the literal reading",
+        ),
+        Row("γ at κ = 0", 0.3595, 0.0015, upstart.slope(0.0), steepest),
+        Row("γ at κ = 0.1", 0.182, 0.0005, upstart.slope(0.1), steepest),
+        Row("d ln γ/dκ", -6.77, 0.02, upstart.fit_slope().exponent, "fitted at κ = 0, 0.05, 0.1"),
+    ]
+
+
+def figures(*, progress: bool = False) -> dict[str, Axes]:
+    """The papers' theory figures, by file stem."""
+    theory = theory_curves("committee:3", 0.0, progress=progress)
+    slopes = tables.upstart_slope(tables.Request(progress=progress))
+    drawings = {
+        draw.overlap_and_entropy: theory,
+        draw.phase_diagram: theory,
+        draw.upstart_capacity: theory,
+        draw.upstart_slope: slopes,
+    }
+    return {it.__name__: it(curves, ax=offscreen_axes()[0]) for it, curves in drawings.items()}

@@ -1,0 +1,93 @@
+"""The theory stage: the curves for one network and margin, kept in a store's `theory` group."""
+
+import warnings
+from collections.abc import Callable, Sequence
+
+import xarray as xr
+
+from ..storage.location import StoreLike
+from . import theory_tables as tables
+from .reading import load, read_theory, write_theory
+from .theory_variables import undefined
+
+# Raise this when the curves or their axes change, so that stored ones are computed again.
+THEORY_VERSION = 1
+
+Curve = Callable[[tables.Request], xr.Dataset]
+
+_REPLICA = (tables.thresholds, tables.symmetric, tables.margin, tables.frozen)
+_UPSTART = (tables.upstart_capacity, tables.simulated)
+# What figures may count on for every network, with its axis.
+_OVERLAYS = {
+    "alpha_S": None,
+    "alpha_annealed": None,
+    "replicon": None,
+    "p_max_variance_slope": None,
+    "entropy": "rs_load",
+    "overlap": "rs_load",
+    "optimal_margin": "margin_load",
+    "ground_state_error": "frozen_load",
+    "T_c": "frozen_load",
+}
+
+_computed: dict[tuple[Curve, str, float], xr.Dataset] = {}
+
+
+def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
+    """The store's `theory` group, which is computed and saved on first use."""
+    experiment = load(store).attrs
+    network, kappa = experiment["network"], experiment["kappa"]
+    saved = read_theory(store)
+    if saved is not None and _identity(network, kappa).items() <= saved.attrs.items():
+        return saved
+    curves = theory_curves(network, kappa, progress=progress)
+    if not write_theory(store, curves):
+        warnings.warn(
+            "the theory curves were not saved, as the store is read-only or in use by a run",
+            stacklevel=2,
+        )
+    return curves
+
+
+def theory_curves(
+    network: str, kappa: float, *, progress: bool = False, upstart: bool = True
+) -> xr.Dataset:
+    """What a store's `theory` group holds; without the slower `upstart` part, the overlays alone.
+
+    A curve that the theory does not give is NaN, and the attribute `omitted` says why.
+    """
+    omitted: list[str] = []
+
+    def solved(curves: Sequence[Curve], network: str, kappa: float) -> list[xr.Dataset]:
+        found = []
+        for curve in curves:
+            try:
+                found.append(_solved(curve, network, kappa, progress))
+            except ValueError as error:
+                omitted.append(f"{curve.__name__}: {error}")
+        return found
+
+    parts = solved(_REPLICA, network, kappa)
+    if upstart:
+        parts += solved([tables.committees], "", kappa)
+        # The upstart theory covers margins from 0 to 1. Its figures name the one they show.
+        parts += solved(_UPSTART, "", kappa if 0 <= kappa <= 1 else 0.0)
+    group = xr.merge(parts, combine_attrs="no_conflicts").squeeze(drop=True)
+    for name, axis in _OVERLAYS.items():
+        if name not in group:
+            group[name] = undefined(name, axis)
+    return group.assign_attrs(_identity(network, kappa), omitted="; ".join(omitted))
+
+
+def _solved(curve: Curve, network: str, kappa: float, progress: bool) -> xr.Dataset:
+    """One curve on its default axes, computed once in a process."""
+    key = curve, network, kappa
+    if key not in _computed:
+        # What these warnings say is in the curves: `replicon`, `margin_is_stable` and NaN.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            _computed[key] = curve(tables.Request(network, [kappa], progress=progress))
+    return _computed[key].copy(deep=True)
+
+
+def _identity(network: str, kappa: float) -> dict[str, object]:
+    return {"network": network, "kappa": kappa, "theory_version": THEORY_VERSION}

@@ -20,7 +20,8 @@ class Shard:
     N: int
     samples: range
     rows: tuple[Row, ...]
-    failures: int = 0
+    # For each attempt that failed, the address of its worker if there is one.
+    failed_on: tuple[str | None, ...] = ()
 
     @property
     def wanted(self) -> Wanted:
@@ -90,7 +91,8 @@ class Backlog:
         """A shard of about this duration, with at least one sample and at most `most`."""
         samples, rows = self._waiting.popleft()
         pace = self.pace(rows)
-        trusted = max(_PROBE_SECONDS / pace, _GROWTH * self._timed.get(rows, (0, 0.0))[0])
+        probe = max(_PROBE_SECONDS, seconds / _GROWTH)
+        trusted = max(probe / pace, _GROWTH * self._timed.get(rows, (0, 0.0))[0])
         length = max(1, int(min(seconds / pace, trusted, most, len(samples))))
         if length < len(samples):
             self._waiting.appendleft((samples[length:], rows))

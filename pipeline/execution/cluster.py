@@ -5,7 +5,7 @@ import threading
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -19,6 +19,7 @@ from . import clients, memory, task
 from .backlog import Shard
 from .clients import in_background
 from .console import say
+from .portable import portable_functions
 
 # Each of these is several deaths already (`distributed.scheduler.allowed-failures`).
 _ATTEMPTS_AFTER_DEATHS = 5
@@ -67,31 +68,6 @@ def _fingerprints(sweep: Sweep) -> dict[int, str]:
     return {N: task.fingerprint(sweep.experiment, N, it) for N, it in sweep.wanted().items()}
 
 
-def _portable_functions() -> tuple[Callable, Callable]:
-    """Nested functions are pickled by value, so they also run where capsweep does not import."""
-
-    def shard(order: str) -> dict:
-        from importlib import import_module
-
-        from distributed import get_worker
-
-        worker = get_worker()
-        try:
-            perform = import_module("capsweep.pipeline.execution.task").perform_on_worker
-        except (ImportError, AttributeError) as error:
-            reply = {"refused": f"it has no capsweep that fits the driver's ({error})"}
-        else:
-            reply = perform(order, worker.memory_manager.memory_limit)
-        return reply | {"worker": worker.address, "name": str(worker.name)}
-
-    def halt(token: str) -> None:
-        from importlib import import_module
-
-        import_module("capsweep.pipeline.execution.task").halt(token)
-
-    return shard, halt
-
-
 class Cluster:
     """Dask places the shards and redoes those that it loses. We only steer clear of refusers."""
 
@@ -99,7 +75,7 @@ class Cluster:
         self._client, self._sweep, self._fingerprints = client, sweep, fingerprints
         self._wanted = sweep.wanted()
         self._token, self._serial = uuid.uuid4().hex, itertools.count()
-        self._perform, self._halt = _portable_functions()
+        self._perform, self._halt = portable_functions()
         self._completed = as_completed(loop=client.loop, with_results=True, raise_errors=False)
         self._shards: dict[Any, Shard] = {}
         # By N: the workers that refused it and why, and the shards that nobody here will take.
@@ -143,6 +119,9 @@ class Cluster:
             if "refused" in reply:
                 self._note_refusal(shard, reply)
                 continue
+            if "error" in reply and self._was_misplaced(shard, reply):
+                self._unplaced[shard.N].append(shard)
+                continue
             if "values" in reply:
                 self._proven.add(shard.N)
             ended.append((shard, reply))
@@ -179,14 +158,16 @@ class Cluster:
 
     def _place(self, N: int, shards: list[Shard]) -> None:
         options: dict[str, Any] = {}
-        if refusers := self._refusals[N].keys() & self._workers.keys():
-            willing = list(self._workers.keys() - refusers)
+        # One faulty worker must not use up all the attempts at a shard.
+        suspects = {address for shard in shards for address in shard.failed_on}
+        if self._workers and (self._refusals[N] or suspects):
+            willing = self._workers.keys() - self._refusals[N].keys()
             if not willing:
                 self._unplaced[N] += shards
                 self._unplaced_since.setdefault(N, time.monotonic())
                 return
             # Only a preference, or the shards would be stranded when those workers leave.
-            options = {"workers": willing, "allow_other_workers": True}
+            options = {"workers": list(willing - suspects or willing), "allow_other_workers": True}
         self._unplaced_since.pop(N, None)
         assert self._fingerprints is not None
         check = (self._wanted[N], self._fingerprints.result()[N])
@@ -195,6 +176,11 @@ class Cluster:
         futures = self._client.map(self._perform, orders, key=keys, **options)
         self._shards.update(zip(futures, shards, strict=True))
         self._completed.update(futures)
+
+    def _was_misplaced(self, shard: Shard, reply: task.Reply) -> bool:
+        """Failing again on the same worker does not count while another has yet to try."""
+        untried = self._workers.keys() - self._refusals[shard.N].keys() - set(shard.failed_on)
+        return "worker" in reply and reply["worker"] in shard.failed_on and bool(untried)
 
     def _note_refusal(self, shard: Shard, reply: task.Reply) -> None:
         address, name = reply["worker"], reply["name"]

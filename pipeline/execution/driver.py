@@ -11,13 +11,13 @@ from .backends import Backend
 from .backlog import Shard
 from .console import Display, Standing, say
 from .job import Job
-from .stopping import Watch
+from .stopping import Stop, Watch
 
 # A shard lasts this long, or longer if the driver would otherwise see too many a second.
 SHARD_SECONDS = 1.0
 SHARDS_PER_SECOND = 100
-# Shards shrink towards the end, so that the workers finish together.
-_SHORTEST_SHARD = 0.1
+# Towards the end shards shrink, by up to this factor, so that the workers finish together.
+_SHRINKAGE = 10
 
 # Bounds on the values of one shard, of all shards in flight, and of those not yet saved.
 _SHARD_BYTES = 8e6
@@ -25,7 +25,8 @@ _FLIGHT_BYTES = 512e6
 _UNSAVED_BYTES = 32e6
 
 _TICK = 0.05
-_HALT_SECONDS = 0.6
+# How long a stopping run waits for the finished part of its shards.
+_GRACE_SECONDS = {Stop.INTERRUPTED: 0.5, Stop.TERMINATED: 2.0, Stop.TIME_LIMIT: 2.0}
 _PATIENCE_SECONDS = 4.0
 
 
@@ -96,7 +97,7 @@ class Driver:
         self._started = self._started or time.monotonic()
         left = sum(job.backlog.seconds_waiting() for job in self.jobs.values())
         longest = max(SHARD_SECONDS, threads / SHARDS_PER_SECOND)
-        seconds = min(longest, max(left / window, _SHORTEST_SHARD))
+        seconds = min(longest, max(left / window, longest / _SHRINKAGE))
         shards: list[Shard] = []
         while self._in_flight + len(shards) < window:
             jobs = [job for job in self.jobs.values() if job.backlog]
@@ -150,11 +151,11 @@ class Driver:
 
     def _wind_down(self) -> None:
         """Take in the finished part of each shard in flight."""
-        if self._watch.stop:
+        if stop := self._watch.stop:
             self._backend.halt()
-        deadline = time.monotonic() + _HALT_SECONDS
-        while self._in_flight and time.monotonic() < deadline:
-            self._collect(_TICK)
+            deadline = time.monotonic() + _GRACE_SECONDS[stop]
+            while self._in_flight and time.monotonic() < deadline:
+                self._collect(_TICK)
 
     def _finish(self) -> None:
         self._save()

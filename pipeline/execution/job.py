@@ -76,8 +76,8 @@ class Job:
 
     def retry(self, shard: Shard, reply: Reply) -> Shard | None:
         """The next try at a shard that failed, or None if it is given up."""
-        if shard.failures + 1 < reply["attempts"]:
-            return replace(shard, failures=shard.failures + 1)
+        if len(shard.failed_on) + 1 < reply["attempts"]:
+            return replace(shard, failed_on=(*shard.failed_on, reply.get("worker")))
         self.running -= len(shard.samples)
         self.failures.append((shard, reply["error"]))
         self.aiming = False

@@ -30,6 +30,8 @@ Reply = dict[str, Any]
 
 # Tries at a shard whose code raises.
 ATTEMPTS = 3
+# A worker that fails at once looks idle, and Dask would move the others' shards to it.
+_PAUSE_AFTER_FAILURE = 0.5
 
 COMPILING = "the kernels to compile (first run only)"
 
@@ -39,7 +41,7 @@ class _Run:
     """What the shards of one run share within a process."""
 
     stop: np.ndarray = field(default_factory=lambda: np.zeros(1, np.uint8))
-    fingerprints: dict[int, str] = field(default_factory=dict)
+    objections: dict[int, str | None] = field(default_factory=dict)
     checking: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -96,7 +98,20 @@ def write_order(
 
 def perform(text: str, budget: float) -> Reply:
     """Carry out an order, within `budget` bytes for all the shards of this process."""
-    order = json.loads(text)
+    try:
+        return _perform(json.loads(text), budget)
+    except Exception as error:
+        return failure(error)
+
+
+def perform_on_worker(text: str, memory_limit: int | None) -> Reply:
+    reply = perform(text, worker_budget(memory_limit))
+    if "values" not in reply:
+        time.sleep(_PAUSE_AFTER_FAILURE)
+    return reply
+
+
+def _perform(order: dict[str, Any], budget: float) -> Reply:
     run, experiment, N = _run(order["token"]), Experiment(**order["experiment"]), order["N"]
     wanted = _tuples(order["wanted"])
     need = bytes_per_sample(experiment, N, wanted)
@@ -104,12 +119,11 @@ def perform(text: str, budget: float) -> Reply:
         needed, spare = format_bytes(need), format_bytes(budget)
         return {"refused": f"N = {N} needs {needed} of memory, and it has {spare} to spare"}
     if order["check"]:
-        request, expected = order["check"]
         with run.checking:
-            if N not in run.fingerprints:
-                run.fingerprints[N] = fingerprint(experiment, N, _tuples(request))
-        if run.fingerprints[N] != expected:
-            return {"refused": "its capsweep gives other results; install the driver's version"}
+            if N not in run.objections:
+                run.objections[N] = _objection(experiment, N, *order["check"])
+        if run.objections[N]:
+            return {"refused": run.objections[N]}
 
     from ...workers.shards import compute_shard
 
@@ -120,11 +134,13 @@ def perform(text: str, budget: float) -> Reply:
     return {"values": values, "cpu_seconds": cpu, "seconds": wall}
 
 
-def perform_on_worker(text: str, memory_limit: int | None) -> Reply:
-    reply = perform(text, worker_budget(memory_limit))
-    if "refused" in reply:
-        time.sleep(0.5)  # A worker that looks idle would take the others' shards as well.
-    return reply
+def _objection(experiment: Experiment, N: int, request: dict, expected: str) -> str | None:
+    try:
+        if fingerprint(experiment, N, _tuples(request)) == expected:
+            return None
+    except Exception as error:
+        return f"its capsweep does not work ({failure(error)['error']})"
+    return "its capsweep gives other results; install the driver's version"
 
 
 def failure(error: BaseException, attempts: int = ATTEMPTS) -> Reply:

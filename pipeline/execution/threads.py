@@ -105,11 +105,8 @@ class Threads:
         if shard is None:
             self._shards.put(None)  # For the other tasks of the graph.
             return
-        try:
-            order = task.write_order(self._token, self._sweep.experiment, shard)
-            reply = task.perform(order, self._budget)
-        except Exception as error:
-            reply = task.failure(error)
+        order = task.write_order(self._token, self._sweep.experiment, shard)
+        reply = task.perform(order, self._budget)
         if "refused" in reply:  # There is no other worker to turn to.
             reply = task.failure(MemoryError(reply["refused"]), attempts=1)
         self._replies.put((shard, reply))

@@ -1,0 +1,143 @@
+"""How well the whole pipeline keeps up with its kernels, and how soon it starts and stops.
+
+    python benchmarks/pipeline.py [throughput] [growth] [latency]
+
+Use a quiet machine with at least two cores. All three take about four minutes.
+"""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from distributed import Client, LocalCluster
+
+import capsweep
+from capsweep.workers.experiment import Experiment
+from capsweep.workers.shards import compute_shard, warm_up
+
+STORABLE = {"storable": ()}
+COMMAND = [sys.executable, "-c", "from capsweep.pipeline.cli.main import entry_point as e; e()"]
+
+
+@contextmanager
+def new_store() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, "results.zarr")
+
+
+@contextmanager
+def two_workers() -> Iterator[Client]:
+    """With Dask's default settings, as a user would start them."""
+    cluster = LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        worker_dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.ERROR,
+    )
+    with cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+def seconds_of(action: Callable[..., object], *arguments: object, **options: object) -> float:
+    start = time.perf_counter()
+    action(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def rate_of_run(N: int, Q: int, **where: object) -> float:
+    """The whole call, from checking the request to the returned Dataset."""
+    with new_store() as store:
+        return Q / seconds_of(capsweep.run, N=N, samples=Q, store=store, progress=False, **where)
+
+
+def throughput() -> None:
+    for N, Q in (21, 1_000_000), (45, 15_000):
+        warm_up(Experiment(), N, STORABLE)
+        bare = Q // 5 / seconds_of(compute_shard, Experiment(), N, range(Q // 5), STORABLE)
+        print(f"N = {N}, Q = {Q:,}: the bare kernel does {bare:,.0f} samples/s on one core")
+        rates = {"threads": rate_of_run(N, Q, scheduler="threads", workers=2)}
+        with two_workers() as client:
+            rate_of_run(N, 20, scheduler=client)
+            rates["a running local cluster"] = rate_of_run(N, Q, scheduler=client)
+        rates["processes, start included"] = rate_of_run(N, Q, scheduler="processes", workers=2)
+        for name, rate in rates.items():
+            print(f"  {rate / bare:.2f} times that on {name}")
+
+
+def launch(*arguments: object, **environment: str) -> subprocess.Popen:
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | environment,
+        start_new_session=True,
+    )
+
+
+def cost_of(*arguments: object) -> str:
+    """The time and the peak memory of a command."""
+    start, process = time.perf_counter(), launch(*arguments)
+    peak, status = 0, Path(f"/proc/{process.pid}/status")
+    while process.poll() is None:
+        lines = [line for line in status.read_text().splitlines() if line.startswith("VmHWM")]
+        peak = int(lines[0].split()[1]) if lines else peak
+        time.sleep(0.02)
+    if process.returncode:
+        raise RuntimeError(f"{arguments} ended with status {process.returncode}")
+    return f"{time.perf_counter() - start:.1f} s, {peak / 1024:.0f} MiB"
+
+
+def growth() -> None:
+    warm_up(Experiment(), 9, STORABLE)
+    for Q in 10**6, 10**7:
+        with new_store() as store:
+            run = ("run", "-N", 9, "-Q", Q, "--workers", 2, "--store", store)
+            print(f"N = 9, Q = {Q:,}: run {cost_of(*run)}; status {cost_of('status', store)}")
+
+
+def await_samples(store: Path) -> None:
+    while not list(store.glob("N*/p_max/c/0")):
+        time.sleep(0.02)
+
+
+def time_to_stop(name: str, *where: object, **environment: str) -> None:
+    """Ctrl-C during samples of N = 75, or during the compilation if the cache is cold."""
+    with new_store() as store:
+        process = launch("run", "-N", 75, "--store", store, *where, **environment)
+        time.sleep(7)
+        os.killpg(process.pid, signal.SIGINT)
+        seconds = seconds_of(process.wait)
+    print(f"Ctrl-C {name}: exit {process.returncode} after {seconds:.2f} s")
+
+
+def latency() -> None:
+    for N in 9, 21, 75:
+        warm_up(Experiment(), N, STORABLE)
+    with new_store() as store:
+        process = launch("run", "-N", "9,15,21", "-Q", 1000, "--store", store)
+        first = seconds_of(await_samples, store)
+        end = first + seconds_of(process.wait)
+        print(f"Second start: first values stored after {first:.1f} s, the end after {end:.1f} s")
+    time_to_stop("on threads")
+    time_to_stop("on processes", "--scheduler", "processes")
+    with two_workers() as client:
+        time_to_stop("on a cluster", "--scheduler", client.scheduler.address)
+    for scheduler in "threads", "processes":
+        with tempfile.TemporaryDirectory() as cold:
+            time_to_stop(f"compiling, {scheduler}", "--scheduler", scheduler, NUMBA_CACHE_DIR=cold)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (throughput, growth, latency)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,145 @@
+"""Target errors, time limits and signals."""
+
+import json
+import os
+import signal
+import threading
+
+import psutil
+import pytest
+from services import assert_loopback_only, running, wait_until
+from sweeps import RUN, assert_same_aggregates, assert_true_values, command, run
+
+import capsweep
+from capsweep.pipeline.execution import task
+
+AIMING = {"samples": None, "patterns": "binary", "target_error": [0.004, 0.008]}
+
+
+def test_a_target_error_is_met_at_a_q_that_nothing_but_the_samples_decide(
+    tmp_path, intercept, shard_samples
+):
+    root = run(None, **AIMING)
+    errors = root.alpha_N_stderr.max("method").values / AIMING["target_error"]
+    assert ((errors <= 1) & (errors > 0.7)).all()
+
+    def interrupt(N, samples, wanted, stop):
+        if N == 9 and 300 in samples:
+            os.kill(os.getpid(), signal.SIGINT)
+            wait_until(lambda: stop[0])
+
+    intercept(interrupt)
+    shard_samples(50)
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "a.zarr", **AIMING)
+    intercept(lambda *_: None)
+    assert_same_aggregates(run(tmp_path / "a.zarr", **AIMING, workers=3), root)
+    intercept(lambda *_: 1 / 0)
+    assert_same_aggregates(run(tmp_path / "a.zarr", **AIMING), root)
+
+
+def test_q_caps_a_target_error():
+    with pytest.warns(RuntimeWarning, match="N = 9 ended at Q = 300 with an error of"):
+        root = run(None, N=9, samples=300, target_error=1e-5)
+    assert root.k_opt_samples.values.tolist() == [[300, 300]]
+
+
+def test_a_grid_that_gives_no_estimate_does_not_run_for_ever():
+    with pytest.warns(RuntimeWarning, match="brackets"):
+        run(None, N=9, alpha=[0.2, 0.3], samples=None, measure="k_opt", target_error=0.01)
+
+
+@pytest.mark.parametrize(("number", "expected"), [(signal.SIGINT, 130), (signal.SIGTERM, 3)])
+def test_a_signal_keeps_what_is_finished_and_says_how_to_resume(
+    number, expected, tmp_path, intercept, shard_samples, capsys
+):
+    def signal_at_sample_50(N, samples, wanted, stop):
+        if 50 in samples:
+            os.kill(os.getpid(), number)
+            wait_until(lambda: stop[0])
+
+    intercept(signal_at_sample_50)
+    shard_samples(3)
+    store, handler = tmp_path / "a.zarr", signal.getsignal(number)
+    status, _, err = command(capsys, "run", "-N", 9, "-Q", 500, "--store", store, "--workers", 1)
+    assert (status, signal.getsignal(number)) == (expected, handler)
+    done = assert_true_values(store, 9)
+    assert 40 < done <= 50
+    assert f"samples {done}-499" in err
+    assert "the same command resumes" in err
+    report = json.loads(command(capsys, "status", store, "--json")[1])
+    assert (report["complete"], report["running"]) == (False, False)
+    assert (report["sizes"][0]["done"], report["sizes"][0]["left"]) == (done, 500 - done)
+    assert report["seconds_left"] > 0
+    assert "Unfinished" in command(capsys, "status", store)[1]
+
+
+def test_a_time_limit_does_not_wait_for_the_compiler(tmp_path, monkeypatch, capsys):
+    compiled = threading.Event()
+    monkeypatch.setattr(task, "warm_up", lambda *_: compiled.wait())
+    status, _, err = command(capsys, "run", "-N", 9, "--time-limit", 0.3, "--store", tmp_path / "a")
+    compiled.set()
+    assert (status, "time limit" in err) == (3, True)
+    assert capsweep.open(tmp_path / "a").f.isnull().all()
+
+
+def test_a_time_limit_stops_a_long_kernel(intercept):
+    started = []
+    intercept(lambda N, samples, wanted, stop: started.append(stop))
+    run(None, N=9, samples=1, patterns="binary")
+    with pytest.warns(RuntimeWarning, match="time limit"):
+        run(None, N=75, samples=1000, patterns="binary", workers=1, time_limit=1.5)
+    assert started[-1][0] == 1
+
+
+def has_samples(store):
+    return (store / "zarr.json").exists() and capsweep.open(store).f_samples.max() > 0
+
+
+def test_a_run_killed_with_sigkill_resumes_to_the_values_of_an_unbroken_one(tmp_path):
+    store = tmp_path / "a.zarr"
+    flags = ["-N", "9,15", "--alpha", "0.8,1", "--patterns", "gaussian", "--store", store]
+    with running([*RUN, *flags, "-Q", "1e7", "--workers", "1"], tmp_path / "log") as process:
+        wait_until(lambda: has_samples(store))
+        assert not psutil.Process(process.pid).net_connections()
+        with pytest.raises(ValueError, match="being written"):
+            run(store)
+    assert process.returncode == -signal.SIGKILL
+    Q = max(capsweep.open_samples(store, N).sizes["sample"] for N in (9, 15)) + 100
+    run(store, samples=Q)
+    for N in 9, 15:
+        assert assert_true_values(store, N) >= Q
+
+
+@pytest.mark.extended
+def test_local_processes_listen_on_loopback_and_end_with_ctrl_c(tmp_path):
+    store, log = tmp_path / "a.zarr", tmp_path / "log"
+    flags = ["-N", "9,75", "--scheduler", "processes", "--workers", "2", "--store", store]
+    with running([*RUN, *flags], log, start_new_session=True) as process:
+        wait_until(lambda: has_samples(store))
+        assert_loopback_only(process)
+        children = psutil.Process(process.pid).children(recursive=True)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 130
+    wait_until(lambda: not any(map(is_alive, children)))
+    assert log.read_text().splitlines()[-1].startswith("capsweep: interrupted")
+    assert "Traceback" not in log.read_text()
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.extended
+def test_ctrl_c_during_a_cold_compile(tmp_path):
+    store, log = tmp_path / "a.zarr", tmp_path / "log"
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    with running([*RUN, "-N", "21", "--store", store], log, env=cold) as process:
+        wait_until(lambda: (tmp_path / "cache").exists())
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    assert "the same command resumes" in log.read_text()
+    assert not has_samples(store)

@@ -32,6 +32,7 @@ SAMPLE_COORDS = _by_name(
 )
 
 _ROWS = ("P", "sample")
+_OVERLAP = "overlap: fraction of pairs at each distance, among all solutions or a uniform subset"
 
 # A variable with rows of P gets its mean, variance, error and sample count in the root.
 PER_SAMPLE = _by_name(
@@ -40,7 +41,7 @@ PER_SAMPLE = _by_name(
     Variable("k_opt", _ROWS, "float64", np.nan, "optimal stability K_opt"),
     Variable("solutions", _ROWS, "int64", -1, "number of solutions Z"),
     Variable("min_errors", _ROWS, "int16", -1, "least number of errors"),
-    Variable("overlap", (*_ROWS, "distance"), "float32", np.nan, "overlap of pairs of solutions"),
+    Variable("overlap", (*_ROWS, "distance"), "float32", np.nan, _OVERLAP),
 )
 
 ROW_VARIABLES = tuple(name for name, variable in PER_SAMPLE.items() if variable.dims[0] == "P")
@@ -72,11 +73,12 @@ def _count(name: str, long_name: str) -> Variable:
 
 
 def _moments(of: Variable) -> tuple[Variable, ...]:
+    quantity = of.long_name.partition(":")[0]
     return (
-        _real(f"{of.name}_mean", _CELL, f"mean {of.long_name}"),
-        _real(f"{of.name}_stderr", _CELL, f"standard error of the mean {of.long_name}"),
-        _real(f"{of.name}_var", _CELL, f"variance between samples of the {of.long_name}"),
-        _count(f"{of.name}_samples", f"samples finished for the {of.long_name}"),
+        _real(f"{of.name}_mean", _CELL, f"mean {quantity}"),
+        _real(f"{of.name}_stderr", _CELL, f"standard error of the mean {quantity}"),
+        _real(f"{of.name}_var", _CELL, f"variance between samples of the {quantity}"),
+        _count(f"{of.name}_samples", f"samples finished for the {quantity}"),
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 import numpy as np
+from scipy.stats import norm
 
 from capsweep.pipeline.analysis.summary import summarise
 from capsweep.pipeline.analysis.tally import Tally
@@ -41,3 +42,12 @@ def result_of(values_by_size, alpha=(0.8, 0.9, 1.0), **experiment):
     for N, values in values_by_size.items():
         tallies[N].catch_up(ArraySource(**values))
     return summarise(tallies, alpha, {}).assign_attrs(asdict(experiment))
+
+
+def assert_honest(estimates, truth):
+    """One and two errors must cover 68% and 95%, within three binomial deviations."""
+    values, errors = np.transpose(estimates)
+    for reach in (1, 2):
+        claimed = 2 * norm.cdf(reach) - 1
+        covered = np.mean(np.abs(values - truth) <= reach * errors)
+        assert abs(covered - claimed) < 3 * np.sqrt(claimed * (1 - claimed) / len(values))

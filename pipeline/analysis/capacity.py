@@ -43,7 +43,10 @@ def notes_on(result: xr.Dataset) -> list[str]:
     if idle := set(result.N.values.tolist()) - {estimate.N for estimate in estimates}:
         sizes["α_N needs finished samples of storable or k_opt, and there are none"] = idle
     notes = [f"N = {', '.join(map(str, sorted(Ns)))}: {note}" for note, Ns in sizes.items()]
-    if result.attrs["kappa"] and any(estimate.method == "k_opt" for estimate in estimates):
+    fitted = any(estimate.window for estimate in estimates)
+    if fitted and result.attrs["patterns"] == "binary":
+        notes.append("with ±1 patterns mean K_opt has steps, which bias its fit: prefer half")
+    if fitted and result.attrs["kappa"]:
         notes.append("K_opt ignores the margin, so the method k_opt estimates α_N at κ = 0")
     return notes
 

@@ -47,6 +47,11 @@ def command(
 
     results = as_results(stores)
     fits = scaling(results, method=method, forms=forms, N_min=N_min)
+    if output:
+        from ..figures.gallery import save_all, scaling_figures
+
+        paths = save_all(scaling_figures(results, fits), output, suffix)
+        print_notes(f"wrote {path}" for path in paths)
     if as_json:
         records = fits.drop_dims("patterns").to_dataframe().reset_index().to_dict("records")
         print_json(fits.attrs | {"fits": records})
@@ -56,9 +61,3 @@ def command(
             print_table(columns, rows, title=title)
             click.echo()
         click.echo(textwrap.fill(fits.attrs["summary"], 100))
-    if output:
-        from ..figures.gallery import save_all, scaling_figures
-
-        print_notes(
-            f"wrote {it}" for it in save_all(scaling_figures(results, fits), output, suffix)
-        )

@@ -57,7 +57,7 @@ def _draw_quantile_bands(ax: Axes, cells: xr.Dataset, floor: float, colour: Any)
         loads = loads + np.array([-0.004, 0.004])
     for levels, opacity in ([0.25, 0.75], 0.25), ([0.1, 0.9], 0.12):
         low, high = quantiles.sel(quantile_level=levels).values.T
-        label = f"$N = {int(cells.N)}$, {100 * levels[0]:g}–{100 * levels[1]:g}%"
+        label = f"{100 * levels[0]:g}–{100 * levels[1]:g}% at $N = {int(cells.N)}$"
         ax.fill_between(loads, low, high, color=colour, alpha=opacity, linewidth=0, label=label)
 
 
@@ -112,8 +112,8 @@ def overlap_distribution(
 ) -> Axes:
     """P(q) over distinct pairs of solutions, for each size in its cell nearest to alpha.
 
-    By default alpha is 0.8 times the predicted capacity. Samples with very many pairs contribute
-    a uniform sample of them.
+    By default alpha is 0.8 times the predicted capacity. A sample with very many solutions
+    contributes the pairs of a uniform subset of them.
     """
     result = as_result(result)
     cells, theory = _cells_with_pairs(result), theory_of(result, theory)

@@ -76,6 +76,8 @@ def capacity_by_size(
         label = rf"{capacity_label(unmargined)} at $\kappa = 0$, for k_opt"
         ax.axhline(unmargined, **(THEORY | {"linestyle": ":"}), label=label)
     inverse_size_axis(ax, [it.N for it in estimates])
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, high + 0.3 * (high - low))  # room for the legend
     return finish(ax, "$1/N$", r"capacity $\alpha_N$", describe(result.attrs))
 
 

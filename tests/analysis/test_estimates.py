@@ -2,21 +2,12 @@
 
 import numpy as np
 import pytest
-from made_up import tally_of
+from made_up import assert_honest, tally_of
 from scipy.stats import norm
 
 from capsweep.pipeline.analysis.rows import QUANTILE_LEVELS
 
 SEEDS = 400
-
-
-def assert_honest(estimates, truth):
-    """One and two errors must cover 68% and 95%, within three binomial deviations."""
-    values, errors = np.transpose(estimates)
-    for reach in (1, 2):
-        claimed = 2 * norm.cdf(reach) - 1
-        covered = np.mean(np.abs(values - truth) <= reach * errors)
-        assert abs(covered - claimed) < 3 * np.sqrt(claimed * (1 - claimed) / len(values))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,33 @@
+"""`capsweep reproduce`."""
+
+from pathlib import Path
+
+import click
+
+from .output import print_table
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="reproduction",
+    show_default=True,
+    help="The folder for the report and its stores.",
+)
+def command(output: Path) -> None:
+    """Reproduce both papers, in one HTML report.
+
+    Runs the published simulations at their published Q and solves the theory, then puts every
+    published number beside ours. Takes a few minutes; the same command resumes.
+    """
+    from ..report.reproduce import reproduce
+
+    path, rows = reproduce(output)
+    print_table(
+        ["quantity", "published", "ours", "verdict"],
+        [[it.quantity, it.published, it.ours, it.verdict] for it in rows],
+    )
+    click.echo(f"\nReport: {path}")

@@ -1,0 +1,161 @@
+"""Figures show the numbers they claim to, and stay sane on thin data."""
+
+import numpy as np
+import pytest
+from made_up import result_of
+from numpy.testing import assert_allclose
+
+import capsweep
+from capsweep.pipeline import figures
+from capsweep.pipeline.errors import InputError
+from capsweep.pipeline.figures.gallery import result_figures, scaling_figures
+from capsweep.pipeline.figures.style import offscreen_axes
+from capsweep.theory import replica
+
+ALL = ["storable", "k_opt", "solutions", "min_errors", "overlap"]
+
+
+@pytest.fixture(scope="module")
+def result():
+    options = {"alpha": [0.5, 0.8, 0.9, 1.0, 1.3], "patterns": "gaussian", "measure": ALL}
+    return capsweep.run([9, 15], samples=60, progress=False, **options)
+
+
+@pytest.fixture
+def ax():
+    return offscreen_axes()[0]
+
+
+def line(ax, label):
+    (found,) = [it for it in ax.lines if it.get_label().startswith(label)]
+    return np.array(found.get_data(), float)
+
+
+def points(ax, label):
+    (found,) = [it for it in ax.containers if it.get_label().startswith(label)]
+    return np.array(found.lines[0].get_data(), float)
+
+
+def root_five_k_opt(size):
+    return size.k_opt_mean * 5**0.5
+
+
+@pytest.mark.parametrize(
+    ("draw", "measured", "label", "theory"),
+    [
+        (figures.optimal_margin, root_five_k_opt, "replica", lambda: replica.optimal_margin(0.7)),
+        (
+            figures.entropy,
+            lambda size: size.solutions_entropy.sel(quantile_level=0.5),
+            "replica",
+            lambda: replica.symmetric_solution(0.7).entropy,
+        ),
+        (
+            figures.overlap_mean,
+            lambda size: size.overlap_mean,
+            "replica",
+            lambda: replica.symmetric_solution(0.7).q,
+        ),
+    ],
+)
+def test_a_measure_is_drawn_at_p_over_n_against_its_curve(
+    result, ax, draw, measured, label, theory
+):
+    assert draw(result, ax=ax) is ax
+    assert_allclose(points(ax, "$N = 15$")[:, 0], [8 / 15, measured(result.sel(N=15))[0]])
+    assert np.interp(0.7, *line(ax, label)) == pytest.approx(theory(), abs=2e-3)
+
+
+def test_ground_state_error_is_a_fraction_of_the_patterns(result, ax):
+    figures.ground_state_error(result, ax=ax)
+    assert_allclose(points(ax, "$N = 9$")[:, -1], [12 / 9, result.min_errors_mean[0, -1] / 12])
+    assert np.interp(1.2, *line(ax, "frozen")) == pytest.approx(0.040353, abs=1e-3)
+
+
+def test_the_overlap_distribution_is_a_density(result, ax):
+    figures.overlap_distribution(result, alpha=0.5, ax=ax)
+    q, density = line(ax, "$N = 15$")
+    assert density.sum() * 2 / 15 == pytest.approx(1)
+    assert density @ q * 2 / 15 == pytest.approx(result.overlap_mean[1, 0])
+
+
+def test_the_k_opt_histogram_is_a_density_with_the_margin_over_root_n(result, ax):
+    figures.k_opt_histogram(result, N=9, alpha=0.5, ax=ax)
+    density, edges, _ = ax.patches[0].get_data()
+    assert density @ np.diff(edges) == pytest.approx(1)
+    x, gaussian = line(ax, "Gaussian")
+    assert x @ gaussian / gaussian.sum() == pytest.approx(result.k_opt_mean[0, 0])
+    margin = replica.optimal_margin(5 / 9) / 3**0.5
+    assert line(ax, "replica")[0, 0] == pytest.approx(margin, abs=2e-3)
+
+
+def test_k_opt_on_a_lattice_gets_bars_and_no_gaussian(ax):
+    values = {9: {"k_opt": {8: np.array([-1, 1, 1, 3]) / 3}}}
+    figures.k_opt_histogram(result_of(values, patterns="binary"), ax=ax)
+    assert_allclose([bar.get_center()[0] for bar in ax.patches], [-1 / 3, 1 / 3, 1])
+    assert [bar.get_height() for bar in ax.patches] == [0.25, 0.5, 0.25]
+    assert not any("Gaussian" in it.get_label() for it in ax.lines)
+
+
+def assert_sane(named_figures):
+    names = []
+    for name, figure in named_figures:
+        figure.draw_without_rendering()
+        for ax in figure.axes:
+            spans = np.diff([ax.get_xlim(), ax.get_ylim()])
+            assert ((spans > 1e-3) & (spans < 1e3)).all(), name
+        names.append(name)
+    return names
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("alpha", "samples", "count"),
+    [(0.5, 1, 9), (0.1, 5, 9), pytest.param(4.0, 5, 7, marks=pytest.mark.extended)],
+    ids=["one sample", "all storable", "none storable"],
+)
+def test_a_single_thin_cell_gives_sane_figures(alpha, samples, count):
+    options = {"patterns": "gaussian", "measure": ALL, "progress": False}
+    thin = capsweep.run(9, alpha=alpha, samples=samples, **options)
+    assert len(assert_sane(result_figures(thin, None))) == count
+
+
+def test_a_cell_where_all_succeed_still_has_an_error_bar(ax):
+    figures.storable_fraction(result_of({9: {"p_max": [12, 12, 12]}}, alpha=[0.5]), ax=ax)
+    (bar,) = ax.containers[0].lines[2][0].get_segments()
+    assert_allclose(bar[:, 1], [0.75, 1])
+
+
+@pytest.mark.parametrize("name", sorted(set(figures.__all__) - {"extrapolations"}))
+def test_no_samples_give_one_sentence(name, ax):
+    with pytest.raises(InputError, match="nothing to draw"):
+        getattr(figures, name)(result_of({9: {}}), ax=ax)
+
+
+def test_a_dataset_without_its_size_axis_is_explained(result):
+    with pytest.raises(InputError, match="select with lists"):
+        figures.storable_fraction(result.sel(N=9))
+
+
+@pytest.mark.extended
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("network", "N", "kappa"),
+    [
+        ("perceptron", [3, 5, 7], 0.0),
+        ("committee:3", [3, 9, 15], 0.3),
+        ("committee:5", [5, 15], 0.0),
+        ("parity:2", [2, 6, 10], 0.0),
+        ("tree:3x3", [9], 0.0),
+    ],
+)
+def test_every_network_is_drawn_with_its_theory(network, N, kappa):
+    measure = ["storable", "solutions", "min_errors"] if "parity" in network else ALL
+    options = {"network": network, "kappa": kappa, "measure": measure, "progress": False}
+    found = capsweep.run(N, alpha="0.5:1.4:0.3", samples=20, patterns="gaussian", **options)
+    drawn = dict(result_figures(found, None))
+    assert len(assert_sane(drawn.items())) == (4 if "parity" in network else 9)
+    for name, figure in drawn.items():
+        assert any("replica" in it.get_label() for it in figure.axes[0].lines), name
+    if len(N) == 3:
+        assert len(assert_sane(scaling_figures([found], capsweep.scaling(found)))) == 4

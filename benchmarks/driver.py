@@ -91,7 +91,7 @@ def main() -> None:
     with (
         local(threads_per_worker=WORKERS) as cluster,
         Client(cluster) as client,
-        mock.patch.object(backlog, "seconds_per_sample", lambda *_: SAMPLE_SECONDS),
+        mock.patch.object(backlog, "seconds_per_sample", return_value=SAMPLE_SECONDS),
     ):
         client.run(install_stand_ins, SAMPLE_SECONDS)
         cpu, wall = time.process_time(), time.monotonic()

@@ -46,7 +46,7 @@ def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
             stored.require(sweep.identity)
             stored.survey(quick=True)
     sizes: list[Forecast] = []
-    # Measured over modelled cost, and the error of α_N at Q = 1, at the largest N that shows them.
+    # Measured over modelled cost, and error × √(QN), both from the largest N that shows them.
     slowness, spread = 1.0, math.nan
     for size in sweep.sizes:
         modelled = seconds_per_sample(sweep.experiment, size.N, wanted_of(size.rows))
@@ -56,9 +56,9 @@ def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
             timed = group.done[size.rows[0]].count
             slowness = group.ledger.cpu_seconds / timed / modelled if timed else slowness
             error = targets.standard_error(Aggregates(trial).tally(size.N), size)
-            spread = error * math.sqrt(timed) if timed >= 20 and error > 0 else spread
+            spread = error * math.sqrt(timed * size.N) if timed >= 20 and error > 0 else spread
         if size.target_error and spread > 0:
-            expected = targets.expected_samples(1, spread, size.target_error)
+            expected = targets.expected_samples(1, spread / math.sqrt(size.N), size.target_error)
             size = replace(size, samples=min(max(expected, targets.FIRST_CHECK), size.samples))
         sizes.append(_forecast(sweep, size, settings, stored, slowness, timed))
     return sizes

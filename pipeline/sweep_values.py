@@ -66,6 +66,8 @@ def numbers(name: str, value: Any) -> list[float]:
 
 def whole_numbers(name: str, value: Any, *, least: int) -> list[int]:
     found = numbers(name, value)
+    if grouped := re.search(r"\d+\.000\b", str(value)):
+        raise InputError(f"{name} = {grouped[0]} may mean thousands: write it without the point")
     for number in found:
         if not isinstance(number, int) or number < least:
             raise InputError(f"{name} = {number} is not possible: use whole numbers from {least}")

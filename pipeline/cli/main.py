@@ -58,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         return report(str(error), BAD_INPUT)
     except click.Abort:
-        return INTERRUPTED
+        return report("interrupted", INTERRUPTED)
     except OSError as error:
         return report(str(error), FAILED)
 

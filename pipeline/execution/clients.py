@@ -1,16 +1,21 @@
 """A `distributed.Client` for whatever the user named as the scheduler."""
 
+import atexit
 import logging
 import os
 import re
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 import dask
+import psutil
 from distributed import Client, LocalCluster
 from distributed.deploy import Cluster
 
@@ -62,13 +67,21 @@ def count_processes(sweep: Sweep, workers: int | None) -> tuple[int, float]:
 
 
 def start_processes(count: int, memory_limit: float) -> Client:
-    """A local cluster that listens on loopback only. Call this on a thread of its own."""
-    if hasattr(signal, "pthread_sigmask"):
-        from multiprocessing import resource_tracker
+    """A local cluster that listens on loopback only."""
+    starting = in_background(_start_processes, count, memory_limit)
+    try:
+        return starting.result()
+    except KeyboardInterrupt:
+        starting.add_done_callback(lambda _: close(starting.result(), with_cluster=True))
+        wait([starting], timeout=1)  # A process that loses its parent at birth prints a traceback.
+        raise
 
+
+def _start_processes(count: int, memory_limit: float) -> Client:
+    if hasattr(signal, "pthread_sigmask"):
+        _start_resource_tracker()
         # Ctrl-C goes to every process of the terminal, but is the driver's to handle. Workers
         # inherit this thread's mask, which starting the tracker later would undo.
-        resource_tracker.ensure_running()
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     with dask.config.set(_QUIET_WORKERS):
         cluster = LocalCluster(
@@ -82,6 +95,15 @@ def start_processes(count: int, memory_limit: float) -> Client:
             silence_logs=logging.ERROR,
         )
     return Client(cluster, set_as_default=False)
+
+
+def _start_resource_tracker() -> None:
+    """It cleans up the workers' semaphores after a hasty exit, and need not warn of doing so."""
+    sys.warnoptions.append(quiet := "ignore:resource_tracker")
+    try:
+        resource_tracker.ensure_running()
+    finally:
+        sys.warnoptions.remove(quiet)
 
 
 def connect(scheduler: Any) -> Client:
@@ -116,8 +138,27 @@ def _await_file(path: str) -> str:
     return path
 
 
-def close(client: Client, *, with_cluster: bool) -> None:
-    cluster = client.cluster
-    client.close()
+def close(client: Client, *, with_cluster: bool) -> Future:
+    """Start closing. Python's exit waits for it, since Dask would start closing a second time."""
+    closing = in_background(_close, client, with_cluster)
+    finish = atexit.register(lambda: wait([closing], timeout=5))
+    closing.add_done_callback(lambda _: atexit.unregister(finish))
+    return closing
+
+
+def _close(client: Client, with_cluster: bool) -> None:
+    cluster, logger = client.cluster, logging.getLogger("distributed.client")
+    # Closing a client that is trying to reconnect logs a traceback, which adds nothing.
+    was_disabled, logger.disabled = logger.disabled, client.status != "running"
+    try:
+        client.close()
+    finally:
+        logger.disabled = was_disabled
     if with_cluster:
+        # The workers hold nothing of value, and one that is compiling takes seconds to leave.
+        for nanny in list(cluster.workers.values()):
+            nanny.close_gracefully()  # Or it would start another.
+            with suppress(psutil.Error):
+                if pid := nanny.pid:
+                    psutil.Process(pid).kill()
         cluster.close()

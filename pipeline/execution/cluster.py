@@ -36,7 +36,7 @@ def on_cluster(sweep: Sweep, scheduler: Any, workers: int | None) -> Iterator["C
     if is_local:
         size = clients.count_processes(sweep, workers)
         fingerprints = in_background(_fingerprints, sweep)
-        client = in_background(clients.start_processes, *size).result()
+        client = clients.start_processes(*size)
     else:
         client = scheduler if isinstance(scheduler, Client) else clients.connect(scheduler)
     in_a_hurry = True
@@ -52,7 +52,7 @@ def on_cluster(sweep: Sweep, scheduler: Any, workers: int | None) -> Iterator["C
             cluster.close()
     finally:
         if client is not scheduler:
-            closing = in_background(partial(clients.close, client, with_cluster=is_local))
+            closing = clients.close(client, with_cluster=is_local)
             wait([closing], timeout=0.3 if in_a_hurry else 30)
 
 

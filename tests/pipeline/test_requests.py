@@ -145,10 +145,11 @@ SWEEP = '# α at κ = 0\nN = "9:15:6"\nalpha = [0.8, 1]\nsamples = 1e1\ntime_lim
     "data",
     [
         codecs.BOM_UTF8 + SWEEP.replace("\n", "\r\n").encode(),
+        SWEEP.replace("\n", "\r").encode(),
         SWEEP.encode("utf-16"),
         codecs.BOM_UTF16_BE + SWEEP.strip().encode("utf-16-be"),
     ],
-    ids=["bom-crlf", "utf-16", "utf-16-be"],
+    ids=["bom-crlf", "cr", "utf-16", "utf-16-be"],
 )
 def test_sweep_files_as_editors_save_them(data, tmp_path):
     (tmp_path / "sweep.toml").write_bytes(data)
@@ -165,6 +166,10 @@ def test_sweep_files_as_editors_save_them(data, tmp_path):
         (b"N = 9\nalpha = 0.7:1.2:0.05", "line 2"),
         (b"N = 9\n# caf\xe9", "line 2"),
         (b"N = 9\nprogress = 'no'", "true or false"),
+        (b"N = 9\nsamples = 10.000", "may mean thousands"),
+        (b'N = 9\nstore = "D:\\runs\\new"', "single quotes"),
+        ("N =\N{NO-BREAK SPACE}9\n".encode(), r"'N =\xa09'"),
+        (b"", "No sizes"),
         (b"N = 9\nsamples = true", "samples"),
     ],
 )

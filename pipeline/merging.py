@@ -25,7 +25,8 @@ _BYTES_AT_ONCE = 2**24
 
 def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
     """Add the sources' samples to the destination, and return a line for each hole left."""
-    stores = [load(source) for source in sources]
+    locks = {f"{source}.lock" for source in sources}  # A shell's `parts/*` brings them along.
+    stores = [load(source) for source in sources if str(source) not in locks]
     identity = stores[0].identity
     with checking_input():
         location = Location(destination)

@@ -58,7 +58,9 @@ def open_samples(store: StoreLike, N: int) -> xr.Dataset:
     found.groups = {N: group}
     found.survey()
     warn_of_damage(found)
-    lengths = group.axis_lengths() | {"sample": max(done.prefix for done in group.done.values())}
+    lengths = group.axis_lengths() | {
+        "sample": max((done.prefix for done in group.done.values()), default=0)
+    }
     asked = {name for row in group.ledger.asked for name in row.variables}
     variables = [variable for variable in PER_SAMPLE.values() if variable.name in asked]
     dims = {dim for variable in variables for dim in variable.dims}

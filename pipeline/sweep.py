@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..storage.ledger import STORABLE, Row
-from ..workers.experiment import STREAM_VERSION, Experiment
+from ..workers.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
 from ..workers.measures import MEASURES, check_request
 from .analysis.grid import ALPHA_DECIMALS, patterns_at
 from .errors import InputError, checking_input
@@ -17,6 +17,7 @@ DEFAULT_ALPHA = "0.7:1.2:0.05"
 DEFAULT_SAMPLES = 1000
 MAX_SAMPLES = 10**12
 MAX_ALPHAS = 1000
+MAX_WORKERS = 1024
 
 # The measure behind each estimate of α_N.
 METHOD_MEASURES = {"half": "storable", "mean": "storable", "k_opt": "k_opt"}
@@ -62,7 +63,7 @@ def wanted_of(rows: Iterable[Row]) -> Wanted:
     """Rows in the form that the workers take: the sorted P of each measure."""
     wanted: dict[str, list[int]] = {}
     for measure, P in rows:
-        wanted.setdefault(measure, []).extend([P] if P else [])
+        wanted.setdefault(measure, []).extend([] if P is None else [P])
     return {measure: tuple(sorted(Ps)) for measure, Ps in wanted.items()}
 
 
@@ -103,8 +104,9 @@ def parse_request(
         sizes = _sizes(N, samples, target_error, loads, measures)
         for size in sizes:
             check_request(experiment, size.N, wanted_of(size.rows))
+            _check_loads(size.N, loads)
     if workers is not None:
-        workers = single("workers", whole_numbers("workers", workers, least=1))
+        workers = single("workers", whole_numbers("workers", workers, least=1, most=MAX_WORKERS))
     if time_limit is not None:
         time_limit = parse_duration("time_limit", time_limit)
     if progress not in (True, False, None):
@@ -151,9 +153,9 @@ def _sizes(
     Ns = whole_numbers("N", N, least=1)
     if samples is None:
         samples = DEFAULT_SAMPLES if target_error is None else MAX_SAMPLES
-    Qs = _for_each(Ns, "samples (Q)", whole_numbers("samples (Q)", samples, least=1))
-    if max(Qs) > MAX_SAMPLES:
-        raise InputError(f"samples (Q) = {max(Qs)} is too many: use at most {MAX_SAMPLES:.0e}")
+    Qs = _for_each(
+        Ns, "samples (Q)", whole_numbers("samples (Q)", samples, least=1, most=MAX_SAMPLES)
+    )
     errors = [None] if target_error is None else positive_numbers("target_error", target_error)
     sizes: dict[int, Size] = {}
     for n, Q, error in zip(Ns, Qs, _for_each(Ns, "target_error", errors), strict=True):
@@ -173,9 +175,17 @@ def _for_each(Ns: list[int], name: str, values: list) -> list:
 
 def _rows(N: int, loads: tuple[float, ...], measures: list[str]) -> tuple[Row, ...]:
     Ps = sorted({patterns_at(N, load) for load in loads})
-    if Ps[0] == 0:
+    rows = [STORABLE] if STORABLE.measure in measures else []
+    return (*rows, *(Row(name, P) for name in measures if name != STORABLE.measure for P in Ps))
+
+
+def _check_loads(N: int, loads: tuple[float, ...]) -> None:
+    if patterns_at(N, loads[0]) == 0:
         raise InputError(
             f"alpha = {loads[0]:g} gives no patterns at N = {N}: use alpha above {0.5 / N:.3g}"
         )
-    rows = [STORABLE] if STORABLE.measure in measures else []
-    return (*rows, *(Row(name, P) for name in measures if name != STORABLE.measure for P in Ps))
+    if patterns_at(N, loads[-1]) > MAX_PATTERNS:
+        raise InputError(
+            f"alpha = {loads[-1]:g} passes the limit of P = {MAX_PATTERNS} at N = {N}: "
+            f"use alpha up to {MAX_PATTERNS // N}"
+        )

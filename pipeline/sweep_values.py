@@ -64,13 +64,15 @@ def numbers(name: str, value: Any) -> list[float]:
     return found
 
 
-def whole_numbers(name: str, value: Any, *, least: int) -> list[int]:
+def whole_numbers(name: str, value: Any, *, least: int, most: float = math.inf) -> list[int]:
     found = numbers(name, value)
     if grouped := re.search(r"\d+\.000\b", str(value)):
         raise InputError(f"{name} = {grouped[0]} may mean thousands: write it without the point")
     for number in found:
         if not isinstance(number, int) or number < least:
             raise InputError(f"{name} = {number} is not possible: use whole numbers from {least}")
+        if number > most:
+            raise InputError(f"{name} = {number} is too many: use at most {most:g}")
     return list(map(int, found))
 
 

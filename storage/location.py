@@ -66,10 +66,15 @@ class Location:
 
     def keys(self, folder: str) -> list[str]:
         """All keys below a folder, at any depth."""
-        return self.wait("list", _collect(self.objects.list_prefix(f"{folder}/")))[0]
+        return self._list(self.objects.list_prefix(f"{folder}/"))
 
     def children(self) -> list[str]:
-        return self.wait("list", _collect(self.objects.list_dir("")))[0]
+        return self._list(self.objects.list_dir(""))
+
+    def _list(self, names: AsyncIterator[str]) -> list[str]:
+        if isinstance(self.objects, FsspecStore):
+            self.objects.fs.invalidate_cache()  # Another process may be writing.
+        return self.wait("list", _collect(names))[0]
 
     def wait(self, verb: str, *requests: Awaitable) -> list[Any]:
         """Run requests together. None of them is still running when an error is raised."""

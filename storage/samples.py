@@ -36,6 +36,11 @@ class SampleGroup:
         self._catalog, self._location = catalog, catalog.location
         progress = catalog.nodes.get(self.path, {}).get("attributes", {}).get("progress")
         self.ledger = Ledger.from_json(progress) if progress else Ledger()
+        for row in list(self.ledger.asked):
+            if any(f"{self.path}/{variable}" not in catalog.nodes for variable in row.variables):
+                # Someone has deleted the array.
+                del self.ledger.asked[row], self.ledger.recorded[row]
+                self.ledger.root_checksum = None
         # What the chunks hold; known after `survey`.
         self.done: dict[Row, Spans] = defaultdict(Spans)
         self.debris: list[str] = []

@@ -8,10 +8,11 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
+from types import ModuleType
 from typing import Any, TypeVar
 
 import dask
@@ -72,7 +73,7 @@ def start_processes(count: int, memory_limit: float) -> Client:
     try:
         return starting.result()
     except KeyboardInterrupt:
-        starting.add_done_callback(lambda _: close(starting.result(), with_cluster=True))
+        _before_exit(in_background(lambda: _close(starting.result(), with_cluster=True)))
         wait([starting], timeout=1)  # A process that loses its parent at birth prints a traceback.
         raise
 
@@ -83,7 +84,7 @@ def _start_processes(count: int, memory_limit: float) -> Client:
         # Ctrl-C goes to every process of the terminal, but is the driver's to handle. Workers
         # inherit this thread's mask, which starting the tracker later would undo.
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    with dask.config.set(_QUIET_WORKERS):
+    with dask.config.set(_QUIET_WORKERS), _main_module_hidden():
         cluster = LocalCluster(
             n_workers=count,
             threads_per_worker=1,
@@ -95,6 +96,16 @@ def _start_processes(count: int, memory_limit: float) -> Client:
             silence_logs=logging.ERROR,
         )
     return Client(cluster, set_as_default=False)
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """Or each worker would run the user's script again, and fail unless that has a main guard."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _start_resource_tracker() -> None:
@@ -139,9 +150,13 @@ def _await_file(path: str) -> str:
 
 
 def close(client: Client, *, with_cluster: bool) -> Future:
-    """Start closing. Python's exit waits for it, since Dask would start closing a second time."""
-    closing = in_background(_close, client, with_cluster)
-    finish = atexit.register(lambda: wait([closing], timeout=5))
+    """Start closing, and return at once."""
+    return _before_exit(in_background(_close, client, with_cluster))
+
+
+def _before_exit(closing: Future) -> Future:
+    """Python's exit must wait, or Dask's own exit handler would close a second time, and fail."""
+    finish = atexit.register(lambda: wait([closing], timeout=15))
     closing.add_done_callback(lambda _: atexit.unregister(finish))
     return closing
 

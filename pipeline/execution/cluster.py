@@ -1,5 +1,6 @@
 """Shards on the workers of a `distributed.Client`, which may come, go and refuse."""
 
+import asyncio
 import itertools
 import threading
 import time
@@ -9,9 +10,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, KilledWorker
 
 from ..errors import InputError
 from ..sweep import Sweep
@@ -20,13 +22,13 @@ from .backlog import Shard
 from .clients import in_background
 from .console import say
 from .portable import portable_functions
+from .threads import drain
 
 # Each of these is several deaths already (`distributed.scheduler.allowed-failures`).
 _ATTEMPTS_AFTER_DEATHS = 5
 # How long a size that every worker has refused waits for a better worker.
 REFUSAL_SECONDS = 5.0
 _CENSUS_SECONDS = 0.5
-_POLL_SECONDS = 0.01
 
 
 @contextmanager
@@ -76,7 +78,7 @@ class Cluster:
         self._wanted = sweep.wanted()
         self._token, self._serial = uuid.uuid4().hex, itertools.count()
         self._perform, self._halt = portable_functions()
-        self._completed = as_completed(loop=client.loop, with_results=True, raise_errors=False)
+        self._replies: SimpleQueue[tuple[Any, task.Reply]] = SimpleQueue()
         self._shards: dict[Any, Shard] = {}
         # By N: the workers that refused it and why, and the shards that nobody here will take.
         self._refusals: dict[int, dict[str, str]] = defaultdict(dict)
@@ -109,13 +111,9 @@ class Cluster:
             self._place(N, [shard for shard in shards if shard.N == N])
 
     def collect(self, timeout: float) -> list[tuple[Shard, task.Reply]]:
-        deadline = time.monotonic() + timeout
-        while not self._completed.has_ready() and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
-        batch = self._completed.next_batch(block=False)
         ended = []
-        for future, result in batch:
-            shard, reply = self._shards.pop(future), _reply(result)
+        for future, reply in drain(self._replies, timeout):
+            shard = self._shards.pop(future)
             if "refused" in reply:
                 self._note_refusal(shard, reply)
                 continue
@@ -175,7 +173,19 @@ class Cluster:
         keys = [(f"capsweep-{self._token}", next(self._serial)) for _ in shards]
         futures = self._client.map(self._perform, orders, key=keys, **options)
         self._shards.update(zip(futures, shards, strict=True))
-        self._completed.update(futures)
+        for future in futures:
+            self._client.loop.add_callback(self._fetch, future)
+
+    async def _fetch(self, future: Any) -> None:
+        """Unlike `as_completed`, this also returns a shard that fails while it is being fetched."""
+        try:
+            reply = await future
+        except KilledWorker as error:
+            died = f"its workers kept dying, the last one {error.last_worker.address}"
+            reply = {"error": died, "attempts": _ATTEMPTS_AFTER_DEATHS}
+        except (Exception, asyncio.CancelledError) as error:
+            reply = task.failure(error)
+        self._replies.put((future, reply))
 
     def _was_misplaced(self, shard: Shard, reply: task.Reply) -> bool:
         """Failing again on the same worker does not count while another has yet to try."""
@@ -207,13 +217,3 @@ class Cluster:
                 failed += [(shard, reply) for shard in self._unplaced.pop(N)]
                 del self._unplaced_since[N]
         return failed
-
-
-def _reply(result: Any) -> task.Reply:
-    if isinstance(result, dict):
-        return result
-    error = result[1] if isinstance(result, tuple) else result
-    if isinstance(error, KilledWorker):
-        died = f"its workers kept dying, the last one {error.last_worker.address}"
-        return {"error": died, "attempts": _ATTEMPTS_AFTER_DEATHS}
-    return task.failure(error)

@@ -22,6 +22,15 @@ def local_cores(workers: int | None) -> int:
     return workers or dask.config.get("num_workers", None) or CPU_COUNT
 
 
+def drain(queue: SimpleQueue, timeout: float) -> list:
+    """All that is in the queue, after waiting this long for a first item."""
+    items: list = []
+    with suppress(Empty):
+        while True:
+            items.append(queue.get(timeout=0 if items else timeout))
+    return items
+
+
 @contextmanager
 def on_threads(sweep: Sweep, workers: int | None) -> Iterator["Threads"]:
     threads = local_cores(workers)
@@ -48,7 +57,8 @@ class Threads:
         self._sweep, self._budget = sweep, budget
         self._token = uuid.uuid4().hex
         self._shards: SimpleQueue[Shard | None] = SimpleQueue()
-        self._replies: SimpleQueue[tuple[Shard, task.Reply] | Exception] = SimpleQueue()
+        self._replies: SimpleQueue[tuple[Shard, task.Reply]] = SimpleQueue()
+        self._error: Exception | None = None
         self._warm = self._closed = False
         # Compiling cannot be interrupted, so it must not happen on the main thread.
         self._scheduler = threading.Thread(target=self._schedule, daemon=True)
@@ -68,14 +78,9 @@ class Threads:
             self._shards.put(shard)
 
     def collect(self, timeout: float) -> list[tuple[Shard, task.Reply]]:
-        ended: list[tuple[Shard, task.Reply]] = []
-        with suppress(Empty):
-            while True:
-                reply = self._replies.get(timeout=0 if ended else timeout)
-                if isinstance(reply, Exception):
-                    raise reply
-                ended.append(reply)
-        return ended
+        if self._error:
+            raise self._error
+        return drain(self._replies, timeout)
 
     def halt(self) -> None:
         task.halt(self._token)
@@ -98,7 +103,7 @@ class Threads:
             while not self._closed:
                 dask.threaded.get(graph, keys, num_workers=self.threads)
         except Exception as error:
-            self._replies.put(error)
+            self._error = error
 
     def _perform_next(self) -> None:
         shard = self._shards.get()

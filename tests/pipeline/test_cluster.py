@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -180,5 +181,8 @@ def test_a_run_waits_for_workers_and_outlives_them(finished, shard_samples, caps
 
 
 @pytest.mark.extended
-def test_local_processes_give_the_values_of_threads(finished):
-    assert_same_aggregates(run(None, scheduler="processes", workers=2), finished[1])
+def test_a_script_without_a_main_guard_runs_on_processes(finished, tmp_path):
+    script = f"import capsweep\ncapsweep.run(**{SMALL}, store='a.zarr', scheduler='processes')"
+    (tmp_path / "script.py").write_text(script)
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True, timeout=300)
+    assert_same_aggregates(capsweep.open(tmp_path / "a.zarr"), finished[1])

@@ -8,6 +8,7 @@ import shutil
 import numpy as np
 import pytest
 import xarray as xr
+import zarr
 from sweeps import (
     SMALL_FLAGS,
     assert_same_aggregates,
@@ -104,6 +105,14 @@ def test_derived_objects_are_repaired_without_computing(harm, key, store, finish
     assert_same_aggregates(tree.to_dataset(), finished[1])
     assert tree["N9"].P.values.tolist() == list(range(1, 10))
     assert json.loads((store / "N9/zarr.json").read_text())["attributes"]["N"] == 9
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated metadata")
+def test_an_array_that_a_user_deleted_is_computed_again(store, finished):
+    shutil.rmtree(store / "N9/weights")
+    zarr.consolidate_metadata(store)
+    assert capsweep.open(store).f_samples.max("alpha").values.tolist() == [0, 150]
+    assert_same_aggregates(run(store), finished[1])
 
 
 def test_a_chunk_that_vanishes_during_a_run_never_counts(store, intercept):

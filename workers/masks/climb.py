@@ -21,7 +21,7 @@ from .problem import Problem
 # The scores to maximise: the stored prefix, the least stability, and minus the errors.
 PREFIX, STABILITY, FEWEST_ERRORS = range(3)
 
-_WITNESSES_A_SEARCH = 16
+_WITNESSES_A_SEARCH = 48
 _FREED_A_ROUND = 3
 _FIRST_ROUND = 5
 SMALL_BRANCH = 7
@@ -50,11 +50,12 @@ def climb(
     candidate = np.empty(K, np.int64)
     cosines = np.empty(K)
     ceiling = float(P) if goal == PREFIX else np.inf if goal == STABILITY else 0.0
-    score = _score(decoder, sample, goal, P, best, -np.inf, cosines)
+    score = _score(decoder, sample, goal, P, np.int64(0), best, -np.inf, cosines)
 
-    free = min(n, _FIRST_ROUND)
+    free = n if n <= SMALL_BRANCH and goal == PREFIX else min(n, _FIRST_ROUND)
+    leap = int(0.8 * K * free)
     while score < ceiling and not is_raised(stop):
-        patterns = int(score) + 1 if goal == PREFIX else P
+        patterns = min(P, int(score) + leap) if goal == PREFIX else P
         hebb = _hebb_rule(sample, patterns)
         problem = _better_than(decoder, sample, goal, patterns, score, hebb, free)
         findings.counts[0] = findings.counts[1] = 0
@@ -65,15 +66,19 @@ def climb(
 
         for index in range(findings.counts[1]):
             _restore(hebb, found[index], candidate)
-            reached = _score(decoder, sample, goal, P, candidate, score, cosines)
+            reached = _score(decoder, sample, goal, P, patterns, candidate, score, cosines)
             if reached > score:
                 score = reached
                 for branch in range(K):
                     best[branch] = candidate[branch]
-        if findings.counts[0] < findings.enough:
+        overshot = goal == PREFIX and patterns > score + 1
+        if findings.counts[0] < findings.enough and not (overshot and free == n):
             if free == n:
                 break
             free += (n - free - 1) % _FREED_A_ROUND + 1
+        leap = 1 if free == n else 3
+        if overshot and free == n:
+            leap = max(1, patterns - int(score) - 3)
     return score
 
 
@@ -137,13 +142,14 @@ def _score(
     sample: Sample,
     goal: int,
     P: int,
+    stored: int,
     codes: NDArray[np.int64],
     to_beat: float,
     cosines: NDArray[np.float64],
 ) -> float:
     """The score of these weights, straight from the definition. Exact if above `to_beat`."""
     if goal == PREFIX:
-        for mu in range(P):
+        for mu in range(stored, P):
             if not _is_stored(decoder, sample, mu, codes):
                 return float(mu)
         return float(P)

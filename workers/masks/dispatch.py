@@ -17,13 +17,15 @@ from ..measures import method_for
 from ..networks import Network, parse_network
 from . import sizes
 from .climb import SMALL_BRANCH
+from .perceptron_search import search_perceptron
 from .problem import Problem
 from .tree_search import search_tree
+from .triple_search import search_triple
 
 _SEARCHES = {
     sizes.TREE: search_tree,
-    sizes.TRIPLE: search_tree,
-    sizes.PERCEPTRON: search_tree,
+    sizes.TRIPLE: search_triple,
+    sizes.PERCEPTRON: search_perceptron,
 }
 
 

@@ -9,6 +9,8 @@ from ..decoders import Decoder
 from ..intrinsics import count_ones
 from ..jit import step
 
+_ODD_CONSTANT = 0x2545F4914F6CDD1D
+
 
 class Problem(NamedTuple):
     """Which weights fail at most `errors` of these patterns?
@@ -30,27 +32,40 @@ def words_for(P: int) -> int:
     return (P + 63) >> 6
 
 
+# The helpers below treat word 0 apart from the rest: most masks have no other, and then they
+# skip the loop's set-up. Unsigned rows spare Numba's test for a negative index.
+
+
 @step
-def weight_of(masks: NDArray[np.int64], index: int) -> int:
-    weight = 0
-    for word in range(masks.shape[1]):
-        weight += count_ones(masks[index, word])
+def weight_of(masks: NDArray[np.int64], row: int) -> int:
+    weight = count_ones(masks[np.uint64(row), 0])
+    for word in range(1, masks.shape[1]):
+        weight += count_ones(masks[row, word])
     return weight
 
 
 @step
-def are_equal(masks: NDArray[np.int64], first: int, second: int) -> bool:
-    difference = 0
-    for word in range(masks.shape[1]):
-        difference |= masks[first, word] ^ masks[second, word]
+def are_equal(masks: NDArray[np.int64], row: int, other_row: int) -> bool:
+    difference = masks[np.uint64(row), 0] ^ masks[np.uint64(other_row), 0]
+    for word in range(1, masks.shape[1]):
+        difference |= masks[row, word] ^ masks[other_row, word]
     return difference == 0
 
 
 @step
-def hash_of(masks: NDArray[np.int64], index: int) -> int:
+def are_disjoint(
+    masks: NDArray[np.int64], row: int, others: NDArray[np.int64], other_row: int
+) -> bool:
+    shared = masks[np.uint64(row), 0] & others[np.uint64(other_row), 0]
+    for word in range(1, masks.shape[1]):
+        shared |= masks[row, word] & others[other_row, word]
+    return shared == 0
+
+
+@step
+def hash_of(masks: NDArray[np.int64], row: int) -> int:
     """32 bits that depend on the whole mask."""
-    digest = 0
-    for word in range(masks.shape[1]):
-        digest ^= masks[index, word]
-        digest = (digest ^ digest >> 29) * 0x2545F4914F6CDD1D
-    return digest >> 32 & 0xFFFFFFFF
+    digest = masks[np.uint64(row), 0]
+    for word in range(1, masks.shape[1]):
+        digest = digest * _ODD_CONSTANT + masks[row, word]
+    return (digest ^ digest >> 29) * _ODD_CONSTANT >> 32 & 0xFFFFFFFF

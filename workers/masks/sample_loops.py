@@ -26,7 +26,7 @@ def climb_samples(
     witnesses: NDArray[np.int64],
     stop: NDArray[np.uint8],
 ) -> int:
-    """Fill scores (row, sample). For PREFIX the one row is only a first guess at enough patterns."""
+    """Fill scores (row, sample). For PREFIX the one row is a first guess at enough patterns."""
     for index in range(scores.shape[1]):
         best = witnesses[index]
         horizon = rows[-1]

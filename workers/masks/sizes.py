@@ -13,9 +13,13 @@ def right_bits(n: int) -> int:
     return max(TILE_BITS, (n + 1) // 2)
 
 
-def list_room(n: int) -> int:
-    """How many masks a list of the triple search holds. A full list is used and then refilled."""
-    return 1 << max(13, n - 7)
+def union_room(n: int) -> int:
+    """A few times the usual number of unions. A full list is used up and then refilled."""
+    return 1 << max(13, (3 * n + 9) // 4)
+
+
+def batch_room(n: int) -> int:
+    return 1 << max(13, (3 * n + 1) // 4)
 
 
 def key_bits(n: int) -> int:
@@ -46,8 +50,8 @@ def _table_memory(K: int, n: int, P: int) -> int:
 
 
 def _triple_memory(K: int, n: int, P: int) -> int:
-    lists = 5 * list_room(n) * (8 * _words(P) + 24)
-    records = 2 * list_room(n) * 16
+    lists = 3 * union_room(n) * (8 * _words(P) + 24) + 3 * batch_room(n) * (8 * _words(P) + 16)
+    records = 16 * (union_room(n) + 3 * batch_room(n))
     return _table_memory(K, n, P) + lists + records + K * 2**n // TILE + 2 ** key_bits(n)
 
 

@@ -120,14 +120,16 @@ def filled(typing_context: Any, value: Any, bits: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def widened(typing_context: Any, vector: Any) -> Any:
-    """Unsigned bytes as 32-bit lanes."""
-    wide = Vector(32, vector.lanes)
+def paired(typing_context: Any, low: Any, high: Any) -> Any:
+    """Lanes of twice the width, with these low and high halves (on a little-endian CPU)."""
+    wide = Vector(2 * low.bits, low.lanes)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.zext(arguments[0], wide.llvm)
+        order = [lane + half * low.lanes for lane in range(low.lanes) for half in (0, 1)]
+        halves = builder.shuffle_vector(*arguments, ir.VectorType(_INT32, len(order))(order))
+        return builder.bitcast(halves, wide.llvm)
 
-    return wide(vector), generate
+    return wide(low, low), generate
 
 
 @intrinsic

@@ -1,0 +1,135 @@
+"""Running through a branch's 2^n masks, in batches, keeping those that pass a sieve.
+
+The sieve reads a mask on a few patterns only, its key, and looks up the most that a mask with
+this key may weigh.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..findings import Findings, is_over
+from ..intrinsics import lowest_one
+from ..jit import routine, step
+from .mask_lists import MaskList, room_left
+from .problem import Problem, are_equal, hash_of
+from .sizes import TILE
+from .tables import Tables, count_errors, errors_on, write_mask
+from .vectors import Vector, filled, load, paired, smallest, store, to_bits
+
+NOTHING_PASSES = -128
+_RECENT = 256
+
+
+class Sieve(NamedTuple):
+    patterns: NDArray[np.int64]  # bit i of a key is the error on patterns[i]
+    limits: NDArray[np.int8]  # by key, as an error count
+    loosest: int  # the highest of the limits
+
+
+class Scratch(NamedTuple):
+    counts: NDArray[np.int8]  # (TILE,)
+    keys: NDArray[np.uint32]  # (TILE,)
+    limits: NDArray[np.int8]  # (TILE,)
+    recent: NDArray[np.int64]  # by hash: the hash, row and copies of a mask in the batch
+
+
+class Source(NamedTuple):
+    """The masks of all three branches."""
+
+    problem: Problem
+    tables: Tables
+    # (K, tiles, left codes): the lowest count seen in each, so that later passes can skip it.
+    lightest: NDArray[np.int8]
+    findings: Findings
+    scratch: Scratch
+
+
+@routine
+def new_scratch() -> Scratch:
+    counts, limits = np.empty(TILE, np.int8), np.empty(TILE, np.int8)
+    return Scratch(counts, np.empty(TILE, np.uint32), limits, np.empty((_RECENT, 3), np.int64))
+
+
+@routine
+def fill_batch(source: Source, branch: int, sieve: Sieve, position: int, batch: MaskList) -> int:
+    """Refill the batch, going on from `position`. Returns the next position, or 0 at the end."""
+    tables, lightest, scratch = source.tables, source.lightest, source.scratch
+    batch.size[0] = 0
+    for slot in range(_RECENT):
+        scratch.recent[slot, 0] = -1
+    left_codes = tables.left.shape[1]
+    for tile in range(position // left_codes, tables.tiles.shape[1]):
+        if is_over(source.findings):
+            break
+        for left_code in range(max(0, position - tile * left_codes), left_codes):
+            if room_left(batch) < TILE:
+                return tile * left_codes + left_code
+            if lightest[branch, tile, left_code] > sieve.loosest:
+                continue
+            counts = count_errors(tables, branch, tile, left_code)
+            lightest[branch, tile, left_code] = smallest(counts)
+            if smallest(counts) > sieve.loosest:
+                continue
+            store(scratch.counts, 0, counts)
+            _look_up_limits(tables, branch, tile, left_code, sieve, scratch)
+            _append_passing(source, branch, left_code << tables.right_bits | tile * TILE, batch)
+    return 0
+
+
+@step
+def _look_up_limits(
+    tables: Tables, branch: int, tile: int, left_code: int, sieve: Sieve, scratch: Scratch
+) -> None:
+    if not sieve.patterns.size:
+        store(scratch.limits, 0, filled(sieve.loosest, 8, TILE))
+        return
+    low = _key_octet(tables, branch, tile, left_code, sieve, 0)
+    middle = _key_octet(tables, branch, tile, left_code, sieve, 8)
+    high = _key_octet(tables, branch, tile, left_code, sieve, 16)
+    store(scratch.keys, 0, paired(paired(low, middle), paired(high, filled(0, 8, TILE))))
+    for lane in range(TILE):
+        scratch.limits[lane] = sieve.limits[scratch.keys[lane]]
+
+
+@step
+def _key_octet(
+    tables: Tables, branch: int, tile: int, left_code: int, sieve: Sieve, low_bit: int
+) -> Vector:
+    octet = filled(0, 8, TILE)
+    for bit in range(min(8, sieve.patterns.size - low_bit)):
+        mu = sieve.patterns[np.uint64(low_bit + bit)]
+        octet |= errors_on(tables, branch, tile, left_code, mu) & 1 << bit
+    return octet
+
+
+@step
+def _append_passing(source: Source, branch: int, first_code: int, batch: MaskList) -> None:
+    counts, limits = source.scratch.counts, source.scratch.limits
+    for half in range(0, TILE, 64):
+        passing = ~to_bits(load(counts, half, 64) > load(limits, half, 64))
+        while passing:
+            _append(source, branch, first_code + half + lowest_one(passing), batch)
+            passing &= passing - 1
+
+
+@step
+def _append(source: Source, branch: int, code: int, batch: MaskList) -> None:
+    """Add this code's exact mask, unless the batch is known to have enough copies of it.
+
+    Degenerate patterns give few distinct masks, each very often. If a mask with `enough` copies
+    is part of a solution, the search ends without the further copies.
+    """
+    row, recent = batch.size[0], source.scratch.recent
+    write_mask(source.problem, source.tables, branch, code, batch.masks, row)
+    digest = hash_of(batch.masks, row)
+    slot = digest & (_RECENT - 1)
+    if recent[slot, 0] == digest and are_equal(batch.masks, recent[slot, 1], row):
+        if recent[slot, 2] >= source.findings.enough:
+            return
+        recent[slot, 2] += 1
+    else:
+        recent[slot, 0], recent[slot, 1], recent[slot, 2] = digest, row, 1
+    batch.codes[np.uint64(row), 0] = code << 2 | branch
+    batch.size[0] = row + 1

@@ -1,0 +1,152 @@
+"""Error masks from two half-tables of fields.
+
+A branch's weights are split into a left and a right half, with fields L and R. The branch is
+wrong where L + R <= threshold, that is where L < threshold + ½ − R. Both sides are tabulated as
+single bytes, so that a mask is one vector comparison. Rounding to bytes keeps order, so it can
+turn < or > into a tie but never into the opposite. Counts take a tie as no error, which only
+keeps extra candidates; `write_mask` settles each tie from the exact field.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from ..intrinsics import count_ones, lowest_one
+from ..jit import routine, step
+from ..samples import field_of
+from . import sizes
+from .problem import Problem, words_for
+from .sizes import TILE, TILE_BITS
+from .vectors import Vector, filled, load, minus_saturating, to_bits
+
+for _size in (sizes.right_bits, sizes.union_room, sizes.batch_room, sizes.key_bits):
+    register_jitable(_size)
+
+# Error counts are signed bytes that start here and stick at 127, which again errs towards fewer.
+NO_ERRORS = -127
+
+
+class Tables(NamedTuple):
+    left: NDArray[np.int8]  # (K, left codes, 64·words)
+    right: NDArray[np.int8]  # (K, right codes, 64·words)
+    tiles: NDArray[np.int8]  # (K, right codes / TILE, P, TILE): `right` again, pattern by pattern
+    right_bits: int  # a code is (left code << right_bits) | right code
+
+
+@routine
+def build_tables(problem: Problem, right_bits: int) -> Tables:
+    K, P, n = problem.inputs.shape
+    width = 64 * words_for(P)
+    # The padding compares as a pattern that is always right.
+    left = np.full((K, 1 << (n - right_bits), width), 127, np.int8)
+    right = np.full((K, 1 << right_bits, width), -128, np.int8)
+    tiles = np.empty((K, 1 << (right_bits - TILE_BITS), P, TILE), np.int8)
+    for branch in range(K):
+        _tabulate_branch(problem, branch, right_bits, left[branch], right[branch])
+        for tile in range(tiles.shape[1]):
+            for mu in range(P):
+                for lane in range(TILE):
+                    tiles[branch, tile, mu, lane] = right[branch, tile * TILE + lane, mu]
+    return Tables(left, right, tiles, right_bits)
+
+
+@routine
+def _tabulate_branch(
+    problem: Problem, branch: int, right_bits: int, left: NDArray[np.int8], right: NDArray[np.int8]
+) -> None:
+    """Both sides are doubled, so that the ½ is whole and ±1 patterns never tie."""
+    _, P, n = problem.inputs.shape
+    sides = np.empty((2, P), np.int64)
+    flips = np.empty((n, P), np.int64)
+    shifts = np.empty(P, np.int64)
+    for mu in range(P):
+        left_field = right_field = reach = 0
+        left_variance = right_variance = 1.0
+        for i in range(n):
+            value = problem.inputs[branch, mu, i]
+            reach += abs(value)
+            if i < right_bits:
+                right_field += value
+                right_variance += float(value) ** 2
+                flips[i, mu] = 4 * value
+            else:
+                left_field += value
+                left_variance += float(value) ** 2
+                flips[i, mu] = -4 * value
+        threshold = min(max(problem.thresholds[branch, mu], -reach - 1), reach)
+        # The bytes' range is spent where the two sides are most likely to be close.
+        share = left_variance / (left_variance + right_variance)
+        centre = int(threshold * share)
+        spread = math.sqrt(share * right_variance)
+        sides[0, mu] = 2 * (left_field - centre)
+        sides[1, mu] = 2 * (threshold - right_field - centre) + 1
+        shifts[mu] = 0
+        while 6 * spread > 128.0 * (1 << shifts[mu]):
+            shifts[mu] += 1
+    _fill_rows(left, sides[0], flips[right_bits:], shifts)
+    _fill_rows(right, sides[1], flips[:right_bits], shifts)
+
+
+@step
+def _fill_rows(
+    table: NDArray[np.int8],
+    values: NDArray[np.int64],
+    flips: NDArray[np.int64],
+    shifts: NDArray[np.int64],
+) -> None:
+    """Walk a half's codes in Gray-code order, and round each row of values to bytes."""
+    for visit in range(len(table)):
+        code = visit ^ visit >> 1
+        for mu in range(values.size):
+            table[code, mu] = min(max(values[mu] >> (shifts[mu] & 63), -128), 127)
+        i = lowest_one(visit + 1)
+        if i < len(flips):
+            for mu in range(values.size):
+                values[mu] += flips[i, mu]
+                flips[i, mu] = -flips[i, mu]
+
+
+@step
+def errors_on(tables: Tables, branch: int, tile: int, left_code: int, mu: int) -> Vector:
+    """−1 for each of a tile's weight vectors that certainly gets this pattern wrong."""
+    left = tables.left[branch, left_code, np.uint64(mu)]
+    return load(tables.tiles, (branch, tile, mu, 0), TILE) > left
+
+
+@step
+def count_errors(tables: Tables, branch: int, tile: int, left_code: int) -> Vector:
+    """For each of a tile's weight vectors, NO_ERRORS plus at most its number of errors."""
+    counts = filled(NO_ERRORS, 8, TILE)
+    for mu in range(tables.tiles.shape[2]):
+        counts = minus_saturating(counts, errors_on(tables, branch, tile, left_code, mu))
+    return counts
+
+
+@step
+def as_count(errors: int) -> int:
+    return min(NO_ERRORS + errors, 127)
+
+
+@step
+def write_mask(
+    problem: Problem, tables: Tables, branch: int, code: int, masks: NDArray[np.int64], row: int
+) -> int:
+    """Put the exact error mask of these weights in masks[row], and return its weight."""
+    left_code, right_code = code >> tables.right_bits, code & ((1 << tables.right_bits) - 1)
+    weight = 0
+    for word in range(masks.shape[1]):
+        left = load(tables.left, (branch, left_code, 64 * word), 64)
+        right = load(tables.right, (branch, right_code, 64 * word), 64)
+        mask, ties = to_bits(right > left), to_bits(right == left)
+        while ties:
+            bit = lowest_one(ties)
+            ties &= ties - 1
+            mu = 64 * word + bit
+            is_wrong = field_of(problem.inputs, branch, mu, code) <= problem.thresholds[branch, mu]
+            mask |= is_wrong << bit
+        masks[np.uint64(row), word] = mask
+        weight += count_ones(mask)
+    return weight

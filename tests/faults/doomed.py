@@ -1,0 +1,78 @@
+"""Drivers, workers and schedulers that meet a SIGKILL at a chosen point.
+
+Each is a real process. They are forked from a server that has imported this module, since
+importing Numba anew for each of hundreds of processes would take far longer than the faults.
+"""
+
+import asyncio
+import itertools
+import os
+import signal
+import sys
+
+from distributed import Scheduler, SchedulerPlugin, Worker, WorkerPlugin
+
+from capsweep.pipeline.cli.main import main
+
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+
+
+def countdown(events):
+    """A function that kills this process at its call of that number; never, for None."""
+    calls = itertools.count(1)
+
+    def tick():
+        if next(calls) == events:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    return tick
+
+
+def logged(log, target, *arguments):
+    with open(log, "w") as file:
+        os.dup2(file.fileno(), 2)
+    sys.exit(target(*arguments))
+
+
+def driver(arguments, watched=None, changes=None):
+    """`capsweep run`, killed just before that many changes to paths that match `watched`."""
+    tick = countdown(changes)
+
+    def watch(event, details):
+        writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
+        changing = writes or event in ("os.rename", "os.link", "os.remove", "os.mkdir")
+        if changing and watched.search(str(details[0])):
+            tick()
+
+    if watched:
+        sys.addaudithook(watch)
+    return main(["run", *arguments, "--no-progress"])
+
+
+def worker(scheduler_file, steps=None):
+    """Killed after that many starts and ends of tasks."""
+    tick = countdown(steps)
+
+    class Doom(WorkerPlugin):
+        def transition(self, key, start, finish, **details):
+            if "executing" in (start, finish):
+                tick()
+
+    asyncio.run(_serve(Worker, scheduler_file, nthreads=1, plugins=[Doom()]))
+
+
+def scheduler(scheduler_file, results=None):
+    """Killed when that many tasks have ended."""
+    tick = countdown(results)
+
+    class Doom(SchedulerPlugin):
+        def transition(self, key, start, finish, *arguments, **details):
+            if finish == "memory":
+                tick()
+
+    asyncio.run(_serve(Scheduler, scheduler_file, port=0, plugins=[Doom()]))
+
+
+async def _serve(kind, scheduler_file, **options):
+    async with kind(scheduler_file=str(scheduler_file), **LOOPBACK, **options) as server:
+        await server.finished()

@@ -196,6 +196,8 @@ def _table(
     if math.prod(shape) > MAX_POINTS:
         raise ValueError(f"that is {math.prod(shape):,} points: ask for at most {MAX_POINTS:,}")
     points = list(itertools.product(*coords.values()))
+    if len(points) > 50:
+        row(*max(points))  # If a long job leaves the solver's range, let it fail now.
     rows = [row(*point) for point in tracked(points, label, request.progress)]
     columns = {name: np.reshape([values[name] for values in rows], shape) for name in rows[0]}
     return xr.Dataset(

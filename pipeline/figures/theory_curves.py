@@ -73,7 +73,7 @@ def perceptron_errors(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     for index, bias in enumerate(theory.bias.values):
         curves = theory.sel(bias=bias).sortby("perceptron_load")
         for (ansatz, name), line in zip(_ANSATZ_LABELS.items(), (".--", ".-"), strict=True):
-            style = {"color": SERIES[index % len(SERIES)], "label": f"{name}, bias {bias:g}"}
+            style: dict = {"color": SERIES[index % len(SERIES)], "label": f"{name}, bias {bias:g}"}
             ax.plot(curves.perceptron_load, curves[f"error_{ansatz}"], line, **style)
     title = f"Perceptron with real weights and a threshold, κ = {theory.attrs['kappa']:g}"
     return finish(ax, LOAD_LABEL, "least error rate", title)
@@ -152,7 +152,7 @@ def _mark_measured(ax: Axes, theory: xr.Dataset, result: xr.Dataset) -> None:
         last = estimates.isel(N=-1)
         value, error = float(last.alpha_N), float(last.alpha_N_stderr)
         label = rf"{network.name}, measured $\alpha_N = {value:.3f}$ at N = {int(last.N)}"
-        style = POINTS | {"markersize": 7, "markerfacecolor": "none", "color": SERIES[3]}
+        style: dict = POINTS | {"markersize": 7, "markerfacecolor": "none", "color": SERIES[3]}
         ax.errorbar(network.branches, value, error, fmt="o", label=label, **style)
 
 

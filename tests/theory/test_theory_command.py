@@ -155,7 +155,7 @@ def test_no_name_hides_an_xarray_method():
     [
         ("committee:3", 0.0),
         ("perceptron", -0.3),
-        pytest.param("tree:3x3", 0.1, marks=pytest.mark.extended),
+        pytest.param("tree:3x3", 0.1, marks=pytest.mark.slow),
     ],
 )
 def test_overlays_are_dense_enough_to_interpolate(network, kappa):

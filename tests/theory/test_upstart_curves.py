@@ -14,6 +14,8 @@ from scipy.special import ndtr
 from capsweep.theory import upstart
 
 approx = pytest.approx
+# One entry is not the other program's: for 1RSB, the overlap rule and K = 4001 it has 4.28722.
+# Solving all 2000 generations one by one, without any interpolation, gives 4.28733.
 REFERENCE = json.loads(Path(__file__).with_name("upstart_reference.json").read_text())
 
 

@@ -7,6 +7,7 @@ their relative accuracy far into the tails.
 
 import math
 from collections.abc import Callable
+from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ def branch_votes(fields: Floats, q: float, kappa: float, *, hessian: bool) -> Vo
 def tree_votes(fan_ins: tuple[int, ...], votes: Votes) -> Votes:
     """The output unit's vote, given the branches'."""
     for fan_in in reversed(fan_ins):
-        votes = _majority(_mapped(votes, lambda a, n=fan_in: a.reshape(n, -1)))
+        votes = _majority(_mapped(votes, methodcaller("reshape", fan_in, -1)))
     return _mapped(votes, np.ravel)
 
 

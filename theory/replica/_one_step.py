@@ -33,7 +33,7 @@ def one_step_phi(
 
         φ₁ = m q₀q̂₀/2 − q̂₁[1 + (m − 1)q₁]/2 + ⟨ln⟨(2cosh Y)^m⟩⟩/m + α⟨ln⟨W^m⟩⟩/m
 
-    Accurate to about 1e-6 for up to three branches, and to about 1e-3 for more.
+    Accurate to about 1e-6 for up to three branches, and to a few 1e-3 for more.
 
     >>> round(one_step_phi(0.5, q0=0.2174, q1=0.6, qhat0=0.3464, qhat1=2.0, m=1), 4)
     0.3316

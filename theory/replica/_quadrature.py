@@ -22,7 +22,7 @@ _NEGLECTED_MASS = 1e-10
 def line(step: float, reach: float = 9.0) -> Rule:
     """The trapezoid rule for one Gaussian, which converges exponentially as the step shrinks."""
     count = math.ceil(reach / step)
-    x = step * np.arange(-count, count + 1)
+    x: Floats = step * np.arange(-count, count + 1, dtype=float)
     weights = np.exp(-x * x / 2)
     return x, weights / weights.sum()
 

@@ -11,6 +11,7 @@ from .._numbers import Floats, Values, checked, checked_whole, elementwise
 
 Mask = NDArray[np.bool_]
 
+MAX_SIMULATED_LOAD = 1000  # the time grows as its square
 MAX_SAMPLE_SIZE = 10**8  # patterns × inputs: 800 MB of floats
 
 
@@ -150,7 +151,7 @@ def simulate(
 
     return elementwise(
         units,
-        checked("alpha", alpha, 1 / size, MAX_SAMPLE_SIZE / size**2),
+        checked("alpha", alpha, 1 / size, min(MAX_SIMULATED_LOAD, MAX_SAMPLE_SIZE / size**2)),
         checked_whole("seed", seed, 0),
     )
 

@@ -58,7 +58,7 @@ def error_rates(
 
     Of two mirror solutions without bias, that with θ ≥ 0 is given. Below saturation the
     threshold is that at saturation. Just above it, for α/α_c − 1 < 0.002 + 0.03κ, "1rsb" returns
-    the replica-symmetric solution, whose rates differ by about 1e-6 at most.
+    the replica-symmetric solution, whose rates differ by less than 2e-6.
 
     >>> round(error_rates(4, ansatz="rs").total, 4), round(error_rates(4).total, 4)
     (0.062, 0.0774)

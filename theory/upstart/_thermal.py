@@ -36,7 +36,7 @@ def train(
 
 @numba.njit(nogil=True, fastmath={"reassoc", "contract"})
 def _sweep(
-    patterns: Floats, order: Floats, weights: Floats, kappa: float, rate: float, T: float
+    patterns: Floats, order: np.ndarray, weights: Floats, kappa: float, rate: float, T: float
 ) -> None:
     N = len(weights) - 1
     for index in order:

@@ -8,8 +8,8 @@ import xarray as xr
 from .estimates import FIT_TERMS, METHODS, positive_rows
 from .results import finished_cells, predicted_capacity
 
-# Over a wider window the cubic term can shift the zero by more than about 0.005.
-_WIDEST_WINDOW = 0.6
+# Over a wider window the cubic term can shift the zero by more than about 0.001.
+_WIDEST_WINDOW = 0.45
 
 
 @dataclass(frozen=True)

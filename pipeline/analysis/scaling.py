@@ -73,7 +73,8 @@ def scaling(
     attrs |= {"method": method, "alpha_S": predicted_capacity(attrs, method)}
 
     fits = _empty_fits(list(series), list(parsed.values()), cuts, kinds).assign_attrs(attrs)
-    for (i, name), (j, form), (k, cut) in product(*map(enumerate, (series, parsed, cuts))):
+    combinations = product(enumerate(series), enumerate(parsed), enumerate(cuts))
+    for (i, name), (j, form), (k, cut) in combinations:
         used = [point for point in points if point.patterns in series[name] and cut <= point.N]
         try:
             _record_fit(fits, (i, j, k), parsed[form], used, series[name])

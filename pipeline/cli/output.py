@@ -4,7 +4,8 @@ import csv
 import io
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,6 +18,19 @@ format_option = click.option(
     show_default=True,
     help="The figures' file format.",
 )
+
+
+def folder_option(purpose: str, default: str | None = None) -> Callable:
+    folder = click.Path(file_okay=False, path_type=Path)
+    return click.option(
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=folder,
+        default=default,
+        show_default=True,
+        help=purpose,
+    )
 
 
 def choose_format(as_json: bool, as_csv: bool) -> str:

@@ -4,20 +4,12 @@ from pathlib import Path
 
 import click
 
-from .output import format_option
+from .output import folder_option, format_option
 
 
 @click.command()
 @click.argument("store")
-@click.option(
-    "-o",
-    "--output",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="figures",
-    show_default=True,
-    help="The folder for the figures.",
-)
+@folder_option("The folder for the figures.", "figures")
 @format_option
 def command(store: str, output: Path, suffix: str) -> None:
     """Draw a store's figures, with the theory curves overlaid.

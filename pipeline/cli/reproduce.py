@@ -4,19 +4,11 @@ from pathlib import Path
 
 import click
 
-from .output import print_table
+from .output import folder_option, print_table
 
 
 @click.command()
-@click.option(
-    "-o",
-    "--output",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="reproduction",
-    show_default=True,
-    help="The folder for the report and its stores.",
-)
+@folder_option("The folder for the report and its stores.", "reproduction")
 def command(output: Path) -> None:
     """Reproduce both papers, in one HTML report.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from .output import format_option, print_json, print_notes, print_table
+from .output import folder_option, format_option, print_json, print_notes, print_table
 
 
 @click.command()
@@ -19,13 +19,7 @@ from .output import format_option, print_json, print_notes, print_table
     help="One more correction to try, such as '1/N + N^-1.5'; each term gets an amplitude.",
 )
 @click.option("--N-min", "N_min", metavar="LIST", help="Smallest sizes to fit from, as in 9,21.")
-@click.option(
-    "-o",
-    "--output",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Also draw the figures there.",
-)
+@folder_option("Also draw the figures there.")
 @format_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..analysis.results import finished_cells
 from ..theory_stage import theory_curves
-from .style import THEORY, NothingToDraw
+from .style import POINTS, THEORY, NothingToDraw
 
 
 def cells_by_size(result: xr.Dataset, measure: str) -> dict[int, xr.Dataset]:
@@ -35,7 +35,7 @@ def theory_of(result: xr.Dataset, theory: xr.Dataset | None) -> xr.Dataset:
     return theory
 
 
-def predicted(theory: xr.Dataset, name: str, alpha: ArrayLike) -> NDArray:
+def predicted(theory: xr.Dataset, name: str, alpha: NDArray) -> NDArray:
     """A theory curve at these loads; NaN where, or if, it was not solved."""
     if name not in theory:
         return np.full(np.shape(alpha), np.nan)
@@ -50,6 +50,16 @@ def set_loads(ax: Axes, cells: dict[int, xr.Dataset], including: Sequence[float]
     margin = max(0.04 * (high - low), (0.2 - (high - low)) / 2)
     ax.set_xlim(max(low - margin, 0), high + margin)
     return np.linspace(*ax.get_xlim(), 400)
+
+
+def draw_cells(
+    ax: Axes, cells: xr.Dataset, values: ArrayLike, errors: ArrayLike, colour: Any, fmt: str = "o-"
+) -> None:
+    """One size's points, with a word in the legend if some lack an error bar."""
+    errors = np.asarray(errors)
+    label = f"$N = {int(cells.N)}$" + (" (no bar: one sample)" if np.isnan(errors).any() else "")
+    style = {"fmt": fmt, "linewidth": 0.6, "color": colour, **POINTS}
+    ax.errorbar(cells.alpha_eff.values, np.asarray(values), errors, label=label, **style)
 
 
 def draw_prediction(ax: Axes, loads: NDArray, values: NDArray, label: str, **style: Any) -> None:

@@ -1,7 +1,6 @@
 """How α_N and the distribution of p_max change with N, over one or several results."""
 
 import math
-from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
@@ -141,9 +140,9 @@ def _moments(point: Point) -> tuple[float, float, float]:
     return mean, variance, math.sqrt(max(fourth - variance**2 * (Q - 3) / (Q - 1), 0) / Q)
 
 
-def _draw_points(ax: Axes, kind: str, *x_y_error: Sequence[float] | NDArray) -> None:
+def _draw_points(ax: Axes, kind: str, x: NDArray, y: NDArray, error: NDArray) -> None:
     style = {"fmt": _MARKERS[kind], "color": _COLOURS[kind], "capsize": 2, **POINTS}
-    ax.errorbar(*x_y_error, label=_kind_label(kind), **style)
+    ax.errorbar(x, y, error, label=_kind_label(kind), **style)
 
 
 def _kind_label(kind: str) -> str:

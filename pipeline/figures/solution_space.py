@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from ..analysis.results import as_result, describe
 from .cells import (
     cells_by_size,
+    draw_cells,
     draw_prediction,
     mark_prediction,
     nearest_cell,
@@ -17,7 +18,7 @@ from .cells import (
     set_loads,
     theory_of,
 )
-from .style import GUIDE, LOAD_LABEL, POINTS, NothingToDraw, finish, new_axes, size_colours
+from .style import GUIDE, LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
 
 
 def entropy(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None) -> Axes:
@@ -39,16 +40,14 @@ def entropy(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = 
             np.maximum(found[f"solutions_entropy{end}"].sel(quantile_level=0.5).values, floor)
             for end in ("", "_low", "_high")
         )
-        style = {"fmt": "o-", "linewidth": 0.6, "color": colours[N], **POINTS}
-        bars = [middle - low, high - middle]
-        ax.errorbar(found.alpha_eff, middle, bars, label=f"$N = {N}$, median", **style)
+        draw_cells(ax, found, middle, [middle - low, high - middle], colours[N])
     _draw_quantile_bands(ax, cells[max(cells)], floor, colours[max(cells)])
     draw_prediction(ax, loads, S, r"replica $S(\alpha)$", zorder=3)
     ax.axhline(0, **GUIDE)
     ticks = [tick for tick in MaxNLocator(6, steps=[1, 2, 5]).tick_values(0, top) if tick <= top]
     ax.set_yticks([floor, *ticks], ["$Z = 0$", *(f"{tick:g}" for tick in ticks)])
     ax.set_ylim(1.4 * floor, 1.08 * top)
-    return finish(ax, LOAD_LABEL, r"$\ln Z \,/\, N$", describe(result.attrs))
+    return finish(ax, LOAD_LABEL, r"median of $\ln Z \,/\, N$", describe(result.attrs))
 
 
 def _draw_quantile_bands(ax: Axes, cells: xr.Dataset, floor: float, colour: Any) -> None:
@@ -70,8 +69,7 @@ def ground_state_error(
     ax, colours = new_axes(ax), size_colours(cells)
     for N, found in cells.items():
         mean, stderr = found.min_errors_mean / found.P, found.min_errors_stderr / found.P
-        style = {"fmt": "o-", "linewidth": 0.6, "color": colours[N], **POINTS}
-        ax.errorbar(found.alpha_eff, mean, stderr, label=f"$N = {N}$", **style)
+        draw_cells(ax, found, mean, stderr, colours[N])
     loads = set_loads(ax, cells)
     frozen = predicted(theory_of(result, theory), "ground_state_error", loads)
     draw_prediction(ax, loads, frozen, "frozen replica solution", zorder=3)
@@ -89,9 +87,8 @@ def overlap_mean(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | No
     cells = _cells_with_pairs(result)
     ax, colours = new_axes(ax), size_colours(cells)
     for N, found in cells.items():
-        style = {"fmt": "o-", "linewidth": 0.6, "color": colours[N], **POINTS}
-        mean, stderr = found.overlap_mean.values, found.overlap_stderr.values
-        ax.errorbar(found.alpha_eff, mean, stderr, label=f"$N = {N}$", **style)
+        mean = found.overlap_mean.values
+        draw_cells(ax, found, mean, found.overlap_stderr, colours[N])
         rare = (found.overlap_used < found.overlap_samples / 2).values
         ax.plot(found.alpha_eff[rare], mean[rare], "o", color="white", markersize=2, zorder=3)
     if ((result.overlap_used > 0) & (result.overlap_used < result.overlap_samples / 2)).any():

@@ -12,6 +12,7 @@ from ...workers.networks import parse_network
 from ..analysis.results import as_result, describe, predicted_capacity
 from .cells import (
     cells_by_size,
+    draw_cells,
     draw_prediction,
     mark_prediction,
     nearest_cell,
@@ -19,7 +20,7 @@ from .cells import (
     set_loads,
     theory_of,
 )
-from .style import GUIDE, LOAD_LABEL, POINTS, SERIES, NothingToDraw, finish, new_axes, size_colours
+from .style import GUIDE, LOAD_LABEL, SERIES, NothingToDraw, finish, new_axes, size_colours
 
 _K_OPT = r"K_\mathrm{opt}"
 _OVERLAY = r"replica $\kappa(\alpha)/\sqrt{n}$"
@@ -62,7 +63,7 @@ def k_opt_mean(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None
     loads = set_loads(ax, cells)
     margin = predicted(theory_of(result, theory), "optimal_margin", loads)
     for N, found in cells.items():
-        _draw_means(ax, found, 1, "o", colours[N])
+        draw_cells(ax, found, found.k_opt_mean, found.k_opt_stderr, colours[N], "o")
         window = np.linspace(float(found.k_opt_fit_from), float(found.k_opt_fit_to))
         ax.plot(window, polynomial.polyval(window, found.k_opt_fit.values), color=colours[N], lw=1)
         draw_prediction(ax, loads, margin / _root_n(result, N), "", color=colours[N], linewidth=0.7)
@@ -82,7 +83,8 @@ def optimal_margin(
     cells = cells_by_size(result, "k_opt")
     ax, colours = new_axes(ax), size_colours(cells)
     for N, found in cells.items():
-        _draw_means(ax, found, _root_n(result, N), "o-", colours[N])
+        scale = _root_n(result, N)
+        draw_cells(ax, found, scale * found.k_opt_mean, scale * found.k_opt_stderr, colours[N])
     loads = set_loads(ax, cells)
     margin = predicted(theory_of(result, theory), "optimal_margin", loads)
     draw_prediction(ax, loads, margin, r"replica $\kappa(\alpha)$", zorder=3)
@@ -92,12 +94,6 @@ def optimal_margin(
 
 def _root_n(result: xr.Dataset, N: int) -> float:
     return math.sqrt(parse_network(result.attrs["network"]).branch_size(N))
-
-
-def _draw_means(ax: Axes, cells: xr.Dataset, scale: float, fmt: str, colour: Any) -> None:
-    mean, stderr = scale * cells.k_opt_mean.values, scale * cells.k_opt_stderr.values
-    label = f"$N = {int(cells.N)}$"
-    ax.errorbar(cells.alpha_eff, mean, stderr, fmt=fmt, lw=0.6, color=colour, label=label, **POINTS)
 
 
 def _draw_bars(ax: Axes, cell: xr.Dataset) -> None:

@@ -74,7 +74,7 @@ def capacity_by_size(
     if result.attrs["kappa"] and any(it.method == "k_opt" for it in estimates):
         unmargined = predicted_capacity(result.attrs, "k_opt")
         label = rf"{capacity_label(unmargined)} at $\kappa = 0$, for k_opt"
-        ax.axhline(unmargined, **(THEORY | {"linestyle": ":"}), label=label)
+        ax.axhline(unmargined, color=SERIES[2], linestyle=":", label=label)
     inverse_size_axis(ax, [it.N for it in estimates])
     low, high = ax.get_ylim()
     ax.set_ylim(low, high + 0.3 * (high - low))  # room for the legend

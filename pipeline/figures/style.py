@@ -21,6 +21,7 @@ LOAD_LABEL = r"$\alpha = P/N$"
 
 _SIZE = (6.4, 4.4)
 _PANEL_SIZE = (3.4, 2.7)
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
 
 
 class NothingToDraw(InputError):
@@ -70,9 +71,7 @@ def finish(ax: Axes, xlabel: str, ylabel: str, title: str) -> Axes:
     handles, labels = ax.get_legend_handles_labels()
     order = sorted(range(len(labels)), key=lambda i: not labels[i].startswith("$N = "))
     entries = [handles[i] for i in order], [labels[i] for i in order]
-    if len(labels) > 7:
-        beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-        ax.legend(*entries, frameon=False, fontsize="small", ncols=1 + len(labels) // 20, **beside)
-    elif labels:
-        ax.legend(*entries, frameon=False, fontsize="small")
+    beside: dict[str, Any] = _BESIDE | {"ncols": 1 + len(labels) // 20} if len(labels) > 7 else {}
+    if labels:
+        ax.legend(*entries, frameon=False, fontsize="small", **beside)
     return ax

@@ -1,7 +1,6 @@
 """The two simulations of Kocher & Monasson (1992), and their results beside ours."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -92,14 +91,18 @@ def compare_variance(result: xr.Dataset) -> Comparison:
     )
 
 
-def compare_theory(rows: Sequence[Row]) -> list[Comparison]:
-    return [
-        Comparison(
-            quantity=row.quantity,
-            published=f"{row.published:g} ± {row.published_error:g}".replace("-", "−"),
-            ours=f"{float(f'{row.ours:.4g}'):,g}".replace("-", "−"),
-            agrees=row.agrees,
-            note=row.note,
-        )
-        for row in rows
-    ]
+def compare_theory(row: Row) -> Comparison:
+    # The tolerance may be only the paper's rounding, so it is not shown as the paper's error.
+    gap = f"gap {_digits(abs(row.ours - row.published), 2)}, allowed {row.published_error:g}"
+    return Comparison(
+        quantity=row.quantity,
+        published=_digits(row.published, 4),
+        ours=_digits(row.ours, 4),
+        agrees=row.agrees,
+        note=f"{gap}; {row.note}" if row.note else gap,
+    )
+
+
+def _digits(value: float, significant: int) -> str:
+    rounded = float(f"{value:.{significant}g}")
+    return f"{rounded:,g}".replace("-", "−")

@@ -46,7 +46,7 @@ def reproduce(directory: Path) -> tuple[Path, list[Comparison]]:
 
     say(f"step {_STEPS - 1} of {_STEPS}: replica and upstart theory")
     drawn = theory_published.figures(progress=True)
-    tables["theory"] = compare_theory(theory_published.comparison())
+    tables["theory"] = list(map(compare_theory, theory_published.comparison()))
 
     say(f"step {_STEPS} of {_STEPS}: figures and report")
     theory = theory_curves("committee:3", 0.0)

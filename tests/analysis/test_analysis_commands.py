@@ -92,6 +92,14 @@ def test_plot_writes_the_figures_and_keeps_the_theory(stores, tmp_path, capsys):
     assert xr.open_zarr(stores[0], group="theory").alpha_S == pytest.approx(0.920619)
 
 
+def test_plot_of_a_store_without_samples_says_so(tmp_path, capsys):
+    store = tmp_path / "empty.zarr"
+    capsweep.run(9, samples=1, part="2/2", store=store, progress=False)
+    assert main(["plot", str(store), "-o", str(tmp_path / "figures")]) == 2
+    assert "nothing to draw" in capsys.readouterr().err
+    assert not (tmp_path / "figures").exists()
+
+
 def test_scaling_prints_fits_and_draws_four_figures(stores, tmp_path, capsys):
     arguments = ["scaling", *stores, "--method", "mean", "--form", "N^-1.5"]
     assert main([*arguments, "-o", str(tmp_path), "--format", "svg"]) == 0

@@ -111,7 +111,11 @@ def assert_sane(named_figures):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("alpha", "samples", "count"),
-    [(0.5, 1, 9), (0.1, 5, 9), pytest.param(4.0, 5, 7, marks=pytest.mark.extended)],
+    [
+        (0.5, 1, 9),
+        pytest.param(0.1, 5, 9, marks=pytest.mark.extended),
+        pytest.param(4.0, 5, 7, marks=pytest.mark.extended),
+    ],
     ids=["one sample", "all storable", "none storable"],
 )
 def test_a_single_thin_cell_gives_sane_figures(alpha, samples, count):
@@ -137,16 +141,15 @@ def test_a_dataset_without_its_size_axis_is_explained(result):
         figures.storable_fraction(result.sel(N=9))
 
 
-@pytest.mark.extended
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("network", "N", "kappa"),
     [
-        ("perceptron", [3, 5, 7], 0.0),
-        ("committee:3", [3, 9, 15], 0.3),
-        ("committee:5", [5, 15], 0.0),
-        ("parity:2", [2, 6, 10], 0.0),
-        ("tree:3x3", [9], 0.0),
+        pytest.param("perceptron", [3, 5, 7], 0.0, marks=pytest.mark.extended),
+        pytest.param("committee:3", [3, 9, 15], 0.3, marks=pytest.mark.extended),
+        pytest.param("committee:5", [5, 15], 0.0, marks=pytest.mark.slow),
+        pytest.param("parity:2", [2, 6, 10], 0.0, marks=pytest.mark.extended),
+        pytest.param("tree:3x3", [9], 0.0, marks=pytest.mark.slow),
     ],
 )
 def test_every_network_is_drawn_with_its_theory(network, N, kappa):

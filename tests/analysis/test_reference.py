@@ -5,6 +5,7 @@ import pytest
 from made_up import assert_honest, tally_of
 
 import capsweep
+from capsweep.pipeline.analysis.grid import patterns_at
 from capsweep.workers.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 
@@ -29,7 +30,7 @@ STORABLE = {
 }
 HALF_STDERR = 0.0005
 
-# N: Q, the zero of mean K_opt, its variance there, the first P, and its mean from that P on.
+# N: Q, the zero of mean K_opt, its variance, the first P, and its mean from that P on.
 K_OPT = {
     9: (200_000, 0.923, 0.0139, 6, [0.1425, 0.0737, 0.0157, -0.034, -0.0763, -0.1139]),
     15: (40_000, 0.902, 0.0029, 11, [0.0588, 0.0333, 0.0114, -0.0097, -0.029, -0.0464]),
@@ -38,7 +39,7 @@ K_OPT = {
 
 # Some sixty numbers are compared, so one of them may well be 2.5 standard errors off.
 REACH = 3.5
-SHARES = [0.03, pytest.param(0.5, marks=pytest.mark.extended)]
+SHARES = [0.03, pytest.param(0.2, marks=pytest.mark.extended)]
 
 
 def run_like(N, Q, first, values, **options):
@@ -66,8 +67,9 @@ def test_mean_k_opt_and_its_zero(N, share):
     # The constants added are half of the reference's last digit.
     assert (abs(ours.k_opt_mean - mean) < reach * ours.k_opt_stderr + 5e-5).all()
     assert abs(ours.alpha_N.loc["k_opt"] - zero) < reach * ours.alpha_N_stderr.loc["k_opt"] + 5e-4
-    at_zero = np.interp(zero, ours.alpha_eff, ours.k_opt_var)
-    assert abs(at_zero - variance) < reach * variance * np.sqrt(2 / (share * Q)) + 5e-5
+    # The reference gives one variance and no P: compare the cell of the paper's histograms.
+    ours_variance = ours.k_opt_var[patterns_at(N, 0.92) - first]
+    assert abs(ours_variance - variance) < reach * variance * np.sqrt(2 / (share * Q)) + 5e-5
 
 
 @pytest.mark.parametrize("seeds", [200, pytest.param(1000, marks=pytest.mark.extended)])

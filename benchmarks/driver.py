@@ -3,14 +3,17 @@
     python benchmarks/driver.py
 
 Everything else is real: Dask, the store on disk and the aggregates. On the cluster the scheduler
-shares the driver's process. Takes about a minute and a half.
+shares the driver's process. Takes about two minutes.
 """
 
+import asyncio
 import functools
+import json
 import logging
 import tempfile
 import time
 import warnings
+from contextlib import AbstractContextManager
 from unittest import mock
 
 import numpy as np
@@ -18,6 +21,7 @@ from distributed import Client, LocalCluster
 
 import capsweep
 from capsweep.pipeline.execution import backlog, driver
+from capsweep.pipeline.execution import cluster as backend
 from capsweep.workers import shards
 
 N = 45
@@ -26,18 +30,25 @@ SAMPLE_SECONDS = 2e-3
 WORKERS = 1000
 
 
-def install_stand_ins(seconds_per_sample: float) -> None:
-    """Shards that return random values, which compress no better than real ones."""
-    generator = np.random.default_rng(0)
-    p_max = generator.binomial(2 * N, 0.45, 2**18).astype(np.int16)
-    weights = generator.choice(np.array([-1, 1], np.int8), (len(p_max), N))
+def random_values(count: int) -> dict[str, np.ndarray]:
+    """Values that compress no better than real ones."""
+    generator = np.random.default_rng()
+    bits = np.unpackbits(np.frombuffer(generator.bytes(count * 6), np.uint8)).reshape(count, 48)
+    weights = 2 * bits[:, :N].view(np.int8) - 1
+    return {"p_max": generator.integers(36, 46, count, np.int16), "weights": weights}
 
-    def compute_shard(experiment, N, samples, wanted, stop=None):
-        time.sleep(seconds_per_sample * len(samples))
-        return {"p_max": p_max[: len(samples)], "weights": weights[: len(samples)]}
 
-    shards.compute_shard = compute_shard
-    shards.warm_up = shards.fingerprint = lambda *_: "stand-in"
+def stand_ins(seconds_per_sample: float) -> AbstractContextManager:
+    """Replace the task that a cluster runs. It sleeps on the worker's event loop, because a
+    thousand real threads in one process would measure the GIL."""
+
+    async def shard(order: str) -> dict:
+        start, stop = json.loads(order)["samples"]
+        seconds = seconds_per_sample * (stop - start)
+        await asyncio.sleep(seconds)
+        return {"values": random_values(stop - start), "cpu_seconds": seconds, "seconds": seconds}
+
+    return mock.patch.object(backend, "portable_functions", return_value=(shard, str))
 
 
 def samples_per_second(scheduler: object, seconds: float, settle: float = 1.0) -> float:
@@ -74,7 +85,8 @@ def limits(name: str, scheduler: object) -> None:
 
 def main() -> None:
     warnings.filterwarnings("ignore", "stopped at the time limit")
-    install_stand_ins(0)
+    shards.compute_shard = lambda experiment, N, samples, *_, **__: random_values(len(samples))
+    shards.warm_up = shards.fingerprint = lambda *_: "stand-in"
     limits("threads", "threads")
     local = functools.partial(
         LocalCluster,
@@ -85,19 +97,18 @@ def main() -> None:
         scheduler_kwargs={"dashboard": False},
         silence_logs=logging.ERROR,
     )
-    with local(threads_per_worker=16) as cluster, Client(cluster) as client:
-        client.run(install_stand_ins, 0)
+    with local(threads_per_worker=16) as cluster, Client(cluster) as client, stand_ins(0):
         limits("cluster", client)
     with (
         local(threads_per_worker=WORKERS) as cluster,
         Client(cluster) as client,
         mock.patch.object(backlog, "seconds_per_sample", return_value=SAMPLE_SECONDS),
+        stand_ins(SAMPLE_SECONDS),
     ):
-        client.run(install_stand_ins, SAMPLE_SECONDS)
         cpu, wall = time.process_time(), time.monotonic()
-        busy = samples_per_second(client, 30, settle=25) * SAMPLE_SECONDS
+        busy = samples_per_second(client, 40, settle=25) * SAMPLE_SECONDS
         load = (time.process_time() - cpu) / (time.monotonic() - wall)
-        print(f"{WORKERS} worker threads that sleep {SAMPLE_SECONDS * 1e3:.0f} ms a sample:")
+        print(f"{WORKERS} worker slots that sleep {SAMPLE_SECONDS * 1e3:.0f} ms a sample:")
         print(f"  {busy:.0f} kept busy; driver and scheduler use {load:.0%} of a core")
 
 

@@ -54,24 +54,35 @@ def seconds_of(action: Callable[..., object], *arguments: object, **options: obj
     return time.perf_counter() - start
 
 
-def rate_of_run(N: int, Q: int, **where: object) -> float:
+def bare_rate(N: int, Q: int) -> float:
+    """In CPU time, so that a busy machine cannot flatter the pipeline."""
+    start = time.thread_time()
+    compute_shard(Experiment(), N, range(Q), STORABLE)
+    return Q / (time.thread_time() - start)
+
+
+def compare_with_kernel(name: str, N: int, Q: int, **where: object) -> None:
     """The whole call, from checking the request to the returned Dataset."""
+    before = bare_rate(N, Q // 25)
     with new_store() as store:
-        return Q / seconds_of(capsweep.run, N=N, samples=Q, store=store, progress=False, **where)
+        seconds = seconds_of(capsweep.run, N=N, samples=Q, store=store, progress=False, **where)
+        cores = capsweep.open(store).cpu_seconds.item() / seconds
+    bare = (before + bare_rate(N, Q // 25)) / 2
+    print(
+        f"N = {N}, Q = {Q:,}, {name}: {Q / seconds:,.0f} samples/s, {Q / seconds / bare:.2f} times "
+        f"the bare kernel on one core; {cores:.2f} cores are inside kernels"
+    )
 
 
 def throughput() -> None:
-    for N, Q in (21, 1_000_000), (45, 15_000):
-        warm_up(Experiment(), N, STORABLE)
-        bare = Q // 5 / seconds_of(compute_shard, Experiment(), N, range(Q // 5), STORABLE)
-        print(f"N = {N}, Q = {Q:,}: the bare kernel does {bare:,.0f} samples/s on one core")
-        rates = {"threads": rate_of_run(N, Q, scheduler="threads", workers=2)}
-        with two_workers() as client:
-            rate_of_run(N, 20, scheduler=client)
-            rates["a running local cluster"] = rate_of_run(N, Q, scheduler=client)
-        rates["processes, start included"] = rate_of_run(N, Q, scheduler="processes", workers=2)
-        for name, rate in rates.items():
-            print(f"  {rate / bare:.2f} times that on {name}")
+    sizes = {21: 1_000_000, 45: 10_000}
+    for N, Q in sizes.items():
+        capsweep.run(N=N, samples=20, progress=False)
+        compare_with_kernel("threads", N, Q, scheduler="threads", workers=2)
+    with two_workers() as client:
+        for N, Q in sizes.items():
+            capsweep.run(N=N, samples=100, scheduler=client, progress=False)
+            compare_with_kernel("local cluster", N, Q, scheduler=client)
 
 
 def launch(*arguments: object, **environment: str) -> subprocess.Popen:
@@ -114,7 +125,7 @@ def time_to_stop(name: str, *where: object, **environment: str) -> None:
     """Ctrl-C during samples of N = 75, or during the compilation if the cache is cold."""
     with new_store() as store:
         process = launch("run", "-N", 75, "--store", store, *where, **environment)
-        time.sleep(7)
+        time.sleep(6)
         os.killpg(process.pid, signal.SIGINT)
         seconds = seconds_of(process.wait)
     print(f"Ctrl-C {name}: exit {process.returncode} after {seconds:.2f} s")

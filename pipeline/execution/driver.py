@@ -15,7 +15,7 @@ from .stopping import Stop, Watch
 
 # A shard lasts this long, or longer if the driver would otherwise see too many a second.
 SHARD_SECONDS = 1.0
-SHARDS_PER_SECOND = 100
+SHARDS_PER_SECOND = 50
 # Towards the end shards shrink, by up to this factor, so that the workers finish together.
 _SHRINKAGE = 10
 
@@ -92,7 +92,8 @@ class Driver:
         """Keep one shard waiting behind each that runs, to cover the driver's own pauses."""
         threads = max(self._backend.threads, 1)
         window = 2 * threads + 1
-        if self._in_flight >= window or not self._backend.ready:
+        # A scheduler takes a batch of tasks for little more than the price of one.
+        if window - self._in_flight <= window // 16 or not self._backend.ready:
             return
         self._started = self._started or time.monotonic()
         left = sum(job.backlog.seconds_waiting() for job in self.jobs.values())

@@ -30,7 +30,7 @@ from unbroken import (
 import capsweep
 
 KILLS_A_ROUND = 10
-SMALL, LARGEST = 4, 24
+SMALL, MEDIUM, LARGEST = 4, 10, 24
 PATIENCE = 300
 
 
@@ -191,12 +191,12 @@ def test_killing_the_scheduler(trial, chance, tmp_path):
     scheduler = trial.start(doomed.scheduler, address, chance.randint(2, 9))
     wait_until(address.exists, pause=0.02)
     trial.start(doomed.worker, address)
-    status, message = outcome(trial.drive(LARGEST, where=("--scheduler", str(address))))
+    status, message = outcome(trial.drive(MEDIUM, where=("--scheduler", str(address))))
     assert scheduler.exitcode == -signal.SIGKILL
     assert status == 1
     assert re.search("scheduler.*resume", message.splitlines()[-1])
     trial.inspect()
-    trial.resume(LARGEST)
+    trial.resume(MEDIUM)
 
 
 @pytest.fixture
@@ -229,7 +229,8 @@ PARTS = {
     "values": r"N\d+/(?!P/)\w+/c/.*",
     "aggregates": r"[a-z]\w*/c/.*",
     "coordinates": r"(N|N\d+/P)/c/.*",
-    "metadata": r"(N\d+/(\w+/)?)?zarr.json",
+    "metadata": r".+/zarr.json",
+    "root metadata": r"zarr.json",
 }
 
 

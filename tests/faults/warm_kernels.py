@@ -1,9 +1,12 @@
-"""Imported once by the fork server, so that its children start with the kernels loaded."""
+"""Imported once by the fork server, so that its children start with everything loaded."""
 
-import capsweep.pipeline.running  # noqa: F401
+from importlib import import_module
+
 from capsweep.workers.experiment import Experiment
 from capsweep.workers.shards import warm_up
 
+for module in "capsweep.pipeline.running", "capsweep.theory.replica", "dask.array":
+    import_module(module)
 for N in 9, 15, 27:
     wanted = {"storable": (), "k_opt": (N,), "solutions": (N,)}
     warm_up(Experiment(patterns="gaussian"), N, wanted)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
-from queue import SimpleQueue
+from queue import Queue
 from typing import Any
 
 from distributed import Client, KilledWorker
@@ -78,7 +78,7 @@ class Cluster:
         self._wanted = sweep.wanted()
         self._token, self._serial = uuid.uuid4().hex, itertools.count()
         self._perform, self._halt = portable_functions()
-        self._replies: SimpleQueue[tuple[Any, task.Reply]] = SimpleQueue()
+        self._replies: Queue[tuple[Any, task.Reply]] = Queue()
         self._shards: dict[Any, Shard] = {}
         # By N: the workers that refused it and why, and the shards that nobody here will take.
         self._refusals: dict[int, dict[str, str]] = defaultdict(dict)

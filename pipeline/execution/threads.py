@@ -4,7 +4,7 @@ import threading
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 
 import dask.threaded
 from dask.system import CPU_COUNT
@@ -22,8 +22,12 @@ def local_cores(workers: int | None) -> int:
     return workers or dask.config.get("num_workers", None) or CPU_COUNT
 
 
-def drain(queue: SimpleQueue, timeout: float) -> list:
-    """All that is in the queue, after waiting this long for a first item."""
+def drain(queue: Queue, timeout: float) -> list:
+    """All that is in the queue, after waiting this long for a first item.
+
+    Not for a SimpleQueue: in Python 3.11 its `get` waits for ever if a signal handler runs
+    until past the timeout.
+    """
     items: list = []
     with suppress(Empty):
         while True:
@@ -56,8 +60,8 @@ class Threads:
         self.threads = threads
         self._sweep, self._budget = sweep, budget
         self._token = uuid.uuid4().hex
-        self._shards: SimpleQueue[Shard | None] = SimpleQueue()
-        self._replies: SimpleQueue[tuple[Shard, task.Reply]] = SimpleQueue()
+        self._shards: Queue[Shard | None] = Queue()
+        self._replies: Queue[tuple[Shard, task.Reply]] = Queue()
         self._error: Exception | None = None
         self._warm = self._closed = False
         # Compiling cannot be interrupted, so it must not happen on the main thread.

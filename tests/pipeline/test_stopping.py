@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import threading
+import time
 
 import psutil
 import pytest
@@ -12,6 +13,8 @@ from sweeps import RUN, assert_same_aggregates, assert_true_values, command, run
 
 import capsweep
 from capsweep.pipeline.execution import task
+from capsweep.pipeline.execution.threads import Threads
+from capsweep.pipeline.sweep import parse_request
 
 AIMING = {"samples": None, "patterns": "binary", "target_error": [0.004, 0.008]}
 
@@ -90,6 +93,20 @@ def test_a_time_limit_stops_a_long_kernel(intercept):
     with pytest.warns(RuntimeWarning, match="time limit"):
         run(None, N=75, samples=1000, patterns="binary", workers=1, time_limit=1.5)
     assert started[-1][0] == 1
+
+
+def test_a_signal_handler_that_outlasts_a_wait_does_not_hang_the_driver():
+    backend = Threads(parse_request(N=9)[0], 1, 1e9)
+    rescue = threading.Timer(5, backend._replies.put, ["still waiting"])
+    previous = signal.signal(signal.SIGALRM, lambda *_: time.sleep(0.1))
+    rescue.start()
+    signal.setitimer(signal.ITIMER_REAL, 0.01)
+    try:
+        assert backend.collect(0.05) == []
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+        rescue.cancel()
 
 
 def has_samples(store):

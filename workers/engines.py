@@ -50,7 +50,7 @@ def _with_masks(
     def best(name: str, goal: int) -> tuple[float, NDArray[np.int64]]:
         codes = np.zeros(K, np.int64)
         searches = searches_for(network, K * n, name)
-        score = call(climb, *searches, decoder, sample, goal, P, codes, stop)
+        score = call(climb, *searches, decoder, sample, goal, P, np.inf, codes, stop)
         return score, weights_of(codes, K * n).astype(np.int64)
 
     prefix, weights = best("storable", PREFIX)

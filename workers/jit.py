@@ -1,4 +1,4 @@
-"""The three ways in which kernels are compiled.
+"""The ways in which kernels and their parts are compiled.
 
 Fast-math stays off everywhere: results must be the same to the last bit on every CPU.
 """
@@ -10,7 +10,7 @@ from numba import njit
 
 from .compile_cache import attach_cache
 
-_CALLED_FROM_KERNELS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_PART = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -18,14 +18,16 @@ def kernel(function: Callable[..., Any]) -> Any:
     return attach_cache(njit(nogil=True, error_model="numpy", _nrt=True)(function))
 
 
+def allocating(function: Callable[..., Any]) -> Any:
+    """A part that creates or returns arrays."""
+    return njit(_nrt=True, **_PART)(function)
+
+
 def routine(function: Callable[..., Any]) -> Any:
-    """A part of a kernel that creates or returns arrays."""
-    return njit(error_model="numpy", _nrt=True, **_CALLED_FROM_KERNELS)(function)
+    """A part that only uses the arrays it is given, and so need not count references to them."""
+    return njit(_nrt=False, **_PART)(function)
 
 
 def step(function: Callable[..., Any]) -> Any:
-    """A part of a kernel that only uses the arrays it is given.
-
-    It is inlined and counts no references, so that a small named step costs nothing.
-    """
-    return njit(error_model="numpy", _nrt=False, forceinline=True, **_CALLED_FROM_KERNELS)(function)
+    """A routine that is always inlined, so that a small named step in a hot loop costs nothing."""
+    return njit(_nrt=False, forceinline=True, **_PART)(function)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .given import INPUT_BITS
-from .jit import kernel, routine, step
+from .jit import allocating, kernel, step
 from .streams import GAUSSIAN_SCALE, draw_patterns
 
 # A branch has under 64 inputs, so fields stay below this.
@@ -35,7 +35,7 @@ class Stream(NamedTuple):
     kappa: float
 
 
-@routine
+@allocating
 def draw_sample(stream: Stream, index: int, P: int) -> Sample:
     patterns, labels = draw_patterns(stream.seed, stream.gaussian, stream.N, index, P)
     K, n = stream.branches, stream.N // stream.branches

@@ -1,8 +1,4 @@
-"""Running through a branch's 2^n masks, in batches, keeping those that pass a sieve.
-
-The sieve reads a mask on a few patterns only, its key, and looks up the most that a mask with
-this key may weigh.
-"""
+"""Running through a branch's 2^n masks, in batches, keeping those that pass a sieve."""
 
 from typing import NamedTuple
 
@@ -11,21 +7,15 @@ from numpy.typing import NDArray
 
 from ..findings import Findings, is_over
 from ..intrinsics import lowest_one
-from ..jit import routine, step
+from ..jit import allocating, routine, step
 from .mask_lists import MaskList, room_left
 from .problem import Problem, are_equal, hash_of
+from .sieves import Sieve
 from .sizes import TILE
-from .tables import Tables, count_errors, errors_on, write_mask
+from .tables import NO_ERRORS, Tables, build_tables, count_errors, errors_on, write_mask
 from .vectors import Vector, filled, load, paired, smallest, store, to_bits
 
-NOTHING_PASSES = -128
 _RECENT = 256
-
-
-class Sieve(NamedTuple):
-    patterns: NDArray[np.int64]  # bit i of a key is the error on patterns[i]
-    limits: NDArray[np.int8]  # by key, as an error count
-    loosest: int  # the highest of the limits
 
 
 class Scratch(NamedTuple):
@@ -46,10 +36,13 @@ class Source(NamedTuple):
     scratch: Scratch
 
 
-@routine
-def new_scratch() -> Scratch:
+@allocating
+def new_source(problem: Problem, findings: Findings) -> Source:
+    tables = build_tables(problem)
+    lightest = np.full((3, tables.tiles.shape[1], tables.left.shape[1]), NO_ERRORS, np.int8)
     counts, limits = np.empty(TILE, np.int8), np.empty(TILE, np.int8)
-    return Scratch(counts, np.empty(TILE, np.uint32), limits, np.empty((_RECENT, 3), np.int64))
+    scratch = Scratch(counts, np.empty(TILE, np.uint32), limits, np.empty((_RECENT, 3), np.int64))
+    return Source(problem, tables, lightest, findings, scratch)
 
 
 @routine
@@ -59,18 +52,18 @@ def fill_batch(source: Source, branch: int, sieve: Sieve, position: int, batch: 
     batch.size[0] = 0
     for slot in range(_RECENT):
         scratch.recent[slot, 0] = -1
-    left_codes = tables.left.shape[1]
+    left_codes, loosest = tables.left.shape[1], sieve.loosest[0]
     for tile in range(position // left_codes, tables.tiles.shape[1]):
         if is_over(source.findings):
             break
         for left_code in range(max(0, position - tile * left_codes), left_codes):
             if room_left(batch) < TILE:
                 return tile * left_codes + left_code
-            if lightest[branch, tile, left_code] > sieve.loosest:
+            if lightest[branch, tile, left_code] > loosest:
                 continue
             counts = count_errors(tables, branch, tile, left_code)
             lightest[branch, tile, left_code] = smallest(counts)
-            if smallest(counts) > sieve.loosest:
+            if smallest(counts) > loosest:
                 continue
             store(scratch.counts, 0, counts)
             _look_up_limits(tables, branch, tile, left_code, sieve, scratch)
@@ -83,7 +76,7 @@ def _look_up_limits(
     tables: Tables, branch: int, tile: int, left_code: int, sieve: Sieve, scratch: Scratch
 ) -> None:
     if not sieve.patterns.size:
-        store(scratch.limits, 0, filled(sieve.loosest, 8, TILE))
+        store(scratch.limits, 0, filled(sieve.loosest[0], 8, TILE))
         return
     low = _key_octet(tables, branch, tile, left_code, sieve, 0)
     middle = _key_octet(tables, branch, tile, left_code, sieve, 8)

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..intrinsics import lowest_one
-from ..jit import routine, step
-from .sketches import ROW_BITS
+from ..jit import allocating, step
+from .records import ROW_BITS
 from .vectors import filled, load, store, to_bits
 
 _WORDS = 4
@@ -30,7 +30,7 @@ class Block(NamedTuple):
     survivors: NDArray[np.int64]  # (_WORDS,)
 
 
-@routine
+@allocating
 def new_block() -> Block:
     return Block(
         np.empty((64, _WORDS), np.int64),
@@ -52,10 +52,10 @@ def compare_with_block(
 ) -> tuple[int, int]:
     _tabulate(block, records, start, end)
     for query in range(first_query, last_query):
-        sketch = records[np.uint64(query), 0]
+        first_word = records[np.uint64(query), 0]
         clashing = filled(0, 64, _WORDS)
         for group in range(_GROUPS):
-            subset = sketch >> (_GROUP_BITS * group) & ((1 << _GROUP_BITS) - 1)
+            subset = first_word >> (_GROUP_BITS * group) & ((1 << _GROUP_BITS) - 1)
             clashing |= load(block.clashes, (group, subset, 0), _WORDS)
         words = to_bits(clashing == -1) ^ ((1 << _WORDS) - 1)
         if not words:
@@ -86,9 +86,9 @@ def compare_directly(
 ) -> tuple[int, int]:
     """For too few pairs to repay a table."""
     for query in range(first_query, last_query):
-        sketch = records[np.uint64(query), 0]
+        first_word = records[np.uint64(query), 0]
         for index in range(np.uint64(start), np.uint64(end)):
-            if not records[index, 0] & sketch:
+            if not records[index, 0] & first_word:
                 found = _add_if_disjoint(records, np.int64(index), query, pairs, found)
         if found > len(pairs) - BLOCK:
             return query + 1, found

@@ -24,7 +24,7 @@ def census(
 ) -> int:
     """The number of solutions of the first P patterns. Fills `distances` unless it is empty."""
     inputs, thresholds = sample.inputs[:, :P].copy(), sample.margins[:, :P].copy()
-    problem = Problem(inputs, thresholds, decoder, 0, True)
+    problem = Problem(inputs, thresholds, decoder, 0, thresholds.size)
     kept = np.empty((ROOM if distances.size else 0, len(inputs)), np.int64)
     key = key_of(inputs)
 

@@ -6,6 +6,7 @@ nothing and is exhaustive: when it has listed all the weights that beat the best
 of them is the optimum. The early rounds affect only the time that this takes.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from ..decoders import Decoder, stability_of
 from ..findings import ALL_KEPT, Findings
 from ..intrinsics import is_raised
-from ..jit import kernel, routine, step
+from ..jit import allocating, kernel, step
 from ..samples import Sample, field_of, largest_field
 from .problem import Problem
 
@@ -23,7 +24,7 @@ PREFIX, STABILITY, FEWEST_ERRORS = range(3)
 
 _WITNESSES_A_SEARCH = 48
 _FREED_A_ROUND = 3
-_FIRST_ROUND = 5
+_FIRST_ROUND = 6
 SMALL_BRANCH = 7
 
 
@@ -40,16 +41,20 @@ def climb(
     sample: Sample,
     goal: int,
     P: int,
+    ceiling: float,
     best: NDArray[np.int64],
     stop: NDArray[np.uint8],
 ) -> float:
-    """The highest score on the first P patterns. `best` holds start codes, and then the witness."""
+    """The highest score on the first P patterns. `best` holds start codes, then the witness.
+
+    The caller may know that no score exceeds `ceiling`; reaching it then ends the climb.
+    """
     K, _, n = sample.inputs.shape
     found = np.empty((_WITNESSES_A_SEARCH, K), np.int64)
     findings = Findings(found, np.zeros(2, np.int64), _WITNESSES_A_SEARCH, 0, ALL_KEPT, stop)
     candidate = np.empty(K, np.int64)
     cosines = np.empty(K)
-    ceiling = float(P) if goal == PREFIX else np.inf if goal == STABILITY else 0.0
+    ceiling = min(ceiling, P if goal == PREFIX else np.inf if goal == STABILITY else 0)
     score = _score(decoder, sample, goal, P, np.int64(0), best, -np.inf, cosines)
 
     free = n if n <= SMALL_BRANCH and goal == PREFIX else min(n, _FIRST_ROUND)
@@ -75,14 +80,14 @@ def climb(
         if findings.counts[0] < findings.enough and not (overshot and free == n):
             if free == n:
                 break
-            free += (n - free - 1) % _FREED_A_ROUND + 1
-        leap = 1 if free == n else 3
+            free = n if free == n - 1 else free + (n - free - 2) % _FREED_A_ROUND + 1
+        leap = 1 if free >= n - 1 else 3
         if overshot and free == n:
             leap = max(1, patterns - int(score) - 3)
     return score
 
 
-@routine
+@allocating
 def _hebb_rule(sample: Sample, P: int) -> _Hebb:
     K, _, n = sample.inputs.shape
     hebb = _Hebb(np.zeros(K, np.int64), np.empty((K, n), np.int64))
@@ -101,7 +106,7 @@ def _hebb_rule(sample: Sample, P: int) -> _Hebb:
     return hebb
 
 
-@routine
+@allocating
 def _better_than(
     decoder: Decoder, sample: Sample, goal: int, P: int, score: float, hebb: _Hebb, free: int
 ) -> Problem:
@@ -124,7 +129,20 @@ def _better_than(
                 else:
                     thresholds[branch, mu] -= sign * sample.inputs[branch, mu, i]
     errors = int(-score) - 1 if goal == FEWEST_ERRORS else 0
-    return Problem(inputs, thresholds, decoder, errors, free == n)
+    wrong_votes = K * P if free == n else _likely_wrong_votes(sample, goal, P, score)
+    return Problem(inputs, thresholds, decoder, errors, wrong_votes)
+
+
+@step
+def _likely_wrong_votes(sample: Sample, goal: int, P: int, score: float) -> int:
+    """A number of wrong votes that most solutions of a committee of three stay within.
+
+    If a branch is wrong with probability p, a stored pattern has a wrong vote with probability
+    3p/(1 + 2p). That is 3/4 at κ = 0 and rises by 0.3 for each unit of κ. The rest is slack.
+    """
+    cosine = score if goal == STABILITY else sample.margins[0, 0] / sample.norms[0, 0]
+    kappa = cosine * math.sqrt(sample.inputs.shape[2])
+    return int(P * min(max(0.84 + 0.3 * kappa, 0.4), 1.0))
 
 
 @step

@@ -47,8 +47,17 @@ def call(caller: Dispatcher, *arguments: Any) -> Any:
 @cache
 def _as_pointer(search: Dispatcher) -> types.FunctionType:
     cube, table, row = (np.empty((0,) * dimensions, np.int64) for dimensions in (3, 2, 1))
-    problem = Problem(cube, table, decoder_of(parse_network("perceptron")), 0, True)
+    problem = Problem(cube, table, decoder_of(parse_network("perceptron")), 0, 0)
     findings = Findings(table, row, 0, 0, 0, np.empty(0, np.uint8))
     signature = types.none(typeof(problem), typeof(findings))
     search.compile(signature.args)
+    _keep_freed_memory()
     return types.FunctionType(signature)
+
+
+def _keep_freed_memory() -> None:
+    """Spare the many short searches the page faults of getting their buffers anew from the system.
+
+    glibc keeps free memory up to twice the largest block (below 32 MB) that it has seen freed.
+    """
+    np.empty(30 * 2**20, np.uint8)

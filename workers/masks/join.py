@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..intrinsics import is_raised
-from ..jit import routine, step
+from ..jit import allocating, routine, step
 from .blocks import BLOCK, Block, compare_directly, compare_with_block, new_block
-from .sketches import ROW_BITS
+from .records import ROW_BITS
 from .vectors import filled, from_bits, load, store
 
 _PAIRS_A_CALL = 256
@@ -32,7 +32,7 @@ class Join(NamedTuple):
     block: Block
 
 
-@routine
+@allocating
 def new_join(room: int) -> Join:
     return Join(
         np.empty((room, 2), np.int64),

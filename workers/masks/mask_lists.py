@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import routine, step
+from ..jit import allocating, step
 
 LEAST, MOST = 0, 1
 
@@ -17,7 +17,7 @@ class MaskList(NamedTuple):
     size: NDArray[np.int64]  # (1,)
 
 
-@routine
+@allocating
 def new_list(room: int, words: int, branches: int) -> MaskList:
     masks, codes = np.empty((room, words), np.int64), np.empty((room, branches), np.int64)
     return MaskList(masks, codes, np.empty((room, 2), np.int32), np.zeros(1, np.int64))

@@ -10,60 +10,61 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..findings import is_over
-from ..jit import routine, step
-from .batches import Sieve, Source, fill_batch
-from .join import Join, add_task, next_pairs
-from .mask_lists import LEAST, MOST, MaskList
-from .problem import are_disjoint, weight_of
-from .sketches import Sketcher, make_sieve, make_sketcher, sketch_batch, sketch_stored
-
-
-class Venue(NamedTuple):
-    """The buffers of a meeting."""
-
-    batch: MaskList
-    join: Join
+from ..jit import allocating, routine, step
+from .batches import Source, fill_batch
+from .join import Join, add_task, new_join, next_pairs
+from .mask_lists import LEAST, MOST, MaskList, new_list
+from .problem import are_disjoint, weight_of, words_for
+from .records import Encoder, encode_batch, encode_stored, fit_encoder, new_encoder
+from .sieves import Sieve, fit_sieve, new_sieve
+from .sizes import batch_room, key_bits
 
 
 class Meeting(NamedTuple):
-    stored: MaskList
-    branch: int
-    venue: Venue
-    sketcher: Sketcher
+    encoder: Encoder
     sieve: Sieve
+    batch: MaskList
+    join: Join
     position: NDArray[np.int64]  # (1,): where the next batch starts, or −1 after the last
 
 
-@routine
-def open_meeting(
-    source: Source, stored: MaskList, branch: int, venue: Venue, key_bits: int, fills_up: bool
-) -> Meeting:
-    sketcher = make_sketcher(stored, source.problem.inputs.shape[1])
-    sketch_stored(sketcher, stored, venue.join.records)
-    sieve = make_sieve(sketcher, stored, venue.join.records, key_bits, fills_up)
-    return Meeting(stored, branch, venue, sketcher, sieve, np.zeros(1, np.int64))
+@allocating
+def new_meeting(P: int, n: int, stored_room: int) -> Meeting:
+    encoder = new_encoder(P)
+    return Meeting(
+        encoder,
+        new_sieve(encoder.patterns[: key_bits(n)], P),
+        new_list(batch_room(n), words_for(P), np.int64(1)),
+        new_join(stored_room + batch_room(n)),
+        np.empty(1, np.int64),
+    )
 
 
 @routine
-def next_partners(source: Source, meeting: Meeting) -> NDArray[np.int64]:
-    """Some more partners, as rows of the stored list and of the batch. Empty at the end."""
-    batch, join = meeting.venue
-    stored_size = meeting.stored.size[0]
+def begin(meeting: Meeting, stored: MaskList, P: int, fills_up: bool) -> None:
+    fit_encoder(meeting.encoder, stored, P)
+    encode_stored(meeting.encoder, stored, meeting.join.records)
+    fit_sieve(meeting.sieve, stored, meeting.join.records, fills_up)
+    meeting.position[0] = 0
+
+
+@routine
+def next_partners(meeting: Meeting, stored: MaskList, source: Source, branch: int) -> int:
+    """Put more partners in join.pairs, as (stored row, batch row). Returns how many: 0 ends it."""
+    batch, join, size = meeting.batch, meeting.join, stored.size[0]
     partners = 0
     while not partners and not is_over(source.findings):
         if join.waiting[0]:
             proposed = next_pairs(join, source.findings.stop)
-            partners = _keep_partners(meeting.stored, batch, join.pairs, proposed)
+            partners = _keep_partners(stored, batch, join.pairs, proposed)
         elif meeting.position[0] >= 0:
-            following = fill_batch(
-                source, meeting.branch, meeting.sieve, meeting.position[0], batch
-            )
+            following = fill_batch(source, branch, meeting.sieve, meeting.position[0], batch)
             meeting.position[0] = following if following else -1
-            sketch_batch(meeting.sketcher, batch, join.records, stored_size)
-            add_task(join, 0, stored_size, stored_size, stored_size + batch.size[0])
+            encode_batch(meeting.encoder, batch, join.records, size)
+            add_task(join, np.int64(0), size, size, size + batch.size[0])
         else:
             break
-    return join.pairs[:partners]
+    return partners
 
 
 @step

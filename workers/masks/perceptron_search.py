@@ -10,15 +10,15 @@ from ..findings import Findings, is_over, report
 from ..intrinsics import count_ones
 from ..jit import kernel
 from .problem import Problem, words_for
-from .sizes import TILE, right_bits
+from .sizes import TILE
 from .tables import as_count, build_tables, count_errors, write_mask
 from .vectors import load, smallest, store, to_bits
 
 
 @kernel
 def search_perceptron(problem: Problem, findings: Findings) -> None:
-    _, P, n = problem.inputs.shape
-    tables = build_tables(problem, right_bits(n))
+    P = problem.inputs.shape[1]
+    tables = build_tables(problem)
     most_favourable = np.full(64 * words_for(P), -128, np.int8)
     counts = np.empty(TILE, np.int8)
     mask = np.empty((1, words_for(P)), np.int64)

@@ -23,8 +23,8 @@ class Problem(NamedTuple):
     thresholds: NDArray[np.int64]  # (K, P)
     decoder: Decoder
     errors: int
-    # False lets a search skip solutions of unlikely shapes. Such a search proves nothing.
-    exhaustive: bool
+    # A search may skip solutions whose masks weigh more than this together. K·P skips none.
+    wrong_votes: int
 
 
 @step

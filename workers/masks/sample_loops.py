@@ -32,10 +32,12 @@ def climb_samples(
         horizon = rows[-1]
         while True:
             sample = draw_sample(stream, first + index, horizon)
-            # Downwards, because a witness for more patterns is a good start for fewer.
-            for row in range(rows.size - 1, -1, -1):
+            score = np.inf  # More patterns cannot raise a score, so each bounds the next.
+            for row in range(rows.size):
                 P = horizon if goal == PREFIX else rows[row]
-                score = climb(small_search, large_search, decoder, sample, goal, P, best, stop)
+                score = climb(
+                    small_search, large_search, decoder, sample, goal, P, score, best, stop
+                )
                 scores[row, index] = score
             if is_raised(stop):
                 return index

@@ -23,7 +23,7 @@ def batch_room(n: int) -> int:
 
 
 def key_bits(n: int) -> int:
-    return min(max(6, n - 4), 20)
+    return min(n - 3, 20)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def _words(P: int) -> int:
 
 def _base_memory(K: int, n: int, P: int) -> int:
     """Copies of the inputs, the small early searches, and slack for the allocator."""
-    return 2**24 + 64 * K * n * P
+    return 2**26 + 64 * K * n * P
 
 
 def _table_memory(K: int, n: int, P: int) -> int:
@@ -52,7 +52,7 @@ def _table_memory(K: int, n: int, P: int) -> int:
 def _triple_memory(K: int, n: int, P: int) -> int:
     lists = 3 * union_room(n) * (8 * _words(P) + 24) + 3 * batch_room(n) * (8 * _words(P) + 16)
     records = 16 * (union_room(n) + 3 * batch_room(n))
-    return _table_memory(K, n, P) + lists + records + K * 2**n // TILE + 2 ** key_bits(n)
+    return _table_memory(K, n, P) + lists + records + K * 2**n // TILE + 2 * 2 ** key_bits(n)
 
 
 def _tree_memory(K: int, n: int, P: int) -> int:

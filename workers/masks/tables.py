@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from ..intrinsics import count_ones, lowest_one
-from ..jit import routine, step
+from ..jit import allocating, step
 from ..samples import field_of
 from . import sizes
 from .problem import Problem, words_for
@@ -25,8 +25,8 @@ from .vectors import Vector, filled, load, minus_saturating, to_bits
 for _size in (sizes.right_bits, sizes.union_room, sizes.batch_room, sizes.key_bits):
     register_jitable(_size)
 
-# Error counts are signed bytes that start here and stick at 127, which again errs towards fewer.
-NO_ERRORS = -127
+# Error counts are signed bytes that stick at the top of their range, again erring towards fewer.
+NO_ERRORS, MOST_ERRORS = -127, 127
 
 
 class Tables(NamedTuple):
@@ -36,10 +36,10 @@ class Tables(NamedTuple):
     right_bits: int  # a code is (left code << right_bits) | right code
 
 
-@routine
-def build_tables(problem: Problem, right_bits: int) -> Tables:
+@allocating
+def build_tables(problem: Problem) -> Tables:
     K, P, n = problem.inputs.shape
-    width = 64 * words_for(P)
+    width, right_bits = 64 * words_for(P), sizes.right_bits(n)
     # The padding compares as a pattern that is always right.
     left = np.full((K, 1 << (n - right_bits), width), 127, np.int8)
     right = np.full((K, 1 << right_bits, width), -128, np.int8)
@@ -53,7 +53,7 @@ def build_tables(problem: Problem, right_bits: int) -> Tables:
     return Tables(left, right, tiles, right_bits)
 
 
-@routine
+@allocating
 def _tabulate_branch(
     problem: Problem, branch: int, right_bits: int, left: NDArray[np.int8], right: NDArray[np.int8]
 ) -> None:
@@ -127,7 +127,7 @@ def count_errors(tables: Tables, branch: int, tile: int, left_code: int) -> Vect
 
 @step
 def as_count(errors: int) -> int:
-    return min(NO_ERRORS + errors, 127)
+    return min(NO_ERRORS + errors, MOST_ERRORS)
 
 
 @step

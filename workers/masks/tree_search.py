@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..decoders import LOST, RIGHT, UNDECIDED, WRONG
 from ..findings import Findings, is_over, report
 from ..intrinsics import count_ones
-from ..jit import kernel, routine, step
+from ..jit import allocating, kernel, step
 from .problem import Problem, are_equal, hash_of, words_for
 from .vectors import load, store, to_bits
 
@@ -63,7 +63,7 @@ def search_tree(problem: Problem, findings: Findings) -> None:
             start = branch << n
 
 
-@routine
+@allocating
 def _list_masks(problem: Problem) -> _Lists:
     K, P, n = problem.inputs.shape
     words = words_for(P)

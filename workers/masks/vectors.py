@@ -166,6 +166,14 @@ def minus_saturating(typing_context: Any, first: Any, second: Any) -> Any:
 
 
 @intrinsic
+def larger(typing_context: Any, first: Any, second: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call_llvm(builder, "smax", first, first.llvm, arguments)
+
+    return first(first, first), generate
+
+
+@intrinsic
 def smallest(typing_context: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         least = _call_llvm(builder, "vector.reduce.smin", vector, vector.llvm.element, arguments)

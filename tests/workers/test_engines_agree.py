@@ -1,0 +1,158 @@
+"""Both engines against plain NumPy, sample by sample."""
+
+import brute_force
+import numpy as np
+import pytest
+from awkward_samples import KAPPAS, WORD_EDGES, samples
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import capsweep
+from capsweep.workers.measures import OVERLAP_SOLUTIONS
+
+SIZES = [
+    ("committee:3", 3),
+    ("committee:3", 9),
+    ("perceptron", 5),
+    ("perceptron", 11),
+    ("committee:5", 5),
+    ("tree:3x3", 9),
+    ("parity:2", 10),
+    ("parity:3", 9),
+]
+
+
+def measures_of(network):
+    extra = [] if network.startswith("parity") else ["k_opt", "overlap"]
+    return ["solutions", "min_errors", *extra]
+
+
+def assert_witnesses_hold(xi, labels, solution, network="committee:3", kappa=0.0):
+    stored, _ = brute_force.judge(xi, labels, solution.weights, network, kappa)
+    assert stored[0, : solution.p_max].all()
+    checked = capsweep.check(xi, labels, solution.weights, network=network, kappa=kappa)
+    np.testing.assert_array_equal(checked, stored[0])
+    if solution.k_opt is not None:
+        _, stability = brute_force.judge(xi, labels, solution.k_opt_weights, network)
+        assert stability.min() == pytest.approx(solution.k_opt, abs=1e-14)
+
+
+def assert_engines_match_numpy(network, N, P, data):
+    xi, labels = data.draw(samples(N, P))
+    kappa = 0.0 if network.startswith("parity") else data.draw(KAPPAS)
+    expected = brute_force.solve(xi, labels, network, kappa)
+    options = {"network": network, "kappa": kappa}
+    masks = capsweep.solve(xi, labels, measure=measures_of(network), engine="masks", **options)
+    names = [*measures_of(network), "density_of_states"]
+    gray = capsweep.solve(xi, labels, measure=names, engine="gray", **options)
+
+    np.testing.assert_array_equal(gray.density_of_states, expected.density_of_states)
+    np.testing.assert_array_equal(masks.overlap, gray.overlap)
+    assert masks.k_opt == gray.k_opt == pytest.approx(expected.k_opt, abs=1e-14)
+    for solution in (masks, gray):
+        assert (solution.p_max, solution.storable) == (expected.p_max, expected.p_max == P)
+        assert solution.solutions == len(expected.solutions)
+        assert solution.min_errors == expected.min_errors
+        assert_witnesses_hold(xi, labels, solution, **options)
+    if masks.overlap is not None and masks.solutions <= OVERLAP_SOLUTIONS:
+        np.testing.assert_allclose(masks.overlap, brute_force.overlap(expected.solutions), 1e-6)
+
+
+@pytest.mark.parametrize(("network", "N"), SIZES)
+@settings(max_examples=50)
+@given(data=st.data())
+def test_every_measure_matches_numpy(network, N, data):
+    P = data.draw(st.integers(1, 2 * N) | st.sampled_from(WORD_EDGES))
+    assert_engines_match_numpy(network, N, P, data)
+
+
+@pytest.mark.parametrize("P", WORD_EDGES)
+@pytest.mark.parametrize(("network", "N"), [("committee:3", 9), ("perceptron", 9), ("parity:2", 6)])
+@settings(max_examples=8)
+@given(data=st.data())
+def test_masks_of_several_words_match_numpy(network, N, P, data):
+    assert_engines_match_numpy(network, N, P, data)
+
+
+@pytest.mark.parametrize(
+    ("network", "N"),
+    [("committee:3", 15), ("committee:5", 15), ("perceptron", 15), ("parity:2", 14)],
+)
+@settings(max_examples=8)
+@given(data=st.data())
+def test_wider_branches_match_numpy(network, N, data):
+    assert_engines_match_numpy(network, N, data.draw(st.integers(8, 20)), data)
+
+
+def assert_triple_search_matches_numpy(N, P, data):
+    xi, labels = data.draw(samples(N, P))
+    kappa = data.draw(KAPPAS)
+    solution = capsweep.solve(xi, labels, measure="k_opt", kappa=kappa)
+    assert_witnesses_hold(xi, labels, solution, kappa=kappa)
+    # The witnesses show that these are reached; NumPy shows that nothing beats them.
+    assert brute_force.count_committee(xi, labels, solution.k_opt + 1e-13, cosine=True) == 0
+    if not solution.storable:
+        beyond = solution.p_max + 1
+        assert brute_force.count_committee(xi[:beyond], labels[:beyond], kappa) == 0
+    if solution.k_opt * np.sqrt(N / 3) < kappa + 0.2 and len(np.unique(abs(xi), axis=0)) > 16:
+        counted = capsweep.solve(xi, labels, measure="solutions", kappa=kappa)
+        assert counted.solutions == brute_force.count_committee(xi, labels, kappa)
+
+
+@settings(max_examples=120)
+@given(data=st.data())
+def test_the_triple_search_matches_numpy(data):
+    assert_triple_search_matches_numpy(27, data.draw(st.integers(1, 60)), data)
+
+
+@pytest.mark.parametrize("P", WORD_EDGES)
+@settings(max_examples=12)
+@given(data=st.data())
+def test_the_triple_search_matches_numpy_on_masks_of_several_words(P, data):
+    assert_triple_search_matches_numpy(27, P, data)
+
+
+@pytest.mark.parametrize("patterns", ["binary", "gaussian"])
+@pytest.mark.parametrize(
+    ("N", "kappa"), [(27, -1.0), (27, -0.7), (27, 0.0), (33, -0.4), (33, 0.0), (33, 0.5)]
+)
+def test_random_samples_have_the_solution_counts_of_numpy(N, kappa, patterns):
+    for sample in range(2):
+        xi, labels = capsweep.draw(N, 600, sample=sample, patterns=patterns)
+        p_max = capsweep.solve(xi, labels, measure=(), kappa=kappa).p_max
+        for P in (int(0.8 * p_max), p_max, p_max + 1):
+            count = capsweep.solve(xi[:P], labels[:P], measure="solutions", kappa=kappa).solutions
+            assert count == brute_force.count_committee(xi[:P], labels[:P], kappa)
+            assert (count > 0) == (P <= p_max)
+
+
+@pytest.mark.parametrize(
+    ("network", "N", "P"),
+    [
+        ("committee:3", 21, 19),
+        ("perceptron", 21, 17),
+        ("parity:2", 18, 15),
+        pytest.param("committee:3", 27, 22, marks=pytest.mark.extended),
+        pytest.param("tree:3x3", 27, 22, marks=pytest.mark.slow),
+        pytest.param("committee:5", 25, 20, marks=pytest.mark.slow),
+    ],
+)
+def test_masks_matches_gray_beyond_numpy(network, N, P):
+    xi, labels = capsweep.draw(N, P, sample=1, patterns="gaussian")
+    masks, gray = (
+        capsweep.solve(xi, labels, network=network, measure=measures_of(network), engine=engine)
+        for engine in ("masks", "gray")
+    )
+    for name in ("p_max", "k_opt", "solutions", "min_errors", "overlap"):
+        np.testing.assert_array_equal(getattr(masks, name), getattr(gray, name))
+
+
+def test_a_sampled_overlap_is_close_to_the_whole_and_the_same_in_both_engines():
+    xi, labels = capsweep.draw(15, 4, sample=3)
+    solutions = brute_force.solve(xi, labels).solutions
+    assert len(solutions) > 1.5 * OVERLAP_SOLUTIONS
+    masks, gray = (
+        capsweep.solve(xi, labels, measure="overlap", engine=e) for e in ("masks", "gray")
+    )
+    np.testing.assert_array_equal(masks.overlap, gray.overlap)
+    np.testing.assert_allclose(masks.overlap, brute_force.overlap(solutions), atol=0.01)

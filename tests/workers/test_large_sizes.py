@@ -1,0 +1,94 @@
+"""Exactness beyond the reach of brute force: planted solutions, symmetries, a second search."""
+
+from itertools import permutations
+
+import brute_force
+import numpy as np
+import pytest
+
+import capsweep
+from capsweep.workers.decoders import decoder_of
+from capsweep.workers.given import read_given
+from capsweep.workers.masks.census import census
+from capsweep.workers.masks.dispatch import call
+from capsweep.workers.masks.tree_search import search_tree
+from capsweep.workers.samples import make_sample
+
+extended, slow = pytest.mark.extended, pytest.mark.slow
+SIZES = [33, 45, pytest.param(63, marks=extended), pytest.param(75, marks=slow)]
+
+# The branches' shares of the errors. All but the last leave no pattern with three right votes.
+SHAPES = {
+    "balanced": (1 / 3, 1 / 3, 1 / 3),
+    "lopsided": (0.2, 0.2, 0.6),
+    "one wrong throughout": (0, 0, 1),
+    "one right throughout": (0, 0.5, 0.5),
+    "staggered": (0.25, 0.35, 0.4),
+    "typical": (0.25, 0.25, 0.25),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("N", SIZES)
+def test_planted_solutions_are_found(N, shape):
+    # So many patterns that chance solutions are out of the question.
+    P = 60 if N == 33 else 120
+    orders = sorted(set(permutations(round(share * P) for share in SHAPES[shape])))
+    for seed, errors in enumerate(orders):
+        patterns = ("gaussian", "binary")[(seed + N // 6) % 2]
+        xi, labels, hidden = brute_force.planted(N, errors, P, seed, patterns)
+        assert brute_force.judge(xi, labels, hidden)[0].all()
+        solution = capsweep.solve(xi, labels, measure=())
+        assert solution.storable
+        assert brute_force.judge(xi, labels, solution.weights)[0].all()
+
+
+def transformed(xi, rng):
+    """Branches permuted, and inputs permuted and flipped within each branch."""
+    branches = xi.reshape(len(xi), 3, -1)[:, [1, 2, 0]]
+    branches = np.stack([rng.permutation(branches[:, k], axis=1) for k in range(3)], axis=1)
+    return (branches * rng.choice([-1, 1], branches.shape[1:])).reshape(xi.shape)
+
+
+@pytest.mark.parametrize("patterns", ["binary", "gaussian"])
+@pytest.mark.parametrize("N", SIZES)
+def test_answers_respect_the_symmetries(N, patterns):
+    rng = np.random.default_rng(N)
+    for sample in range(2):
+        xi, labels = capsweep.draw(N, N + 30, sample=sample, patterns=patterns)
+        p_max = capsweep.solve(xi, labels, measure=()).p_max
+        assert capsweep.solve(transformed(xi, rng), labels, measure=()).p_max == p_max
+        for P in (p_max, p_max + 1):
+            order = rng.permutation(P)
+            assert capsweep.solve(xi[order], labels[order], measure=()).storable == (P == p_max)
+
+
+@pytest.mark.parametrize(
+    ("N", "P", "kappa"),
+    [(39, 24, 0.0), (45, 33, 0.0), (45, 80, -0.4), pytest.param(51, 42, 0.0, marks=extended)],
+)
+def test_the_triple_search_counts_as_the_tree_search_does_when_its_lists_overflow(N, P, kappa):
+    xi, labels = capsweep.draw(N, P, sample=2, patterns="gaussian")
+    given = read_given(xi, labels, "committee:3", kappa)
+    sample, stop = make_sample(given.inputs, given.kappas), np.zeros(1, np.uint8)
+    decoder = decoder_of(given.network)
+    expected = call(census, search_tree, decoder, sample, P, np.zeros(0, np.float32), stop)
+    assert expected > 0
+    assert capsweep.solve(xi, labels, measure="solutions", kappa=kappa).solutions == expected
+
+
+@pytest.mark.parametrize("patterns", ["binary", "gaussian"])
+def test_degenerate_samples_have_their_obvious_answers(patterns):
+    N, P = 57, 52
+    xi, _ = capsweep.draw(N, P, patterns=patterns)
+    zeros = capsweep.solve(0 * xi, measure="k_opt")
+    assert (zeros.p_max, zeros.k_opt) == (0, 0)
+
+    equal = capsweep.solve(xi[[0] * P], measure="k_opt")
+    branches = xi[0].reshape(3, -1)
+    best = np.abs(branches).sum(axis=1) / np.sqrt(N / 3 * (branches**2).sum(axis=1))
+    assert (equal.p_max, equal.k_opt) == (P, pytest.approx(np.median(best)))
+
+    contradicted = capsweep.solve(xi[[0, 1, 2] * 17 + [0]], [1] * 51 + [-1], measure="k_opt")
+    assert contradicted.p_max == 51
+    assert contradicted.k_opt <= 0

@@ -1,0 +1,123 @@
+import threading
+from fractions import Fraction
+from itertools import product
+
+import brute_force
+import numpy as np
+import pytest
+
+import capsweep
+from capsweep.workers.experiment import Experiment
+from capsweep.workers.measures import check_request
+from capsweep.workers.shards import compute_shard, fingerprint, warm_up
+
+
+@pytest.mark.parametrize(
+    ("network", "N", "patterns", "kappa"),
+    [
+        ("committee:3", 27, "gaussian", 0.1),
+        ("committee:3", 27, "binary", -0.4),
+        ("perceptron", 13, "binary", 0.0),
+        ("parity:3", 15, "gaussian", 0.0),
+        ("tree:3x3", 27, "binary", 0.0),
+    ],
+)
+def test_a_shard_holds_what_solve_finds_for_the_drawn_samples(network, N, patterns, kappa):
+    rows, samples = (N - 8, N - 3, N + 2), range(5, 9)
+    names = ["solutions", "min_errors", *([] if "parity" in network else ["k_opt", "overlap"])]
+    wanted = {"storable": (), **dict.fromkeys(names, rows)}
+    shard = compute_shard(Experiment(network, patterns, kappa, seed=4), N, samples, wanted)
+    options = {"network": network, "kappa": kappa}
+    for index, sample in enumerate(samples):
+        xi, labels = capsweep.draw(N, 200, sample=sample, seed=4, patterns=patterns)
+        p_max = shard["p_max"][index]
+        assert p_max == capsweep.solve(xi, labels, measure=(), **options).p_max
+        assert capsweep.check(xi, labels, shard["weights"][index], **options)[:p_max].all()
+        for row, P in enumerate(rows):
+            solution = capsweep.solve(xi[:P], labels[:P], measure=names, **options)
+            for name in names:
+                np.testing.assert_array_equal(shard[name][row, index], getattr(solution, name))
+
+
+def test_p_max_is_not_capped_by_the_patterns_drawn_at_first():
+    p_max = compute_shard(Experiment(), 3, range(20_000), {"storable": ()})["p_max"]
+    xi, labels = capsweep.draw(3, 60, sample=p_max.argmax())
+    assert p_max.max() == brute_force.solve(xi, labels).p_max > 12
+
+
+EXACT_FRACTIONS = {
+    3: ["1", "7/8", "43/64", "211/512"],
+    5: ["1", "31/32", "931/1024", "24481/32768"],
+}
+
+
+def test_the_perceptron_stores_the_exact_fraction_of_all_samples():
+    # By symmetry the first pattern is all ones.
+    samples = [[[1, 1, 1], *rest] for rest in product(brute_force.all_signs(3), repeat=3)]
+    p_max = np.array([capsweep.solve(xi, network="perceptron").p_max for xi in samples])
+    fractions = [Fraction(int((p_max >= P).sum()), len(samples)) for P in range(1, 5)]
+    assert fractions == [Fraction(text) for text in EXACT_FRACTIONS[3]]
+
+
+@pytest.mark.parametrize("N", EXACT_FRACTIONS)
+def test_random_perceptron_samples_approach_the_exact_fractions(N):
+    Q = 50_000
+    p_max = compute_shard(Experiment("perceptron"), N, range(Q), {"storable": ()})["p_max"]
+    for P, text in enumerate(EXACT_FRACTIONS[N], start=1):
+        f = float(Fraction(text))
+        assert abs((p_max >= P).mean() - f) <= 4 * np.sqrt(f * (1 - f) / Q)
+
+
+@pytest.mark.parametrize(
+    ("network", "N", "P"),
+    [("committee:3", 33, 24), ("perceptron", 17, 8), ("committee:5", 15, 9), ("parity:2", 14, 9)],
+)
+def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
+    (counts,) = compute_shard(Experiment(network), N, range(1500), {"solutions": (P,)})["solutions"]
+    stderr = counts.std() / np.sqrt(counts.size)
+    assert abs(counts.mean() - 2 ** (N - P)) < 4 * stderr < 0.25 * 2 ** (N - P)
+
+
+@pytest.mark.parametrize(
+    ("network", "N"),
+    [("committee:3", 45), ("committee:3", 87), ("perceptron", 41), ("tree:3x3", 63)],
+)
+def test_a_stopped_shard_returns_only_the_samples_it_finished(network, N):
+    experiment, wanted = Experiment(network), {"storable": ()}
+    warm_up(experiment, N, wanted)
+    stop = np.zeros(1, np.uint8)
+    threading.Timer(0.2, stop.fill, [1]).start()
+    shard = compute_shard(experiment, N, range(10**5), wanted, stop)
+    finished = len(shard["p_max"])
+    assert finished == len(shard["weights"]) < 10**5
+    unbroken = compute_shard(experiment, N, range(finished), wanted)
+    np.testing.assert_array_equal(shard["p_max"], unbroken["p_max"])
+
+
+def test_the_fingerprint_tells_different_samples_apart():
+    wanted = {"storable": (), "k_opt": (80,)}
+    digests = {fingerprint(Experiment(seed=seed), 87, wanted) for seed in (0, 0, 1)}
+    assert len(digests) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "N", "wanted", "message"),
+    [
+        ({}, 20, {"storable": ()}, "use 15 or 21"),
+        ({}, 12, {"storable": ()}, "even branches"),
+        ({}, 201, {"storable": ()}, "use N up to 105"),
+        ({}, 9, {"entropy": (3,)}, "unknown measure"),
+        ({}, 9, {"k_opt": (0,)}, "not P = 0"),
+        ({}, 57, {"solutions": (5,)}, "at least 21 patterns"),
+        ({"kappa": -3}, 21, {"storable": ()}, "use a larger kappa"),
+        ({"network": "parity:2"}, 10, {"k_opt": (5,)}, "undefined for parity:2"),
+        ({"network": "parity:2"}, 10, {"overlap": (5,)}, "sign copies"),
+        ({"network": "parity:2", "kappa": 0.1}, 10, {}, "no margin"),
+        ({"network": "committee:4"}, 12, {}, "could tie"),
+        ({"network": "ring"}, 9, {}, "unknown network"),
+        ({"seed": -1}, 9, {}, "seed must be"),
+    ],
+)
+def test_impossible_requests_are_refused_with_the_reason(options, N, wanted, message):
+    with pytest.raises(ValueError, match=message):
+        check_request(Experiment(**options), N, wanted)

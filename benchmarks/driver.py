@@ -7,25 +7,25 @@ shares the driver's process. Takes about two minutes.
 """
 
 import asyncio
-import functools
 import json
-import logging
+import statistics
 import tempfile
+import threading
 import time
 import warnings
 from contextlib import AbstractContextManager
 from unittest import mock
 
 import numpy as np
-from distributed import Client, LocalCluster
+from distributed import Client
+from local_cluster import local_client
 
 import capsweep
-from capsweep.pipeline.execution import backlog, driver
-from capsweep.pipeline.execution import cluster as backend
+from capsweep.pipeline.execution import backlog, cluster, driver
 from capsweep.workers import shards
 
 N = 45
-# The pace of the stand-ins that sleep: that of a real sample at this N, roughly.
+# The pace of the stand-ins that sleep: somewhat faster than a real sample at this N.
 SAMPLE_SECONDS = 2e-3
 WORKERS = 1000
 
@@ -39,8 +39,10 @@ def random_values(count: int) -> dict[str, np.ndarray]:
 
 
 def stand_ins(seconds_per_sample: float) -> AbstractContextManager:
-    """Replace the task that a cluster runs. It sleeps on the worker's event loop, because a
-    thousand real threads in one process would measure the GIL."""
+    """Replace the task that a cluster runs.
+
+    It sleeps on the worker's event loop: a thousand threads in one process would measure the GIL.
+    """
 
     async def shard(order: str) -> dict:
         start, stop = json.loads(order)["samples"]
@@ -48,68 +50,63 @@ def stand_ins(seconds_per_sample: float) -> AbstractContextManager:
         await asyncio.sleep(seconds)
         return {"values": random_values(stop - start), "cpu_seconds": seconds, "seconds": seconds}
 
-    return mock.patch.object(backend, "portable_functions", return_value=(shard, str))
+    return mock.patch.object(cluster, "portable_functions", return_value=(shard, str))
 
 
-def samples_per_second(scheduler: object, seconds: float, settle: float = 1.0) -> float:
-    """The rate at which a run takes in samples, once it has had time to settle."""
-    arrivals = []
-    accept = driver.Job.accept
-
-    def log(job, shard, reply):
-        arrivals.append((time.monotonic(), len(shard.samples)))
-        return accept(job, shard, reply)
-
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(driver.Job, "accept", log):
-        end = time.monotonic() + settle + seconds
-        capsweep.run(
-            N=N,
-            samples=10**11,
-            store=f"{folder}/results.zarr",
-            scheduler=scheduler,
-            time_limit=settle + seconds,
-            progress=False,
-        )
-    return sum(count for moment, count in arrivals if end - seconds < moment <= end) / seconds
+def run_for(seconds: float, scheduler: object) -> tuple[int, float, float]:
+    """The samples stored, the seconds that took, and the CPU seconds of this process."""
+    cpu, wall = time.process_time(), time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        where = {"store": f"{folder}/results.zarr", "scheduler": scheduler}
+        root = capsweep.run(N=N, samples=10**11, time_limit=seconds, progress=False, **where)
+        return int(root.f_samples.max()), time.monotonic() - wall, time.process_time() - cpu
 
 
 def limits(name: str, scheduler: object) -> None:
-    with mock.patch.object(driver, "_SHARD_BYTES", 0):
-        shard_rate = samples_per_second(scheduler, 5)
-    sample_rate = samples_per_second(scheduler, 5)
-    print(f"{name}: {shard_rate:,.0f} shards/s of one sample, {sample_rate:,.0f} samples/s")
-    print(f"  the sample rate feeds {sample_rate * SAMPLE_SECONDS:,.0f} workers at N = {N}")
-    longest = WORKERS / driver.SHARDS_PER_SECOND
-    print(f"  the shard rate feeds {shard_rate * longest:,.0f} workers on {longest:.0f} s shards")
+    with mock.patch.object(driver, "_SHARD_BYTES", 0):  # One sample a shard.
+        count, wall, cpu = run_for(6, scheduler)
+    shard_seconds = WORKERS / driver.SHARDS_PER_SECOND
+    print(
+        f"{name}: {count / wall:,.0f} shards/s ({count / cpu:,.0f} a CPU second), which feeds "
+        f"{count / wall * shard_seconds:,.0f} workers on shards of {shard_seconds:.0f} s"
+    )
+    count, wall, cpu = run_for(6, scheduler)
+    print(
+        f"{name}: {count / wall:,.0f} samples/s ({count / cpu:,.0f} a CPU second), which feeds "
+        f"{count / wall * SAMPLE_SECONDS:,.0f} workers at {SAMPLE_SECONDS * 1e3:.0f} ms a sample"
+    )
+
+
+def occupancy(client: Client, seconds: int = 90, settle: int = 15) -> None:
+    busy: list[int] = []
+
+    def count_busy() -> None:
+        time.sleep(settle)
+        while time.monotonic() < end:
+            busy.extend(client.run(lambda dask_worker: dask_worker.state.executing_count).values())
+            time.sleep(0.5)
+
+    end, counting = time.monotonic() + seconds, threading.Thread(target=count_busy)
+    counting.start()
+    with mock.patch.object(backlog, "seconds_per_sample", return_value=SAMPLE_SECONDS):
+        _, wall, cpu = run_for(seconds, client)
+    counting.join()
+    print(
+        f"{WORKERS} worker slots: {statistics.mean(busy):.0f} are busy on average; "
+        f"driver and scheduler use {cpu / wall:.0%} of a core"
+    )
 
 
 def main() -> None:
     warnings.filterwarnings("ignore", "stopped at the time limit")
     shards.compute_shard = lambda experiment, N, samples, *_, **__: random_values(len(samples))
     shards.warm_up = shards.fingerprint = lambda *_: "stand-in"
+    run_for(0.5, "threads")
     limits("threads", "threads")
-    local = functools.partial(
-        LocalCluster,
-        n_workers=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.ERROR,
-    )
-    with local(threads_per_worker=16) as cluster, Client(cluster) as client, stand_ins(0):
+    with local_client(workers=1, threads=8) as client, stand_ins(0):
         limits("cluster", client)
-    with (
-        local(threads_per_worker=WORKERS) as cluster,
-        Client(cluster) as client,
-        mock.patch.object(backlog, "seconds_per_sample", return_value=SAMPLE_SECONDS),
-        stand_ins(SAMPLE_SECONDS),
-    ):
-        cpu, wall = time.process_time(), time.monotonic()
-        busy = samples_per_second(client, 40, settle=25) * SAMPLE_SECONDS
-        load = (time.process_time() - cpu) / (time.monotonic() - wall)
-        print(f"{WORKERS} worker slots that sleep {SAMPLE_SECONDS * 1e3:.0f} ms a sample:")
-        print(f"  {busy:.0f} kept busy; driver and scheduler use {load:.0%} of a core")
+    with local_client(workers=1, threads=WORKERS) as client, stand_ins(SAMPLE_SECONDS):
+        occupancy(client)
 
 
 if __name__ == "__main__":

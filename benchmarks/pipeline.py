@@ -2,10 +2,9 @@
 
     python benchmarks/pipeline.py [throughput] [growth] [latency]
 
-Use a quiet machine with at least two cores. All three take about four minutes.
+Use a quiet machine with at least two cores. All three take about five minutes.
 """
 
-import logging
 import os
 import signal
 import subprocess
@@ -16,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from distributed import Client, LocalCluster
+from local_cluster import local_client
 
 import capsweep
 from capsweep.workers.experiment import Experiment
@@ -30,22 +29,6 @@ COMMAND = [sys.executable, "-c", "from capsweep.pipeline.cli.main import entry_p
 def new_store() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder, "results.zarr")
-
-
-@contextmanager
-def two_workers() -> Iterator[Client]:
-    """With Dask's default settings, as a user would start them."""
-    cluster = LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.ERROR,
-    )
-    with cluster, Client(cluster, set_as_default=False) as client:
-        yield client
 
 
 def seconds_of(action: Callable[..., object], *arguments: object, **options: object) -> float:
@@ -79,7 +62,7 @@ def throughput() -> None:
     for N, Q in sizes.items():
         capsweep.run(N=N, samples=20, progress=False)
         compare_with_kernel("threads", N, Q, scheduler="threads", workers=2)
-    with two_workers() as client:
+    with local_client(workers=2, threads=1) as client:
         for N, Q in sizes.items():
             capsweep.run(N=N, samples=100, scheduler=client, progress=False)
             compare_with_kernel("local cluster", N, Q, scheduler=client)
@@ -97,6 +80,7 @@ def launch(*arguments: object, **environment: str) -> subprocess.Popen:
 
 def cost_of(*arguments: object) -> str:
     """The time and the peak memory of a command."""
+    cpu = sum(os.times()[2:4])
     start, process = time.perf_counter(), launch(*arguments)
     peak, status = 0, Path(f"/proc/{process.pid}/status")
     while process.poll() is None:
@@ -105,7 +89,8 @@ def cost_of(*arguments: object) -> str:
         time.sleep(0.02)
     if process.returncode:
         raise RuntimeError(f"{arguments} ended with status {process.returncode}")
-    return f"{time.perf_counter() - start:.1f} s, {peak / 1024:.0f} MiB"
+    wall, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - cpu
+    return f"{wall:.1f} s ({cpu:.1f} s of CPU), {peak / 1024:.0f} MiB"
 
 
 def growth() -> None:
@@ -127,7 +112,10 @@ def time_to_stop(name: str, *where: object, **environment: str) -> None:
         process = launch("run", "-N", 75, "--store", store, *where, **environment)
         time.sleep(6)
         os.killpg(process.pid, signal.SIGINT)
-        seconds = seconds_of(process.wait)
+        try:
+            seconds = seconds_of(process.wait, timeout=30)
+        finally:
+            process.kill()
     print(f"Ctrl-C {name}: exit {process.returncode} after {seconds:.2f} s")
 
 
@@ -141,7 +129,7 @@ def latency() -> None:
         print(f"Second start: first values stored after {first:.1f} s, the end after {end:.1f} s")
     time_to_stop("on threads")
     time_to_stop("on processes", "--scheduler", "processes")
-    with two_workers() as client:
+    with local_client(workers=2, threads=1) as client:
         time_to_stop("on a cluster", "--scheduler", client.scheduler.address)
     for scheduler in "threads", "processes":
         with tempfile.TemporaryDirectory() as cold:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...storage.ledger import Row
 from ...storage.spans import Spans, cut
@@ -10,8 +11,7 @@ from ...workers.experiment import Experiment
 from ...workers.measures import seconds_per_sample
 from ..sweep import Wanted, wanted_of
 
-# Until shards have been timed they are short, and then they grow by at most this factor.
-_PROBE_SECONDS = 0.05
+# A shard has at most this many times the samples that have been timed, or is a short probe.
 _GROWTH = 8
 
 
@@ -36,6 +36,15 @@ def stretches(missing: Mapping[Row, Spans]) -> Iterator[tuple[range, tuple[Row, 
     for samples in cut(*missing.values()):
         if rows := tuple(row for row, spans in missing.items() if samples.start in spans):
             yield samples, rows
+
+
+class Limits(NamedTuple):
+    """On the next shard."""
+
+    seconds: float
+    # While its cost is only modelled.
+    probe_seconds: float
+    result_bytes: float
 
 
 class Backlog:
@@ -87,13 +96,13 @@ class Backlog:
         """Sizes take turns by this key, which gives each the same share of the cores."""
         return self.seconds_handed_out + self.pace(self._waiting[0][1])
 
-    def take(self, seconds: float, most: int) -> Shard:
-        """A shard of about this duration, with at least one sample and at most `most`."""
+    def take(self, limits: Limits, sample_bytes: int) -> Shard:
+        """The largest shard within the limits, but at least one sample."""
         samples, rows = self._waiting.popleft()
         pace = self.pace(rows)
-        probe = max(_PROBE_SECONDS, seconds / _GROWTH)
-        trusted = max(probe / pace, _GROWTH * self._timed.get(rows, (0, 0.0))[0])
-        length = max(1, int(min(seconds / pace, trusted, most, len(samples))))
+        trusted = max(limits.probe_seconds / pace, _GROWTH * self._timed.get(rows, (0, 0.0))[0])
+        most = min(limits.seconds / pace, limits.result_bytes / sample_bytes, trusted)
+        length = max(1, int(min(most, len(samples))))
         if length < len(samples):
             self._waiting.appendleft((samples[length:], rows))
         self._counts[rows] -= length

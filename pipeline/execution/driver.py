@@ -8,7 +8,7 @@ from ...storage.store import Store
 from ..aggregates import Aggregates
 from ..sweep import Sweep
 from .backends import Backend
-from .backlog import Shard
+from .backlog import Limits, Shard
 from .console import Display, Standing, say
 from .job import Job
 from .stopping import Stop, Watch
@@ -96,17 +96,25 @@ class Driver:
         if window - self._in_flight <= window // 16 or not self._backend.ready:
             return
         self._started = self._started or time.monotonic()
-        left = sum(job.backlog.seconds_waiting() for job in self.jobs.values())
-        longest = max(SHARD_SECONDS, threads / SHARDS_PER_SECOND)
-        seconds = min(longest, max(left / window, longest / _SHRINKAGE))
+        limits = self._limits(threads, window)
         shards: list[Shard] = []
         while self._in_flight + len(shards) < window:
             jobs = [job for job in self.jobs.values() if job.backlog]
             if not jobs:
                 break
             job = min(jobs, key=lambda job: job.backlog.turn())
-            shards.append(job.take(seconds, min(_SHARD_BYTES, _FLIGHT_BYTES / window)))
+            shards.append(job.take(limits))
         self._send(shards)
+
+    def _limits(self, threads: int, window: int) -> Limits:
+        left = sum(job.backlog.seconds_waiting() for job in self.jobs.values())
+        bearable = threads / SHARDS_PER_SECOND
+        longest = max(SHARD_SECONDS, bearable)
+        return Limits(
+            seconds=min(longest, max(left / window, longest / _SHRINKAGE)),
+            probe_seconds=max(SHARD_SECONDS / _SHRINKAGE, bearable / 2),
+            result_bytes=min(_SHARD_BYTES, _FLIGHT_BYTES / window),
+        )
 
     def _send(self, shards: Sequence[Shard]) -> None:
         if shards:

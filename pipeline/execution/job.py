@@ -10,7 +10,7 @@ from ..analysis.tally import Tally
 from ..parts import WHOLE
 from ..sweep import Size, Sweep
 from . import targets
-from .backlog import Backlog, Shard
+from .backlog import Backlog, Limits, Shard
 from .task import Reply
 
 # After this many shards in a row are given up, the rest of their N would fail too.
@@ -50,8 +50,8 @@ class Job:
         later = self.expected - self._share.count
         return self.backlog.seconds_waiting() + (self.running + later) * pace
 
-    def take(self, seconds: float, result_bytes: float) -> Shard:
-        shard = self.backlog.take(seconds, int(result_bytes / self._sample_bytes))
+    def take(self, limits: Limits) -> Shard:
+        shard = self.backlog.take(limits, self._sample_bytes)
         self.running += len(shard.samples)
         return shard
 

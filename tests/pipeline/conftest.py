@@ -4,6 +4,7 @@ import pytest
 import sweeps
 
 from capsweep.pipeline.execution import driver
+from capsweep.pipeline.execution.stopping import Stop, Watch
 from capsweep.workers import shards
 
 
@@ -38,6 +39,29 @@ def intercept(monkeypatch):
             return compute(experiment, N, samples, wanted, stop=stop)
 
         monkeypatch.setattr(shards, "compute_shard", intercepted)
+
+    return install
+
+
+@pytest.fixture
+def time_is_up(monkeypatch):
+    """Call this with `when(shards that have returned)`, to say when the time limit is reached."""
+    accept, returned = driver.Job.accept, []
+
+    def logged(job, shard, reply):
+        returned.append(shard)
+        return accept(job, shard, reply)
+
+    def install(when):
+        reached = []
+
+        def stop(watch):
+            if not reached and when(returned):
+                reached.append(Stop.TIME_LIMIT)
+            return reached[0] if reached else None
+
+        monkeypatch.setattr(driver.Job, "accept", logged)
+        monkeypatch.setattr(Watch, "stop", property(stop))
 
     return install
 

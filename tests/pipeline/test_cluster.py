@@ -5,6 +5,7 @@ import logging
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
@@ -150,12 +151,21 @@ def test_an_error_is_tried_on_another_worker_and_reported_if_it_stays(client, pa
         run(None, N=9, samples=5, scheduler=client)
 
 
-def test_a_stopped_run_leaves_no_kernel_running(client):
+def test_a_stopped_run_leaves_no_kernel_running(client, patch, time_is_up):
+    def endless(experiment, N, samples, wanted, stop=None):
+        while not stop[0]:
+            time.sleep(0.01)
+        return zeros(experiment, N, range(0), wanted)
+
+    def busy():
+        return any(client.run(lambda dask_worker: len(dask_worker.active_threads)).values())
+
+    patch("capsweep.pipeline.execution.task._objection", lambda *_: None, 2)
+    patch("capsweep.workers.shards.compute_shard", endless, 2)
+    time_is_up(lambda returned: busy())
     with pytest.warns(RuntimeWarning, match="time limit"):
-        run(None, N=75, samples=1000, patterns="binary", scheduler=client, time_limit=2)
-    busy = lambda dask_worker: len(dask_worker.active_threads)  # noqa: E731
-    wait_until(lambda: not any(client.run(busy).values()))
-    wait_until(lambda: not client.cluster.scheduler.tasks)
+        run(None, scheduler=client)
+    wait_until(lambda: not busy() and not client.cluster.scheduler.tasks)
 
 
 @pytest.mark.extended

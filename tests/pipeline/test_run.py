@@ -138,7 +138,7 @@ def test_a_cell_of_zeros_counts_as_done(tmp_path, computed):
 
 
 def test_a_skewed_finishing_order_does_not_bias_a_partial_result(
-    tmp_path, intercept, shard_samples
+    tmp_path, intercept, shard_samples, time_is_up
 ):
     """Sample 30 and every later unstorable one hang until the time limit."""
     p_max = compute_shard(Experiment(), 9, range(60), {"storable": ()})["p_max"]
@@ -149,24 +149,27 @@ def test_a_skewed_finishing_order_does_not_bias_a_partial_result(
 
     intercept(hang)
     shard_samples(0)
+    quick = 30 + np.sum(p_max[31:] >= 9)
+    time_is_up(lambda returned: len(returned) == quick)
     path = tmp_path / "a.zarr"
     with pytest.warns(RuntimeWarning, match="time limit"):
-        root = run(path, N=9, alpha=1, samples=60, patterns="binary", workers=40, time_limit=3)
+        root = run(path, N=9, alpha=1, samples=60, patterns="binary", workers=40)
     saved = xr.open_zarr(path, group="N9").p_max
-    assert saved.count() > 35
+    assert saved.count() == quick > 35
     assert (saved[30:].dropna("sample") >= 9).all()
     assert (root.f_samples.item(), root.f.item()) == (30, np.mean(p_max[:30] >= 9))
     assert capsweep.open_samples(path, 9).sizes["sample"] == 30
 
 
-def test_a_huge_sweep_has_few_shards_pending_and_advances_every_size(tmp_path, monkeypatch):
+def test_a_huge_sweep_has_few_shards_pending_and_advances_every_size(monkeypatch, time_is_up):
+    time_is_up(lambda returned: len(returned) >= 4)
     pending = []
     send = driver.Driver._send
     monkeypatch.setattr(
         driver.Driver, "_send", lambda self, it: (send(self, it), pending.append(self._in_flight))
     )
     with pytest.warns(RuntimeWarning, match="Left: N = 9, samples"):
-        root = run(None, N=[9, 33], samples=10**11, patterns="binary", workers=1, time_limit=2.5)
+        root = run(None, N=[9, 33], samples=10**11, patterns="binary", workers=1)
     assert (root.f_samples > 0).all()
     assert max(pending) <= 3
 

@@ -86,15 +86,6 @@ def test_a_time_limit_does_not_wait_for_the_compiler(tmp_path, monkeypatch, caps
     assert capsweep.open(tmp_path / "a").f.isnull().all()
 
 
-def test_a_time_limit_stops_a_long_kernel(intercept):
-    started = []
-    intercept(lambda N, samples, wanted, stop: started.append(stop))
-    run(None, N=9, samples=1, patterns="binary")
-    with pytest.warns(RuntimeWarning, match="time limit"):
-        run(None, N=75, samples=1000, patterns="binary", workers=1, time_limit=1.5)
-    assert started[-1][0] == 1
-
-
 def test_a_signal_handler_that_outlasts_a_wait_does_not_hang_the_driver():
     backend = Threads(parse_request(N=9)[0], 1, 1e9)
     rescue = threading.Timer(5, backend._replies.put, ["still waiting"])

@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import gray
+from . import gray, measure_kernels
 from .decoders import decoder_of
 from .findings import EVERY_SOLUTION, Findings
 from .given import Given
-from .masks.census import census
-from .masks.climb import FEWEST_ERRORS, PREFIX, STABILITY, climb
-from .masks.dispatch import call, searches_for
+from .measure_kernels import Work
+from .measures import MEASURES
 from .networks import Network
 from .overlaps import ROOM, cutoff_for, key_of, tally_distances
-from .samples import Sample, make_sample, weights_of
+from .samples import Sample, given_stream, make_sample, weights_of
 
 DENSITY = "density_of_states"
 MAX_GRAY_N = 35
@@ -38,32 +37,23 @@ def check_engine(engine: str, N: int, names: set[str]) -> None:
 def measure_given(given: Given, names: set[str], engine: str, stop: NDArray[np.uint8]) -> Fields:
     sample = make_sample(given.inputs, given.kappas)
     measure = _with_gray if engine == "gray" or DENSITY in names else _with_masks
-    return measure(given.network, sample, names, stop)
+    fields = measure(given.network, sample, names, stop)
+    # As int8, weights would overflow in a user's dot products.
+    return fields | {name: fields[name].astype(np.int64) for name in fields if "weights" in name}
 
 
 def _with_masks(
     network: Network, sample: Sample, names: set[str], stop: NDArray[np.uint8]
 ) -> Fields:
-    K, P, n = sample.inputs.shape
-    decoder = decoder_of(network)
-
-    def best(name: str, goal: int) -> tuple[float, NDArray[np.int64]]:
-        codes = np.zeros(K, np.int64)
-        searches = searches_for(network, K * n, name)
-        score = call(climb, *searches, decoder, sample, goal, P, np.inf, codes, stop)
-        return score, weights_of(codes, K * n).astype(np.int64)
-
-    prefix, weights = best("storable", PREFIX)
-    fields: Fields = {"p_max": int(prefix), "weights": weights}
-    if "k_opt" in names:
-        fields["k_opt"], fields["k_opt_weights"] = best("k_opt", STABILITY)
-    if "min_errors" in names:
-        fields["min_errors"] = int(-best("min_errors", FEWEST_ERRORS)[0])
-    if counted := names & {"solutions", "overlap"}:
-        distances = np.zeros(K * n + 1 if "overlap" in names else 0, np.float32)
-        _, search = searches_for(network, K * n, "solutions")
-        count = call(census, search, decoder, sample, P, distances, stop)
-        fields |= {name: count if name == "solutions" else distances for name in counted}
+    stream, rows = given_stream(sample), np.array([sample.inputs.shape[1]], np.int64)
+    fields = {}
+    for name in names:
+        _, values = getattr(measure_kernels, name)(
+            Work(network, stream, range(1), name, rows, stop)
+        )
+        for variable, array in values.items():
+            value = array[0, 0] if MEASURES[name].per_cell else array[0]
+            fields[variable] = value if value.ndim else value.item()
     return fields
 
 
@@ -81,9 +71,9 @@ def _with_gray(
     result, _ = scan(0)
     density = result.density_of_states
     weights, k_opt_weights = weights_of(np.stack([result.p_max_codes, result.k_opt_codes]), K * n)
-    fields: Fields = {"p_max": result.p_max, "weights": weights.astype(np.int64)}
+    fields: Fields = {"p_max": result.p_max, "weights": weights}
     if "k_opt" in names:
-        fields |= {"k_opt": result.k_opt, "k_opt_weights": k_opt_weights.astype(np.int64)}
+        fields |= {"k_opt": result.k_opt, "k_opt_weights": k_opt_weights}
     if "overlap" in names:
         fields["overlap"] = np.zeros(K * n + 1, np.float32)
         tally_distances(scan(int(density[0]))[1], fields["overlap"])

@@ -56,7 +56,7 @@ class Network:
             return (K - right.sum(axis=1)) % 2 == 0
         for fan_in in reversed(self.fan_ins):
             right = right.reshape(2**K, -1, fan_in).sum(axis=-1) > fan_in // 2
-        return right[:, 0]
+        return right[:, 0] > 0
 
 
 @cache

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .experiment import Experiment
 from .given import INPUT_BITS
 from .jit import allocating, kernel, step
+from .networks import parse_network
 from .streams import GAUSSIAN_SCALE, draw_patterns
 
 # A branch has under 64 inputs, so fields stay below this.
@@ -25,7 +27,7 @@ class Sample(NamedTuple):
 
 
 class Stream(NamedTuple):
-    """All that a kernel needs to draw the samples of one experiment and one N."""
+    """Where kernels get their samples: the generator, or one given sample if that is not empty."""
 
     seed: int
     gaussian: bool
@@ -33,10 +35,26 @@ class Stream(NamedTuple):
     branches: int
     labelled_branches: int
     kappa: float
+    given: Sample
+
+
+def drawn_stream(experiment: Experiment, N: int) -> Stream:
+    network = parse_network(experiment.network)
+    nothing = Sample(np.empty((0, 0, 0), np.int64), np.empty((0, 0), np.int64), np.empty((0, 0)))
+    gaussian = experiment.patterns == "gaussian"
+    K, labelled = network.branches, network.labelled_branches
+    return Stream(experiment.seed, gaussian, int(N), K, labelled, experiment.kappa, nothing)
+
+
+def given_stream(sample: Sample) -> Stream:
+    K, _, n = sample.inputs.shape
+    return Stream(0, False, K * n, K, K, 0.0, sample)
 
 
 @allocating
 def draw_sample(stream: Stream, index: int, P: int) -> Sample:
+    if stream.given.inputs.size:
+        return stream.given
     patterns, labels = draw_patterns(stream.seed, stream.gaussian, stream.N, index, P)
     K, n = stream.branches, stream.N // stream.branches
     inputs = np.empty((K, P, n), np.int64)

@@ -2,24 +2,19 @@
 
 import hashlib
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import measure_kernels
 from .annealed import p_max_bound
-from .decoders import decoder_of
 from .experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
-from .masks.climb import FEWEST_ERRORS, PREFIX, SMALL_BRANCH, STABILITY
-from .masks.dispatch import call, searches_for
-from .masks.sample_loops import census_samples, climb_samples
+from .masks.climb import SMALL_BRANCH
+from .measure_kernels import Values, Work
 from .measures import MEASURES, Wanted
 from .networks import parse_network
-from .samples import Stream, weights_of
-
-Values = dict[str, NDArray]
+from .samples import drawn_stream
 
 
 def compute_shard(
@@ -34,10 +29,15 @@ def compute_shard(
     Once another thread sets stop[0], this soon returns, with only the samples that it finished.
     """
     stop = np.zeros(1, np.uint8) if stop is None else stop
+    network, stream = parse_network(experiment.network), drawn_stream(experiment, N)
+    # p_max starts with enough patterns for most samples, and draws more when it needs them.
+    horizon = math.ceil(min(p_max_bound(experiment, N, 6), MAX_PATTERNS)) + 1
     results = {}
-    for name, rows in wanted.items():
-        shard = _Shard(experiment, int(N), samples, name, np.array(rows, np.int64), stop)
-        finished, results[name] = _KERNELS[name](shard)
+    for name, Ps in wanted.items():
+        rows = np.array(Ps if MEASURES[name].per_cell else [horizon], np.int64)
+        work = Work(network, stream, samples, name, rows, stop)
+        finished, results[name] = getattr(measure_kernels, name)(work)
+        results[name].pop(f"{name}_weights", None)  # A store keeps the witness of p_max only.
         samples = samples[:finished]
     return {
         variable: array[:, : len(samples)] if MEASURES[name].per_cell else array[: len(samples)]
@@ -68,77 +68,3 @@ def _digest(experiment: Experiment, N: int, measures: tuple[str, ...]) -> str:
     for array in values.values():
         digest.update(array.astype("<f8").tobytes())
     return digest.hexdigest()[:16]
-
-
-@dataclass(frozen=True)
-class _Shard:
-    """One measure of one shard."""
-
-    experiment: Experiment
-    N: int
-    samples: range
-    measure: str
-    rows: NDArray[np.int64]
-    stop: NDArray[np.uint8]
-
-    def climb(self, goal: int, rows: NDArray[np.int64]) -> tuple[int, NDArray, NDArray]:
-        searches, source = self._searches_and_source()
-        scores = np.zeros((rows.size, len(self.samples)))
-        codes = np.zeros((len(self.samples), source[1].branches), np.int64)
-        finished = call(climb_samples, *searches, *source, goal, rows, scores, codes, self.stop)
-        return finished, scores, codes
-
-    def census(self, distances: int) -> tuple[int, NDArray, NDArray]:
-        (_, search), source = self._searches_and_source()
-        counts = np.zeros((self.rows.size, len(self.samples)), np.int64)
-        fractions = np.zeros((*counts.shape, distances), np.float32)
-        finished = call(census_samples, search, *source, self.rows, counts, fractions, self.stop)
-        return finished, counts, fractions
-
-    def _searches_and_source(self) -> tuple[tuple, tuple]:
-        experiment, network = self.experiment, parse_network(self.experiment.network)
-        stream = Stream(
-            experiment.seed,
-            experiment.patterns == "gaussian",
-            self.N,
-            network.branches,
-            network.labelled_branches,
-            experiment.kappa,
-        )
-        source = (decoder_of(network), stream, int(self.samples.start))
-        return searches_for(network, self.N, self.measure), source
-
-
-def _storable(shard: _Shard) -> tuple[int, Values]:
-    horizon = math.ceil(min(p_max_bound(shard.experiment, shard.N, 6), MAX_PATTERNS)) + 1
-    finished, scores, codes = shard.climb(PREFIX, np.array([horizon], np.int64))
-    return finished, {"p_max": scores[0].astype(np.int16), "weights": weights_of(codes, shard.N)}
-
-
-def _k_opt(shard: _Shard) -> tuple[int, Values]:
-    finished, scores, _ = shard.climb(STABILITY, shard.rows)
-    return finished, {"k_opt": scores}
-
-
-def _min_errors(shard: _Shard) -> tuple[int, Values]:
-    finished, scores, _ = shard.climb(FEWEST_ERRORS, shard.rows)
-    return finished, {"min_errors": (-scores).astype(np.int16)}
-
-
-def _solutions(shard: _Shard) -> tuple[int, Values]:
-    finished, counts, _ = shard.census(distances=0)
-    return finished, {"solutions": counts}
-
-
-def _overlap(shard: _Shard) -> tuple[int, Values]:
-    finished, _, fractions = shard.census(distances=shard.N + 1)
-    return finished, {"overlap": fractions}
-
-
-_KERNELS: dict[str, Callable[[_Shard], tuple[int, Values]]] = {
-    "storable": _storable,
-    "k_opt": _k_opt,
-    "min_errors": _min_errors,
-    "solutions": _solutions,
-    "overlap": _overlap,
-}

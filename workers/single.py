@@ -17,7 +17,7 @@ from .measures import MEASURES, check_measures, check_solution_count, method_for
 from .networks import Network
 from .streams import GAUSSIAN_SCALE, draw_patterns
 
-MAX_GIVEN_PATTERNS = 2**16
+MAX_GIVEN_PATTERNS = 2**15 - 1
 MAX_DRAWN_INPUTS = 2**27
 
 

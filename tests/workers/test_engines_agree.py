@@ -123,7 +123,7 @@ def test_random_samples_have_the_solution_counts_of_numpy(N, kappa, patterns):
         for P in (int(0.8 * p_max), p_max, p_max + 1):
             count = capsweep.solve(xi[:P], labels[:P], measure="solutions", kappa=kappa).solutions
             assert count == brute_force.count_committee(xi[:P], labels[:P], kappa)
-            assert (count > 0) == (P <= p_max)
+            assert (count > 0) == (p_max >= P)
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,7 @@ import numpy as np
 import pytest
 
 import capsweep
-from capsweep.workers.decoders import decoder_of
-from capsweep.workers.given import read_given
-from capsweep.workers.masks.census import census
-from capsweep.workers.masks.dispatch import call
-from capsweep.workers.masks.tree_search import search_tree
-from capsweep.workers.samples import make_sample
+from capsweep.workers.masks import dispatch, sizes
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
 SIZES = [33, 45, pytest.param(63, marks=extended), pytest.param(75, marks=slow)]
@@ -60,21 +55,20 @@ def test_answers_respect_the_symmetries(N, patterns):
         assert capsweep.solve(transformed(xi, rng), labels, measure=()).p_max == p_max
         for P in (p_max, p_max + 1):
             order = rng.permutation(P)
-            assert capsweep.solve(xi[order], labels[order], measure=()).storable == (P == p_max)
+            assert capsweep.solve(xi[order], labels[order], measure=()).storable == (p_max == P)
 
 
 @pytest.mark.parametrize(
     ("N", "P", "kappa"),
-    [(39, 24, 0.0), (45, 33, 0.0), (45, 80, -0.4), pytest.param(51, 42, 0.0, marks=extended)],
+    [(39, 18, 0.0), (45, 29, 0.0), (45, 80, -0.4), pytest.param(51, 42, 0.0, marks=extended)],
 )
-def test_the_triple_search_counts_as_the_tree_search_does_when_its_lists_overflow(N, P, kappa):
+def test_the_triple_search_counts_as_the_tree_search_does(N, P, kappa, monkeypatch):
+    # With so few patterns, the lists of unions fill up and are used many times over.
     xi, labels = capsweep.draw(N, P, sample=2, patterns="gaussian")
-    given = read_given(xi, labels, "committee:3", kappa)
-    sample, stop = make_sample(given.inputs, given.kappas), np.zeros(1, np.uint8)
-    decoder = decoder_of(given.network)
-    expected = call(census, search_tree, decoder, sample, P, np.zeros(0, np.float32), stop)
-    assert expected > 0
-    assert capsweep.solve(xi, labels, measure="solutions", kappa=kappa).solutions == expected
+    triple = capsweep.solve(xi, labels, measure="solutions", kappa=kappa)
+    monkeypatch.setitem(dispatch._SEARCHES, sizes.TRIPLE, dispatch.search_tree)
+    tree = capsweep.solve(xi, labels, measure="solutions", kappa=kappa)
+    assert triple.solutions == tree.solutions > 0
 
 
 @pytest.mark.parametrize("patterns", ["binary", "gaussian"])

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from ..decoders import Decoder
 from ..findings import EVERY_SOLUTION, Findings
-from ..jit import kernel
+from ..jit import allocating
 from ..overlaps import ROOM, cutoff_for, key_of, tally_distances
 from ..samples import Sample
 from .problem import Problem
 
 
-@kernel
+@allocating
 def census(
     search: Any,
     decoder: Decoder,

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..decoders import Decoder, stability_of
 from ..findings import ALL_KEPT, Findings
 from ..intrinsics import is_raised
-from ..jit import allocating, kernel, step
+from ..jit import allocating, step
 from ..samples import Sample, field_of, largest_field
 from .problem import Problem
 
@@ -24,7 +24,8 @@ PREFIX, STABILITY, FEWEST_ERRORS = range(3)
 
 _WITNESSES_A_SEARCH = 48
 _FREED_A_ROUND = 3
-_FIRST_ROUND = 6
+_LEAP = 3
+# Up to this many inputs a branch, the tree search is the quickest for every network.
 SMALL_BRANCH = 7
 
 
@@ -33,7 +34,7 @@ class _Hebb(NamedTuple):
     order: NDArray[np.int64]  # (K, n): inputs from its weakest vote to its strongest
 
 
-@kernel
+@allocating
 def climb(
     small_search: Any,
     large_search: Any,
@@ -57,7 +58,8 @@ def climb(
     ceiling = min(ceiling, P if goal == PREFIX else np.inf if goal == STABILITY else 0)
     score = _score(decoder, sample, goal, P, np.int64(0), best, -np.inf, cosines)
 
-    free = n if n <= SMALL_BRANCH and goal == PREFIX else min(n, _FIRST_ROUND)
+    free = _first_round(n, goal)
+    # A longer prefix is sought in leaps: the first to where few solutions should be left.
     leap = int(0.8 * K * free)
     while score < ceiling and not is_raised(stop):
         patterns = min(P, int(score) + leap) if goal == PREFIX else P
@@ -76,15 +78,25 @@ def climb(
                 score = reached
                 for branch in range(K):
                     best[branch] = candidate[branch]
-        overshot = goal == PREFIX and patterns > score + 1
-        if findings.counts[0] < findings.enough and not (overshot and free == n):
-            if free == n:
+
+        if findings.counts[0] < findings.enough:  # This round has listed them all.
+            if free < n:
+                free = min(free + _FREED_A_ROUND, n - 1) if free < n - 1 else n
+            elif goal == PREFIX and patterns > score + 1:  # But it leapt too far.
+                leap = max(1, patterns - int(score) - _LEAP)
+                continue
+            else:
                 break
-            free = n if free == n - 1 else free + (n - free - 2) % _FREED_A_ROUND + 1
-        leap = 1 if free >= n - 1 else 3
-        if overshot and free == n:
-            leap = max(1, patterns - int(score) - 3)
+        leap = _LEAP if free < n - 1 else 1
     return score
+
+
+@step
+def _first_round(n: int, goal: int) -> int:
+    """How many weights of a branch to leave free: few enough for a small search, and in step."""
+    if n <= SMALL_BRANCH:
+        return n if goal == PREFIX else min(n, SMALL_BRANCH - 2)
+    return SMALL_BRANCH - (SMALL_BRANCH - (n - 1)) % _FREED_A_ROUND
 
 
 @allocating
@@ -165,7 +177,7 @@ def _score(
     to_beat: float,
     cosines: NDArray[np.float64],
 ) -> float:
-    """The score of these weights, straight from the definition. Exact if above `to_beat`."""
+    """The score of these weights, exact if above `to_beat`. A prefix of `stored` is known."""
     if goal == PREFIX:
         for mu in range(stored, P):
             if not _is_stored(decoder, sample, mu, codes):

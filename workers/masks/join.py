@@ -98,7 +98,7 @@ def _best_column(join: Join, start: int, end: int, long_start: int, long_end: in
     _poll(join.records, long_start, long_end, join.polls[1])
     best = 0
     for column in range(128):
-        clashes = np.int32(join.polls[0, column]) * np.int32(join.polls[1, column])
+        clashes: int = join.polls[0, column] * np.int32(join.polls[1, column])
         best = max(best, clashes << 7 | column)
     return best & 127 if best >> 7 else -1
 

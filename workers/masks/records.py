@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..intrinsics import count_ones
 from ..jit import allocating, routine, step
 from .mask_lists import LEAST, MOST, MaskList
 from .problem import weight_of, words_for
-from .vectors import filled, from_bits, store
+from .vectors import filled, from_bits, load, store, to_bits
 
 ROW_BITS = 32
 _HEAVY_LEVELS, _LIGHT_LEVELS = 22, 10
@@ -50,9 +51,7 @@ def fit_encoder(encoder: Encoder, stored: MaskList, P: int) -> None:
         store(encoder.errors, 64 * word, counts)
 
     for mu in range(P):
-        rank = 0
-        for other in range(P):
-            rank += encoder.errors[other] + (other < mu) > encoder.errors[mu]
+        rank = _rank_of(encoder.errors, mu)
         if rank < 64:
             encoder.patterns[rank] = mu
         octets, half = encoder.by_octet[mu >> 6, mu >> 3 & 7], np.uint64(1 << (mu & 7))
@@ -63,6 +62,17 @@ def fit_encoder(encoder: Encoder, stored: MaskList, P: int) -> None:
     for row in range(size):
         least, most = max(least, stored.windows[row, LEAST]), max(most, stored.windows[row, MOST])
     encoder.highest[LEAST], encoder.highest[MOST] = least, most
+
+
+@step
+def _rank_of(errors: NDArray[np.int8], mu: int) -> int:
+    """How many patterns are wrong more often than this one, or as often and earlier."""
+    rank = 0
+    for start in range(0, errors.size, 64):
+        others = load(errors, start, 64)
+        earlier = -1 if mu >= start + 64 else (1 << max(mu - start, 0)) - 1
+        rank += count_ones(to_bits(others > errors[mu]) | to_bits(others == errors[mu]) & earlier)
+    return rank
 
 
 @routine

@@ -20,11 +20,11 @@ def climb_samples(
     decoder: Decoder,
     stream: Stream,
     first: int,
-    goal: int,
     rows: NDArray[np.int64],
+    stop: NDArray[np.uint8],
+    goal: int,
     scores: NDArray[np.float64],
     witnesses: NDArray[np.int64],
-    stop: NDArray[np.uint8],
 ) -> int:
     """Fill scores (row, sample). For PREFIX the one row is a first guess at enough patterns."""
     for index in range(scores.shape[1]):
@@ -41,7 +41,7 @@ def climb_samples(
                 scores[row, index] = score
             if is_raised(stop):
                 return index
-            if goal != PREFIX or scores[0, index] < horizon:
+            if goal != PREFIX or score < horizon or stream.given.inputs.size:
                 break
             horizon *= 2
     return scores.shape[1]
@@ -54,9 +54,9 @@ def census_samples(
     stream: Stream,
     first: int,
     rows: NDArray[np.int64],
+    stop: NDArray[np.uint8],
     counts: NDArray[np.int64],
     distances: NDArray[np.float32],
-    stop: NDArray[np.uint8],
 ) -> int:
     """Fill counts (row, sample) and distances (row, sample, d), whose last axis may be empty."""
     for index in range(counts.shape[1]):

@@ -15,11 +15,11 @@ def right_bits(n: int) -> int:
 
 def union_room(n: int) -> int:
     """A few times the usual number of unions. A full list is used up and then refilled."""
-    return 1 << max(13, (3 * n + 9) // 4)
+    return 1 << max(10, min(n + 1, 19), (3 * n + 9) // 4)
 
 
 def batch_room(n: int) -> int:
-    return 1 << max(13, (3 * n + 1) // 4)
+    return 1 << max(min(n + 1, 17), (3 * n + 1) // 4)
 
 
 def key_bits(n: int) -> int:
@@ -60,12 +60,12 @@ def _tree_memory(K: int, n: int, P: int) -> int:
 
 
 def _largest_tree_branch(K: int) -> int:
-    n = min(25, 65 // K)
+    n = min(23, 65 // K)
     return n - 1 + n % 2
 
 
-PERCEPTRON = Method("perceptron", lambda K: 45, _table_memory, lambda K, n: 2e-5 + 5e-11 * 2**n)
-TRIPLE = Method("triple", lambda K: 35, _triple_memory, lambda K, n: 5e-5 + 3e-8 * 2**n)
+PERCEPTRON = Method("perceptron", lambda K: 43, _table_memory, lambda K, n: 2e-5 + 5e-11 * 2**n)
+TRIPLE = Method("triple", lambda K: 35, _triple_memory, lambda K, n: 5e-5 + 8e-8 * 2**n)
 TREE = Method(
     "tree",
     _largest_tree_branch,

@@ -5,36 +5,22 @@ already, and some will be unless the next branch votes a certain way. A mask tha
 is dropped with everything below it. Weights with equal masks are tried as one.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ..decoders import LOST, RIGHT, UNDECIDED, WRONG
 from ..findings import Findings, is_over, report
 from ..intrinsics import count_ones
-from ..jit import allocating, kernel, step
-from .problem import Problem, are_equal, hash_of, words_for
-from .vectors import load, store, to_bits
-
-_NONE = -1
-
-
-class _Lists(NamedTuple):
-    """The distinct masks of every branch, in rows branch·2^n and up."""
-
-    masks: NDArray[np.int64]  # the error words, then the words of patterns that a zero field fails
-    leading_words: NDArray[np.int64]  # masks[:, 0], contiguous for vector loads
-    ends: NDArray[np.int64]  # (K,)
-    first_code: NDArray[np.int64]  # by row: one code with this mask
-    next_code: NDArray[np.int64]  # (K, 2^n): another code with the same mask, or _NONE
-    slots: NDArray[np.int64]  # (K, 2^(n+1)): a hash table of rows
+from ..jit import kernel, step
+from .distinct_masks import NONE, Lists, list_masks, slot_of
+from .problem import Problem, words_for
+from .vectors import load, to_bits
 
 
 @kernel
 def search_tree(problem: Problem, findings: Findings) -> None:
     K, P, n = problem.inputs.shape
-    lists = _list_masks(problem)
+    lists = list_masks(problem, findings)
     # states[branch, state] is the set of patterns in that state before the branch votes.
     states = np.zeros((K + 1, problem.decoder.moves.shape[1], words_for(P)), np.int64)
     for mu in range(P):
@@ -49,7 +35,7 @@ def search_tree(problem: Problem, findings: Findings) -> None:
         if start == branch << n:
             _note_needs(problem, states, branch, needs)
         row = _next_fitting(problem, lists, states, needs, branch, start)
-        if row == _NONE:
+        if row == NONE:
             branch -= 1
             start = rows[branch] + 1
             continue
@@ -61,89 +47,6 @@ def search_tree(problem: Problem, findings: Findings) -> None:
             _vote(problem, lists, row, states, branch)
             branch += 1
             start = branch << n
-
-
-@allocating
-def _list_masks(problem: Problem) -> _Lists:
-    K, P, n = problem.inputs.shape
-    words = words_for(P)
-    lists = _Lists(
-        # The spare row holds the mask being looked up.
-        np.zeros(((K << n) + 1, words * (1 + problem.decoder.zero_fails)), np.int64),
-        np.empty((K << n) + 16, np.int64),
-        np.empty(K, np.int64),
-        np.empty(K << n, np.int64),
-        np.empty((K, 1 << n), np.int64),
-        np.full((K, 2 << n), _NONE, np.int64),
-    )
-    excess = np.empty(64 * words, np.int64)
-    flips = np.empty((n, 64 * words), np.int64)
-    for branch in range(K):
-        _add_branch(problem, branch, excess, flips, lists)
-    return lists
-
-
-@step
-def _add_branch(
-    problem: Problem,
-    branch: int,
-    excess: NDArray[np.int64],
-    flips: NDArray[np.int64],
-    lists: _Lists,
-) -> None:
-    """Walk the branch's weights in Gray-code order, tracking field − threshold."""
-    _, P, n = problem.inputs.shape
-    for mu in range((P + 7) & ~7):
-        excess[mu] = -problem.thresholds[branch, mu] if mu < P else 1
-        for i in range(n):
-            value = problem.inputs[branch, mu, i] if mu < P else 0
-            excess[mu] += value
-            flips[i, mu] = -2 * value
-    lists.ends[branch] = branch << n
-    for visit in range(1, (1 << n) + 1):
-        code = (visit - 1) ^ (visit - 1) >> 1
-        i = min(count_ones((visit - 1) & ~visit), n - 1)
-        row = lists.ends[branch]
-        for word in range(words_for(P)):
-            wrong = zero = 0
-            for mu in range(64 * word, min(64 * word + 64, P), 8):
-                values, flip = load(excess, mu, 8), load(flips, (i, mu), 8)
-                wrong |= (to_bits(values > 0) ^ 255) << (mu & 63)
-                if problem.decoder.zero_fails:
-                    zero |= to_bits(values == 0) << (mu & 63)
-                store(excess, mu, values + flip)
-                store(flips, (i, mu), (flip ^ -1) + 1)
-            lists.masks[row, word] = wrong
-            if problem.decoder.zero_fails:
-                lists.masks[row, words_for(P) + word] = zero
-        _keep_if_new(lists, branch, code)
-
-
-@step
-def _keep_if_new(lists: _Lists, branch: int, code: int) -> None:
-    """File the code under the mask just past the end of the branch's list."""
-    row = lists.ends[branch]
-    slot = _slot_of(lists, branch, row)
-    if lists.slots[branch, slot] == _NONE:
-        lists.slots[branch, slot] = row
-        lists.leading_words[row] = lists.masks[row, 0]
-        lists.first_code[row] = _NONE
-        lists.ends[branch] += 1
-    row = lists.slots[branch, slot]
-    lists.next_code[branch, code] = lists.first_code[row]
-    lists.first_code[row] = code
-
-
-@step
-def _slot_of(lists: _Lists, branch: int, row: int) -> int:
-    """The slot of the listed mask that equals this row, or else an empty slot."""
-    last = lists.slots.shape[1] - 1
-    slot = hash_of(lists.masks, row) & last
-    while lists.slots[branch, slot] != _NONE:
-        if are_equal(lists.masks, lists.slots[branch, slot], row):
-            break
-        slot = (slot + 1) & last
-    return slot
 
 
 @step
@@ -165,7 +68,7 @@ def _note_needs(
 @step
 def _next_fitting(
     problem: Problem,
-    lists: _Lists,
+    lists: Lists,
     states: NDArray[np.int64],
     needs: NDArray[np.int64],
     branch: int,
@@ -179,7 +82,7 @@ def _next_fitting(
         decided += count_ones(needs[branch, RIGHT, word] | needs[branch, WRONG, word])
     if problem.errors == 0 and decided == P:
         row = _look_up(lists, needs, branch)
-        return row if row >= start else _NONE
+        return row if row >= start else NONE
 
     wrong = needs[branch, WRONG, 0]
     either = needs[branch, RIGHT, 0] | wrong
@@ -196,22 +99,22 @@ def _next_fitting(
             ):
                 return candidate
         row += 16
-    return _NONE
+    return NONE
 
 
 @step
-def _look_up(lists: _Lists, needs: NDArray[np.int64], branch: int) -> int:
+def _look_up(lists: Lists, needs: NDArray[np.int64], branch: int) -> int:
     """Every vote is prescribed, as for the last branch of a parity machine: one mask can do."""
     spare_row = len(lists.masks) - 1
     for word in range(needs.shape[2]):
         lists.masks[spare_row, word] = needs[branch, WRONG, word]
-    return lists.slots[branch, _slot_of(lists, branch, spare_row)]
+    return lists.slots[branch, slot_of(lists, branch, spare_row)]
 
 
 @step
 def _losses(
     problem: Problem,
-    lists: _Lists,
+    lists: Lists,
     states: NDArray[np.int64],
     needs: NDArray[np.int64],
     branch: int,
@@ -230,9 +133,7 @@ def _losses(
 
 
 @step
-def _vote(
-    problem: Problem, lists: _Lists, row: int, states: NDArray[np.int64], branch: int
-) -> None:
+def _vote(problem: Problem, lists: Lists, row: int, states: NDArray[np.int64], branch: int) -> None:
     """Move every pattern to its next state, as this mask votes."""
     moves = problem.decoder.moves
     words = states.shape[2]
@@ -249,7 +150,7 @@ def _vote(
 
 @step
 def _report_all_codes(
-    lists: _Lists, rows: NDArray[np.int64], codes: NDArray[np.int64], findings: Findings
+    lists: Lists, rows: NDArray[np.int64], codes: NDArray[np.int64], findings: Findings
 ) -> None:
     """Run through every choice of weights that gives these masks, like an odometer."""
     for branch in range(codes.size):
@@ -258,7 +159,7 @@ def _report_all_codes(
         report(findings, codes)
         for branch in range(codes.size):
             codes[branch] = lists.next_code[branch, codes[branch]]
-            if codes[branch] != _NONE:
+            if codes[branch] != NONE:
                 break
             codes[branch] = lists.first_code[rows[branch]]
         else:

@@ -82,11 +82,7 @@ def _add_second(
     search: _Search, light: MaskList, first: int, second: int, unions: MaskList
 ) -> None:
     """Unite the light masks of one branch with their partners in another."""
-    for row in range(light.size[0]):
-        x = weight_of(light.masks, row)
-        rest = max(search.total - x, 0)
-        light.windows[row, LEAST] = x + (second < first) if search.by_weight else 0
-        light.windows[row, MOST] = rest // 2 if search.by_weight else rest
+    _set_windows(search, light, second < first)
     meeting, third = search.with_second, 3 - first - second
     begin(meeting, light, search.source.problem.inputs.shape[1], np.bool_(False))
     pairs = meeting.join.pairs
@@ -101,6 +97,15 @@ def _add_second(
             y = weight_of(meeting.batch.masks, batch_row)
             least = y + (third < second) if search.by_weight else 0
             _unite(light, row, meeting.batch, batch_row, unions, least, search.total)
+
+
+@step
+def _set_windows(search: _Search, light: MaskList, second_is_lower: bool) -> None:
+    for row in range(light.size[0]):
+        x = weight_of(light.masks, row)
+        rest = max(search.total - x, 0)
+        light.windows[row, LEAST] = x + second_is_lower if search.by_weight else 0
+        light.windows[row, MOST] = rest // 2 if search.by_weight else rest
 
 
 @step

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from rich.console import Console
@@ -70,7 +71,8 @@ class _Bars(Display):
 @contextmanager
 def progress_display(shown: bool) -> Iterator[Display]:
     console = Console(stderr=True)
-    if not (shown and (console.is_terminal or console.is_jupyter)):
+    can_redraw = find_spec("ipywidgets") if console.is_jupyter else console.is_terminal
+    if not (shown and can_redraw):
         yield _Log() if shown else Display()
         return
     columns = (

@@ -66,6 +66,10 @@ class Driver:
         self._store.commit()
         self._store.clear_debris()
         self._aggregates.publish()
+        if not all(job.idle for job in self.jobs.values()):
+            # Reading a large store takes long; later it would hold up the workers and Ctrl-C.
+            for N in self._store.groups:
+                self._aggregates.tally(N)
 
     def run(self, display: Display) -> None:
         try:

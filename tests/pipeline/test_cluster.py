@@ -3,12 +3,14 @@
 import json
 import logging
 import os
+import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
+import dask
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -104,6 +106,16 @@ def test_a_missing_scheduler_file_is_bad_input(tmp_path, monkeypatch):
     monkeypatch.setattr(clients, "SCHEDULER_FILE_SECONDS", 0)
     with pytest.raises(ValueError, match="no scheduler file"):
         run(tmp_path / "a.zarr", scheduler=tmp_path / "scheduler.json")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_address_where_nothing_answers_is_one_line(tmp_path, capsys):
+    with socket.socket() as silent, dask.config.set({"distributed.comm.timeouts.connect": 0.2}):
+        silent.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        flags = ["-N", 9, "--scheduler", address, "--store", tmp_path / "a.zarr"]
+        status, _, err = command(capsys, "run", *flags)
+    assert (status, err.count("\n"), "no scheduler answers" in err) == (1, 1, True)
     assert not list(tmp_path.iterdir())
 
 

@@ -100,6 +100,14 @@ def test_a_signal_handler_that_outlasts_a_wait_does_not_hang_the_driver():
         rescue.cancel()
 
 
+def test_a_terminal_gets_a_bar_for_each_size(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    run(None, samples=[5, 1200], patterns="binary", progress=True)
+    out, err = capsys.readouterr()
+    assert not out
+    assert all(text in err for text in ("N = 9", "5/5", "N = 15", "1,200/1,200"))
+
+
 def has_samples(store):
     return (store / "zarr.json").exists() and capsweep.open(store).f_samples.max() > 0
 

@@ -19,7 +19,7 @@ JOBS = (
 _SCRIPT = """
 import time
 import numpy as np
-from capsweep.pipeline.theory_stage import theory_curves
+from capsweep.pipeline.curves.stage import theory_curves
 from capsweep.theory import replica, upstart
 start = time.perf_counter()
 {statement}

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from ..analysis.results import finished_cells
-from ..theory_stage import theory_curves
+from ..curves.stage import theory_curves
 from .style import POINTS, THEORY, NothingToDraw
 
 

@@ -9,8 +9,8 @@ import xarray as xr
 
 from ...storage.variables import ROW_VARIABLES
 from ..analysis.results import as_result, describe
+from ..curves.stage import theory_for
 from ..errors import InputError
-from ..theory_stage import theory_for
 from . import finite_size, solution_space, stability, storability
 from .cells import cells_by_size
 from .style import NothingToDraw, offscreen_axes, save_figure

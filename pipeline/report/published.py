@@ -8,7 +8,7 @@ import xarray as xr
 
 from ..analysis.capacity import estimates_in, with_error
 from ..analysis.results import PATTERN_NAMES, predicted_capacity
-from ..theory_published import Row
+from ..curves.published import Row
 
 SIZES = (9, 15, 21)
 # A simulated number agrees if it is within this many combined standard errors.

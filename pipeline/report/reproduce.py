@@ -11,14 +11,14 @@ import xarray as xr
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from .. import theory_published
 from ..analysis.results import describe
+from ..curves import published as theory_published
+from ..curves.stage import theory_curves
 from ..execution.console import say
 from ..figures.gallery import Named, make_directory, result_figures
 from ..figures.style import offscreen_axes, save_figure
 from ..figures.theory_curves import capacity_per_weight
 from ..running import run
-from ..theory_stage import theory_curves
 from .published import (
     SIMULATIONS,
     SIZES,

@@ -10,12 +10,12 @@ import pytest
 import xarray as xr
 
 import capsweep
-from capsweep.pipeline import theory_published, theory_stage, theory_tables
 from capsweep.pipeline.cli.main import main
+from capsweep.pipeline.curves import published, stage, tables
+from capsweep.pipeline.curves.variables import LONG_NAMES
 from capsweep.pipeline.figures import theory_curves as draw
 from capsweep.pipeline.figures.style import NothingToDraw, offscreen_axes
 from capsweep.pipeline.reading import write_theory
-from capsweep.pipeline.theory_variables import LONG_NAMES
 from capsweep.storage.location import Location
 from capsweep.storage.locking import write_lock
 from capsweep.theory import replica, upstart
@@ -129,21 +129,21 @@ def test_the_stage_saves_a_group_once_and_plain_xarray_opens_it(store, capsys, m
     assert all(variable.attrs["long_name"] for variable in group.variables.values())
     assert group.attrs["omitted"] == ""
 
-    monkeypatch.delattr(theory_stage, "theory_curves")
+    monkeypatch.delattr(stage, "theory_curves")
     assert records(capsys, store) == [first]
     for curve in ("symmetric", "margin", "frozen", "committees", "upstart", "simulated"):
         assert len(records(capsys, store, "--curve", curve)) > 1
 
 
 def test_curves_of_another_version_are_replaced(store):
-    stale = theory_stage.theory_for(store).assign(alpha_S=2.0).assign_attrs(theory_version=0)
+    stale = stage.theory_for(store).assign(alpha_S=2.0).assign_attrs(theory_version=0)
     assert write_theory(store, stale)
-    assert theory_stage.theory_for(store).alpha_S == replica.capacity()
+    assert stage.theory_for(store).alpha_S == replica.capacity()
 
 
 def test_a_busy_store_still_gets_its_curves(store):
     with write_lock(Location(store), wait=False), pytest.warns(UserWarning, match="not saved"):
-        assert theory_stage.theory_for(store).alpha_S == replica.capacity()
+        assert stage.theory_for(store).alpha_S == replica.capacity()
 
 
 def test_no_name_hides_an_xarray_method():
@@ -159,7 +159,7 @@ def test_no_name_hides_an_xarray_method():
     ],
 )
 def test_overlays_are_dense_enough_to_interpolate(network, kappa):
-    theory = theory_stage.theory_curves(network, kappa, upstart=False)
+    theory = stage.theory_curves(network, kappa, upstart=False)
     machine, alpha_S = {"network": network, "kappa": kappa}, float(theory.alpha_S)
 
     def overlay(name, alpha):
@@ -174,23 +174,23 @@ def test_overlays_are_dense_enough_to_interpolate(network, kappa):
 
 
 def test_what_the_theory_does_not_give_is_nan_with_the_reason():
-    parity = theory_stage.theory_curves("parity:3", 0.0, upstart=False)
+    parity = stage.theory_curves("parity:3", 0.0, upstart=False)
     assert parity.alpha_S == 1
     assert parity.optimal_margin.isnull().all()
     with pytest.raises(NothingToDraw, match="no margin"):
         draw.optimal_margin(parity)
-    beyond = theory_stage.theory_curves("perceptron", 5.0, upstart=False)
+    beyond = stage.theory_curves("perceptron", 5.0, upstart=False)
     assert beyond.alpha_S.isnull()
     assert "kappa = 5" in beyond.attrs["omitted"]
 
 
 def test_the_margin_curve_marks_its_unstable_part():
-    curve = theory_tables.margin(theory_tables.Request(alpha=[0.19, 0.21]))
+    curve = tables.margin(tables.Request(alpha=[0.19, 0.21]))
     assert curve.margin_is_stable.values.tolist() == [0, 1]
 
 
 def test_the_joint_figure_says_that_the_networks_differ(store):
-    result, theory = capsweep.open(store), theory_stage.theory_for(store)
+    result, theory = capsweep.open(store), stage.theory_for(store)
     ax = draw.capacity_per_weight(theory, result, ax=offscreen_axes()[0])
     assert "real weights, overlapping fields" in ax.get_title()
     measured = ax.containers[0].lines[0].get_xydata()
@@ -202,4 +202,4 @@ def test_the_published_numbers_that_differ_are_reported_as_such(capsys):
     rows = records(capsys, "--curve", "published")
     assert [row["published"] for row in rows if row["agrees"]] == [0.92, 0.38, 1.3, 2.56, 180]
     assert all(row["note"] for row in rows if not row["agrees"])
-    assert all(ax.lines for ax in theory_published.figures().values())
+    assert all(ax.lines for ax in published.figures().values())

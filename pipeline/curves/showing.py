@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import xarray as xr
 
-from . import theory_tables as tables
-from .errors import InputError, checking_input
-from .sweep_values import numbers
-from .theory_stage import Curve, theory_for
-from .theory_variables import LONG_NAMES
+from ..errors import InputError, checking_input
+from ..sweep_values import numbers
+from . import tables
+from .stage import Curve, theory_for
+from .variables import LONG_NAMES
 
 FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
 _AXES = ("kappa", "alpha", "T", "K", "bias")
@@ -114,7 +114,7 @@ def show_curve(
         else:
             table, theory = _stored(kind, store)
     if figure and kind.figure:
-        from .figures import style, theory_curves
+        from ..figures import style, theory_curves
 
         ax = getattr(theory_curves, kind.figure)(theory, ax=style.offscreen_axes()[0])
         style.save_figure(ax.figure, figure)
@@ -193,7 +193,7 @@ def _as_rows(table: xr.Dataset, title: str) -> Table:
 
 
 def _published() -> Table:
-    from .theory_published import comparison
+    from .published import comparison
 
     columns = ["quantity", "published", "published_error", "ours", "agrees", "note"]
     rows = [[getattr(row, column) for column in columns] for row in comparison()]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 import xarray as xr
 
-from ..storage.location import StoreLike
-from . import theory_tables as tables
-from .reading import load, read_theory, write_theory
-from .theory_variables import undefined
+from ...storage.location import StoreLike
+from ..reading import load, read_theory, write_theory
+from . import tables
+from .variables import undefined
 
 # Raise this when the curves or their axes change, so that stored ones are computed again.
 THEORY_VERSION = 1

@@ -10,10 +10,10 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ..theory import replica, upstart
-from .sweep_values import whole_numbers
-from .theory_progress import tracked
-from .theory_variables import labelled
+from ...theory import replica, upstart
+from ..sweep_values import whole_numbers
+from .progress import tracked
+from .variables import labelled
 
 MAX_POINTS = 10_000
 SIMULATED_INPUTS, SIMULATED_SWEEPS = 50, 500

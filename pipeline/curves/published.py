@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
-from ..theory import replica, upstart
-from . import theory_tables as tables
-from .figures import theory_curves as draw
-from .figures.style import offscreen_axes
-from .theory_stage import theory_curves
+from ...theory import replica, upstart
+from ..figures import theory_curves as draw
+from ..figures.style import offscreen_axes
+from . import tables
+from .stage import theory_curves
 
 _AFTER_THE_FACT = "a reading chosen after the fact"
 

@@ -4,11 +4,13 @@ import errno
 import itertools
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
 import xarray as xr
 import zarr
+from services import running, wait_until
 from sweeps import (
     SMALL_FLAGS,
     assert_same_aggregates,
@@ -202,6 +204,28 @@ def test_a_root_that_is_replaced_under_a_reader_is_read_again(store, finished, m
     root = capsweep.open(store)
     assert root.alpha.values.tolist() == [0.5, 0.8, 1.0]
     assert_no_wrong_value(root.sel(alpha=[0.8, 1.0]), finished)
+
+
+@pytest.mark.extended
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_open_throughout_runs_that_extend_the_grid(finished, tmp_path):
+    store = tmp_path / "a.zarr"
+    script = (
+        "import capsweep\n"
+        "for Q in range(10, 151, 10):\n"
+        "    N, alpha = [15, 9][: 1 + Q // 50], [1.0, 0.8, 2 - Q / 200][: 1 + Q // 25]\n"
+        f"    capsweep.run(N, alpha=alpha, samples=Q, patterns='gaussian', store={str(store)!r})"
+    )
+    extents = set()
+    with running([sys.executable, "-c", script], tmp_path / "log") as writer:
+        wait_until(store.exists)
+        while writer.poll() is None:
+            root = capsweep.open(store)
+            extents.add(root.f.shape)
+            assert (root.P == np.floor(root.N * root.alpha + 0.5 + 1e-9)).all()
+            assert_no_wrong_value(root.sel(alpha=slice(0, 1)), finished)
+    assert writer.returncode == 0
+    assert len(extents) > 5
 
 
 def test_a_folder_left_by_a_kill_at_the_first_write_is_a_new_store(tmp_path):

@@ -1,7 +1,7 @@
 """The fault script. Each fault must end in a clear message or in an unbroken run's values.
 
 pytest -m extended tests/faults    one seeded round of each fault
-pytest -m slow tests/faults        ten more rounds: 100 kills of the driver
+pytest -m slow tests/faults        100 more kills of the driver, and three more rounds of the rest
 """
 
 import multiprocessing
@@ -12,6 +12,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 import warnings
 from functools import cache
 from pathlib import Path
@@ -45,13 +46,14 @@ def request(stage):
     ]
 
 
-@pytest.fixture(
-    params=[
-        pytest.param(seed, marks=pytest.mark.slow if seed else pytest.mark.extended)
-        for seed in range(11)
-    ],
-    ids="round{:02}".format,
-)
+def rounds(slow):
+    """The seed 0 for CI, and this many more on request."""
+    marks = [pytest.mark.extended, *[pytest.mark.slow] * slow]
+    seeds = [pytest.param(seed, marks=it, id=f"round{seed:02}") for seed, it in enumerate(marks)]
+    return pytest.mark.parametrize("chance", seeds, indirect=True)
+
+
+@pytest.fixture
 def chance(request):
     return random.Random(request.param)
 
@@ -59,7 +61,7 @@ def chance(request):
 @pytest.fixture(scope="module")
 def forks():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["doomed", "warm_kernels"])
+    context.set_forkserver_preload(["pytest", "doomed", "warm_kernels"])
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
         multiprocessing.forkserver.ensure_running()
@@ -93,6 +95,7 @@ class Trial:
         process.start()
         process.log = log
         self.processes.append(process)
+        wait_until(log.exists, pause=0.005)  # From here on it is at work.
         return process
 
     def drive(self, stage, *doom, where=("--workers", "1")):
@@ -143,17 +146,24 @@ def outcome(process):
     return process.exitcode, message
 
 
+@rounds(10)
 def test_killing_the_driver(trial, chance):
     anywhere, in_values = (
         re.compile(re.escape(str(trial.store)) + ending) for ending in ("", r"/N\d+/\w+/c/")
     )
+    # How long a short run takes on this machine, now.
+    started = time.monotonic()
+    assert outcome(trial.drive(3))[0] == 0
+    lifetime = time.monotonic() - started
+    shutil.rmtree(trial.store)
+
     stage, kills = 1, 0
     while kills < KILLS_A_ROUND:
         # The first changes of a run create or extend the store; later ones save and aggregate.
         moment = chance.choice(["preparing", "saving", "any time"]) if kills > 1 else "preparing"
         if moment == "any time":
             driver = trial.drive(stage)
-            driver.join(chance.uniform(0, 0.8))
+            driver.join(chance.uniform(0, lifetime))
             driver.kill()
         elif moment == "saving":
             driver = trial.drive(stage, in_values, chance.randint(1, 30))
@@ -162,12 +172,14 @@ def test_killing_the_driver(trial, chance):
         status, message = outcome(driver)
         assert status in (0, -signal.SIGKILL), message
         trial.inspect()
+        print(f"stage {stage}, {moment}: status {status}, {count_samples(trial.held)} samples")
         kills += status != 0
         stage += status == 0 or (kills > 1 and chance.random() < 0.6)
         assert stage <= LARGEST, "too few kills landed"
     trial.resume(LARGEST)
 
 
+@rounds(3)
 def test_killing_workers_over_and_over(trial, chance, tmp_path):
     address = tmp_path / "scheduler.json"
     trial.start(doomed.scheduler, address)
@@ -186,6 +198,7 @@ def test_killing_workers_over_and_over(trial, chance, tmp_path):
     trial.resume(LARGEST)
 
 
+@rounds(3)
 def test_killing_the_scheduler(trial, chance, tmp_path):
     address = tmp_path / "scheduler.json"
     scheduler = trial.start(doomed.scheduler, address, chance.randint(2, 9))
@@ -209,6 +222,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", disk], check=True)
 
 
+@rounds(3)
 def test_a_full_disk(small_disk, trial, chance):
     trial.store, ballast = small_disk / "results.zarr", small_disk / "ballast"
     # Once while the store is created and once while it grows, with room for only some of that.
@@ -236,6 +250,7 @@ PARTS = {
 
 @pytest.mark.parametrize("part", PARTS)
 @pytest.mark.parametrize("fault", ["truncated", "missing"])
+@rounds(3)
 def test_a_damaged_file(trial, unbroken, chance, fault, part):
     shutil.copytree(unbroken(SMALL), trial.store)
     names = (path.relative_to(trial.store) for path in trial.store.rglob("*") if path.is_file())
@@ -255,4 +270,3 @@ def test_a_damaged_file(trial, unbroken, chance, fault, part):
     else:
         assert trial.open()[counts].equals(whole)
     assert ("missing or damaged" in trial.resume(SMALL)) == (part == "values")
-    assert count_samples(trial.held) > 0

@@ -1,14 +1,8 @@
-"""The published theory figures beside ours, for `capsweep reproduce`."""
+"""The published numbers of both theories beside ours."""
 
 from typing import NamedTuple
 
-from matplotlib.axes import Axes
-
 from ...theory import replica, upstart
-from ..figures import theory_curves as draw
-from ..figures.style import offscreen_axes
-from . import tables
-from .stage import theory_curves
 
 _AFTER_THE_FACT = "a reading chosen after the fact"
 
@@ -54,16 +48,3 @@ def comparison() -> list[Row]:
         Row("γ at κ = 0.1", 0.182, 0.0005, upstart.slope(0.1), steepest),
         Row("d ln γ/dκ", -6.77, 0.02, upstart.fit_slope().exponent, "fitted at κ = 0, 0.05, 0.1"),
     ]
-
-
-def figures(*, progress: bool = False) -> dict[str, Axes]:
-    """The papers' theory figures, by file stem."""
-    theory = theory_curves("committee:3", 0.0, progress=progress)
-    slopes = tables.upstart_slope(tables.Request(progress=progress))
-    drawings = {
-        draw.overlap_and_entropy: theory,
-        draw.phase_diagram: theory,
-        draw.upstart_capacity: theory,
-        draw.upstart_slope: slopes,
-    }
-    return {it.__name__: it(curves, ax=offscreen_axes()[0]) for it, curves in drawings.items()}

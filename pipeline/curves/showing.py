@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ _AXES = ("kappa", "alpha", "T", "K", "bias")
 class _Kind(NamedTuple):
     curve: Curve
     options: tuple[str, ...]
-    # The function in figures.theory_curves, and the other curves that it shows.
+    # The function in `figures`, by name as matplotlib loads slowly, and the other curves it shows.
     figure: str | None = None
     companions: tuple[Curve, ...] = ()
     # What a store's group holds of it.
@@ -53,7 +54,7 @@ _KINDS = {
     "margin": _Kind(
         tables.margin,
         ("network", "alpha"),
-        "optimal_margin",
+        "margin_curve",
         stored=("optimal_margin", "margin_is_stable"),
     ),
     "frozen": _Kind(
@@ -70,7 +71,9 @@ _KINDS = {
         (tables.upstart_capacity, tables.simulated),
         ("committee_capacity",),
     ),
-    "errors": _Kind(tables.perceptron_errors, ("kappa", "alpha", "bias"), "perceptron_errors"),
+    "errors": _Kind(
+        tables.perceptron_errors, ("kappa", "alpha", "bias"), "upstart_curves.draw_errors"
+    ),
     "upstart": _Kind(
         tables.upstart_capacity,
         ("kappa", "K", "rule", "first_unit"),
@@ -85,7 +88,7 @@ _KINDS = {
         (tables.upstart_capacity,),
         ("simulated_units",),
     ),
-    "slope": _Kind(tables.upstart_slope, ("kappa", "rule"), "upstart_slope"),
+    "slope": _Kind(tables.upstart_slope, ("kappa", "rule"), "upstart_curves.draw_slope"),
 }
 # The group's axes need names of their own; a table has no such need.
 _HEADINGS = {"temperature": "T", "branches": "K", "units": "K", "simulated_seed": "seed"}
@@ -114,9 +117,10 @@ def show_curve(
         else:
             table, theory = _stored(kind, store)
     if figure and kind.figure:
-        from ..figures import style, theory_curves
+        from .. import figures
+        from ..figures import style
 
-        ax = getattr(theory_curves, kind.figure)(theory, ax=style.offscreen_axes()[0])
+        ax = attrgetter(kind.figure)(figures)(theory=theory, ax=style.offscreen_axes()[0])
         style.save_figure(ax.figure, figure)
     return _as_rows(table, _title(name, kind, theory))
 

@@ -10,22 +10,31 @@ solved when needed, unless `theory` holds a store's `theory` group.
 """
 
 from .finite_size import extrapolations, p_max_distribution, p_max_variance, scaled_shift
+from .replica_curves import margin_curve, overlap_and_entropy, phase_diagram
 from .solution_space import entropy, ground_state_error, overlap_distribution, overlap_mean
 from .stability import k_opt_histogram, k_opt_mean, optimal_margin
 from .storability import capacity_by_size, storable_fraction
+from .upstart_curves import capacity_per_weight, perceptron_errors, upstart_capacity, upstart_slope
 
 __all__ = [
     "capacity_by_size",
+    "capacity_per_weight",
     "entropy",
     "extrapolations",
     "ground_state_error",
     "k_opt_histogram",
     "k_opt_mean",
+    "margin_curve",
     "optimal_margin",
+    "overlap_and_entropy",
     "overlap_distribution",
     "overlap_mean",
     "p_max_distribution",
     "p_max_variance",
+    "perceptron_errors",
+    "phase_diagram",
     "scaled_shift",
     "storable_fraction",
+    "upstart_capacity",
+    "upstart_slope",
 ]

@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
-from ..analysis.results import finished_cells
+from ..analysis.results import as_result, finished_cells
 from ..curves.stage import theory_curves
 from .style import POINTS, THEORY, NothingToDraw
 
@@ -32,6 +32,21 @@ def nearest_cell(cells: xr.Dataset, alpha: float) -> xr.Dataset:
 def theory_of(result: xr.Dataset, theory: xr.Dataset | None) -> xr.Dataset:
     if theory is None:
         return theory_curves(result.attrs["network"], result.attrs["kappa"], upstart=False)
+    return theory
+
+
+def theory_with(
+    result: Any, theory: xr.Dataset | None, curve: str, *, upstart: bool = False
+) -> xr.Dataset:
+    """The theory for a figure that is nothing without this curve. No result means committee:3."""
+    if theory is None:
+        attrs = (
+            {"network": "committee:3", "kappa": 0.0} if result is None else as_result(result).attrs
+        )
+        theory = theory_curves(attrs["network"], attrs["kappa"], upstart=upstart)
+    if curve not in theory or theory[curve].isnull().all():
+        reason = theory.attrs.get("omitted") or "it was not computed"
+        raise NothingToDraw(f"the theory has no curve {curve}: {reason}")
     return theory
 
 

@@ -9,12 +9,12 @@ import xarray as xr
 
 from ...storage.variables import ROW_VARIABLES
 from ..analysis.results import as_result, describe
+from ..curves import tables
 from ..curves.stage import theory_for
 from ..errors import InputError
-from . import finite_size, solution_space, stability, storability
+from . import finite_size, replica_curves, solution_space, stability, storability, upstart_curves
 from .cells import cells_by_size
 from .style import NothingToDraw, offscreen_axes, save_figure
-from .theory_curves import capacity_per_weight
 
 # A file's name without its suffix, and a matplotlib figure.
 Named = tuple[str, Any]
@@ -43,7 +43,8 @@ def store_figures(store: str) -> Iterator[Named]:
 def _store_figures(store: str, result: xr.Dataset) -> Iterator[Named]:
     theory = theory_for(store)
     yield from result_figures(result, theory)
-    yield from _drawn({"capacity_per_weight": partial(capacity_per_weight, theory, result)})
+    both = partial(upstart_curves.capacity_per_weight, result, theory=theory)
+    yield from _drawn({"capacity_per_weight": both})
 
 
 def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Named]:
@@ -58,6 +59,22 @@ def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Na
                 legend.remove()
         panels[0].figure.suptitle(describe(result.attrs), fontsize="medium", parse_math=False)
         yield "k_opt_histogram", panels[0].figure
+
+
+def paper_figures(result: xr.Dataset, theory: xr.Dataset) -> Iterator[Named]:
+    """The theory figures of both papers, and the one that joins them with a result."""
+    slopes = tables.upstart_slope(tables.Request(progress=True))
+    return _drawn(
+        {
+            "overlap_and_entropy": partial(replica_curves.overlap_and_entropy, theory=theory),
+            "phase_diagram": partial(replica_curves.phase_diagram, theory=theory),
+            "upstart_capacity": partial(upstart_curves.upstart_capacity, theory=theory),
+            "upstart_slope": partial(upstart_curves.draw_slope, slopes),
+            "capacity_per_weight": partial(
+                upstart_curves.capacity_per_weight, result, theory=theory
+            ),
+        }
+    )
 
 
 def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator[Named]:

@@ -51,10 +51,6 @@ def save_figure(figure: Any, target: Path | IO[bytes]) -> None:
     """Save in the format that a path's suffix names, or as PNG to an open file."""
     options = {} if isinstance(target, Path) else {"format": "png"}
     figure.savefig(target, dpi=160, bbox_inches="tight", **options)
-    if figure.canvas.manager is not None:
-        from matplotlib import pyplot
-
-        pyplot.close(figure)
 
 
 def size_colours(sizes: Iterable[int]) -> dict[int, Any]:

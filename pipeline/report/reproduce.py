@@ -12,12 +12,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from ..analysis.results import describe
-from ..curves import published as theory_published
+from ..curves.published import comparison
 from ..curves.stage import theory_curves
 from ..execution.console import say
-from ..figures.gallery import Named, make_directory, result_figures
-from ..figures.style import offscreen_axes, save_figure
-from ..figures.theory_curves import capacity_per_weight
+from ..figures.gallery import Named, make_directory, paper_figures, result_figures
+from ..figures.style import save_figure
 from ..running import run
 from .published import (
     SIMULATIONS,
@@ -45,15 +44,12 @@ def reproduce(directory: Path) -> tuple[Path, list[Comparison]]:
     tables["gaussian"].append(compare_variance(results["gaussian"]))
 
     say(f"step {_STEPS - 1} of {_STEPS}: replica and upstart theory")
-    drawn = theory_published.figures(progress=True)
-    tables["theory"] = list(map(compare_theory, theory_published.comparison()))
+    theory = theory_curves("committee:3", 0.0, progress=True)
+    images = {"theory": _embedded(paper_figures(results["binary"], theory))}
+    tables["theory"] = list(map(compare_theory, comparison()))
 
     say(f"step {_STEPS} of {_STEPS}: figures and report")
-    theory = theory_curves("committee:3", 0.0)
-    both = capacity_per_weight(theory, results["binary"], ax=offscreen_axes()[0])
-    drawn["capacity_per_weight"] = both
-    images = {kind: _embedded(result_figures(it, theory)) for kind, it in results.items()}
-    images["theory"] = _embedded((name, ax.figure) for name, ax in drawn.items())
+    images |= {kind: _embedded(result_figures(it, theory)) for kind, it in results.items()}
 
     path, partial = directory / "report.html", directory / "report.html.partial"
     partial.write_text(render(results, tables, images), encoding="utf-8")

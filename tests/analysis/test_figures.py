@@ -130,7 +130,10 @@ def test_a_cell_where_all_succeed_still_has_an_error_bar(ax):
     assert_allclose(bar[:, 1], [0.75, 1])
 
 
-@pytest.mark.parametrize("name", sorted(set(figures.__all__) - {"extrapolations"}))
+OF_THEORY = {*vars(figures.replica_curves), *vars(figures.upstart_curves)}
+
+
+@pytest.mark.parametrize("name", sorted(set(figures.__all__) - OF_THEORY - {"extrapolations"}))
 def test_no_samples_give_one_sentence(name, ax):
     with pytest.raises(InputError, match="nothing to draw"):
         getattr(figures, name)(result_of({9: {}}), ax=ax)

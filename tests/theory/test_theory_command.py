@@ -8,12 +8,14 @@ import warnings
 import numpy as np
 import pytest
 import xarray as xr
+from made_up import result_of
 
 import capsweep
+from capsweep.pipeline import figures
 from capsweep.pipeline.cli.main import main
-from capsweep.pipeline.curves import published, stage, tables
+from capsweep.pipeline.curves import stage, tables
 from capsweep.pipeline.curves.variables import LONG_NAMES
-from capsweep.pipeline.figures import theory_curves as draw
+from capsweep.pipeline.figures.gallery import paper_figures
 from capsweep.pipeline.figures.style import NothingToDraw, offscreen_axes
 from capsweep.pipeline.reading import write_theory
 from capsweep.storage.location import Location
@@ -178,7 +180,7 @@ def test_what_the_theory_does_not_give_is_nan_with_the_reason():
     assert parity.alpha_S == 1
     assert parity.optimal_margin.isnull().all()
     with pytest.raises(NothingToDraw, match="no margin"):
-        draw.optimal_margin(parity)
+        figures.margin_curve(theory=parity)
     beyond = stage.theory_curves("perceptron", 5.0, upstart=False)
     assert beyond.alpha_S.isnull()
     assert "kappa = 5" in beyond.attrs["omitted"]
@@ -191,10 +193,26 @@ def test_the_margin_curve_marks_its_unstable_part():
 
 def test_the_joint_figure_says_that_the_networks_differ(store):
     result, theory = capsweep.open(store), stage.theory_for(store)
-    ax = draw.capacity_per_weight(theory, result, ax=offscreen_axes()[0])
+    ax = figures.capacity_per_weight(result, theory=theory, ax=offscreen_axes()[0])
     assert "real weights, overlapping fields" in ax.get_title()
     measured = ax.containers[0].lines[0].get_xydata()
     assert measured.tolist() == [[3, result.alpha_N.sel({"N": 15, "method": "half"})]]
+
+
+def test_the_joint_figure_marks_a_result_of_k_opt_alone():
+    rows = {P: 0.05 * (8.1 - P) + np.array([-0.01, 0.01]) for P in (7, 8, 9)}
+    ax = figures.capacity_per_weight(result_of({9: {"k_opt": rows}}), ax=offscreen_axes()[0])
+    assert ax.containers[0].lines[0].get_xydata()[0] == approx([3, 8.1 / 9])
+
+
+def test_a_theory_figure_follows_the_result_if_there_is_one():
+    def title(draw, *result, **options):
+        return draw(*result, **options, ax=offscreen_axes()[0]).get_title()
+
+    parity = result_of({9: {}}, network="parity:3")
+    assert title(figures.phase_diagram) == "Phase diagram: committee:3"
+    assert title(figures.phase_diagram, parity) == "Phase diagram: parity:3"
+    assert title(figures.perceptron_errors, kappa=0.1).endswith("κ = 0.1")
 
 
 @pytest.mark.extended
@@ -202,4 +220,7 @@ def test_the_published_numbers_that_differ_are_reported_as_such(capsys):
     rows = records(capsys, "--curve", "published")
     assert [row["published"] for row in rows if row["agrees"]] == [0.92, 0.38, 1.3, 2.56, 180]
     assert all(row["note"] for row in rows if not row["agrees"])
-    assert all(ax.lines for ax in published.figures().values())
+    drawn = dict(paper_figures(result_of({9: {}}), stage.theory_curves("committee:3", 0.0)))
+    assert len(drawn) == 5
+    assert all(figure.axes[0].lines for figure in drawn.values())
+    assert figures.upstart_slope(ax=offscreen_axes()[0]).lines

@@ -1,4 +1,6 @@
-"""Figures of the theory alone. Each takes a `theory` group, or just the curves that it shows."""
+"""Figures of the networks with real weights: one perceptron, and those that upstart II grows."""
+
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -6,69 +8,23 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from ...workers.networks import parse_network
-from ..analysis.results import describe
-from .style import GUIDE, LOAD_LABEL, POINTS, SERIES, THEORY, NothingToDraw, finish, new_axes
+from ..analysis.capacity import estimates_in
+from ..analysis.results import as_result
+from ..curves import tables
+from .cells import theory_with
+from .style import LOAD_LABEL, POINTS, SERIES, THEORY, finish, new_axes
 
 _PER_WEIGHT = r"capacity per weight $\alpha_c$"
 _ANSATZ_LABELS = {"rs": "RS", "1rsb": "1RSB"}
 
 
-def overlap_and_entropy(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
-    """The replica-symmetric q(α) and S(α); dotted where the entropy is negative."""
-    _require(theory, "entropy")
-    ax = new_axes(ax)
-    curves = theory.sortby("rs_load")
-    if "temperature" not in curves.dims:
-        curves = curves[["overlap", "entropy"]].expand_dims(temperature=[0.0])
-    for index, T in enumerate(curves.temperature.values):
-        at_T = curves.sel(temperature=T)
-        physical = at_T.entropy >= -1e-9
-        for shift, (name, symbol) in enumerate({"overlap": "q", "entropy": "S"}.items()):
-            colour = SERIES[(2 * index + shift) % len(SERIES)]
-            label = f"{name} ${symbol}$, $T = {T:g}$"
-            ax.plot(at_T.rs_load, at_T[name], ":", color=colour)
-            ax.plot(at_T.rs_load, at_T[name].where(physical), ".-", ms=3, color=colour, label=label)
-    ax.axhline(0, **GUIDE)
-    alpha_S = theory.alpha_S.item()
-    ax.axvline(alpha_S, label=rf"$\alpha_S = {alpha_S:.4f}$", **THEORY)
-    title = f"Replica-symmetric solution: {describe(theory.attrs)}"
-    return finish(ax, LOAD_LABEL, "$q$, and $S$ in nats per weight", title)
-
-
-def phase_diagram(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
-    """The freezing line T_c(α), with the zero-temperature thresholds on the axis."""
-    _require(theory, "T_c")
-    ax = new_axes(ax)
-    T_c = theory.T_c.sortby("frozen_load")
-    loads = T_c.frozen_load.values
-    ax.plot(loads, T_c, color=SERIES[0], label="$T_c$: the entropy vanishes")
-    ax.fill_between(loads, T_c, color=SERIES[0], alpha=0.15, lw=0, label="frozen phase")
-    ax.plot([], [], " ", label="above $T_c$: replica symmetry")
-    for name, marker, colour in zip(("S", "AT", "E"), "o^s", SERIES[1:], strict=False):
-        load = theory[f"alpha_{name}"].item()
-        if load <= loads[-1]:
-            label = rf"$\alpha_{{{name}}} = {load:.3f}$"
-            ax.plot(load, 0, marker, color=colour, clip_on=False, zorder=3, label=label)
-    ax.set(xlim=(0, None), ylim=(0, 1.25 * float(T_c.max()) or 1))
-    return finish(ax, LOAD_LABEL, "temperature $T$", f"Phase diagram: {describe(theory.attrs)}")
-
-
-def optimal_margin(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
-    """κ(α); dotted where replica symmetry is unstable."""
-    _require(theory, "optimal_margin")
-    ax = new_axes(ax)
-    curve = theory.sortby("margin_load")
-    stable = curve.optimal_margin.where(curve.margin_is_stable == 1)
-    if stable.isnull().any():
-        label = "replica symmetry unstable"
-        ax.plot(curve.margin_load, curve.optimal_margin, ":", color=SERIES[0], label=label)
-    ax.plot(curve.margin_load, stable, ".-", color=SERIES[0])
-    ax.axhline(0, **GUIDE)
-    return finish(ax, LOAD_LABEL, r"$\kappa$", f"Optimal margin: {theory.attrs['network']}")
-
-
-def perceptron_errors(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
+def perceptron_errors(*, kappa: float = 0.0, ax: Axes | None = None) -> Axes:
     """The least error rate of one real-weight perceptron against the load."""
+    curves = tables.perceptron_errors(tables.Request(kappa=[kappa]))
+    return draw_errors(curves.assign_attrs(kappa=kappa), ax=ax)
+
+
+def draw_errors(theory: xr.Dataset, *, ax: Axes | None) -> Axes:
     ax = new_axes(ax)
     for index, bias in enumerate(theory.bias.values):
         curves = theory.sel(bias=bias).sortby("perceptron_load")
@@ -79,9 +35,11 @@ def perceptron_errors(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     return finish(ax, LOAD_LABEL, "least error rate", title)
 
 
-def upstart_capacity(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
+def upstart_capacity(
+    result: Any = None, *, theory: xr.Dataset | None = None, ax: Axes | None = None
+) -> Axes:
     """α_c against ln K for both ansätze, with the bound and the simulated networks."""
-    _require(theory, "upstart_1rsb")
+    theory = theory_with(result, theory, "upstart_1rsb", upstart=True)
     ax = new_axes(ax)
     curves = theory.sortby("units")
     log_K = np.log(curves.units.values)
@@ -95,8 +53,12 @@ def upstart_capacity(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     return finish(ax, r"$\ln K$", _PER_WEIGHT, f"Upstart II: {_upstart_setting(theory)}")
 
 
-def upstart_slope(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
+def upstart_slope(*, ax: Axes | None = None) -> Axes:
     """γ against κ, with the exponential fitted at small margins."""
+    return draw_slope(tables.upstart_slope(tables.Request()), ax=ax)
+
+
+def draw_slope(theory: xr.Dataset, *, ax: Axes | None) -> Axes:
     ax = new_axes(ax)
     amplitude, exponent = theory.attrs["gamma_amplitude"], theory.attrs["gamma_exponent"]
     ax.plot(theory.slope_kappa, theory.gamma, "o", color=SERIES[0], label="1RSB, K from 11 to 91")
@@ -112,10 +74,11 @@ def upstart_slope(theory: xr.Dataset, *, ax: Axes | None = None) -> Axes:
 
 
 def capacity_per_weight(
-    theory: xr.Dataset, result: xr.Dataset | None = None, *, ax: Axes | None = None
+    result: Any = None, *, theory: xr.Dataset | None = None, ax: Axes | None = None
 ) -> Axes:
     """Upstart networks and tree machines against their hidden units, with a result's α_N."""
-    _require(theory, "upstart_1rsb")
+    result = None if result is None else as_result(result)
+    theory = theory_with(result, theory, "upstart_1rsb", upstart=True)
     ax = new_axes(ax)
     curves = theory.sortby("units")
     for (ansatz, name), colour in zip(_ANSATZ_LABELS.items(), SERIES, strict=False):
@@ -146,12 +109,13 @@ def _mark_measured(ax: Axes, theory: xr.Dataset, result: xr.Dataset) -> None:
     if network.is_parity or len(network.fan_ins) > 1:
         label = rf"{network.name}, replica $\alpha_S$"
         ax.plot(network.branches, theory.alpha_S, "_", color="black", ms=12, label=label)
-    estimates = result[["alpha_N", "alpha_N_stderr"]].sel({"method": "half"})
-    estimates = estimates.dropna("N", subset=["alpha_N"])
-    if estimates.sizes["N"]:
-        last = estimates.isel(N=-1)
-        value, error = float(last.alpha_N), float(last.alpha_N_stderr)
-        label = rf"{network.name}, measured $\alpha_N = {value:.3f}$ at N = {int(last.N)}"
+    # K_opt ignores the margin, so it stands in for a missing p_max only at κ = 0.
+    methods = ("half",) if result.attrs["kappa"] else ("half", "k_opt")
+    found = [it for it in estimates_in(result) if it.method in methods and not np.isnan(it.alpha_N)]
+    if found:
+        last = max(found, key=lambda it: (it.method == "half", it.N))
+        value, error = last.alpha_N, last.alpha_N_stderr
+        label = rf"{network.name}, measured $\alpha_N = {value:.3f}$ at N = {last.N}"
         style: dict = POINTS | {"markersize": 7, "markerfacecolor": "none", "color": SERIES[3]}
         ax.errorbar(network.branches, value, error, fmt="o", label=label, **style)
 
@@ -164,9 +128,3 @@ def _simulated_points(theory: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
 def _upstart_setting(theory: xr.Dataset) -> str:
     free = ", first unit free" if theory.attrs["upstart_first_unit"] == "free" else ""
     return f"κ = {theory.attrs['upstart_kappa']:g}, {theory.attrs['upstart_rule']} rule{free}"
-
-
-def _require(theory: xr.Dataset, name: str) -> None:
-    if name not in theory or theory[name].isnull().all():
-        reason = theory.attrs.get("omitted") or "it was not computed"
-        raise NothingToDraw(f"the theory has no curve {name}: {reason}")

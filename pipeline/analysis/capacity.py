@@ -1,12 +1,15 @@
 """The estimates of α_N in a result, with what the reader must know to trust them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import xarray as xr
 
 from .estimates import FIT_TERMS, METHODS, positive_rows
 from .results import finished_cells, predicted_capacity
+
+CSV_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stderr")
 
 # Over a wider window the cubic term can shift the zero by more than about 0.001.
 _WIDEST_WINDOW = 0.45
@@ -68,6 +71,25 @@ def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
         rows.append(["∞", "replica α_S", *limits, ""])
     columns = ["N", "samples", *methods, *(["fit window"] if "k_opt" in methods else [])]
     return columns, [row[: len(columns)] for row in rows]
+
+
+def capacity_records(result: xr.Dataset) -> list[dict[str, Any]]:
+    """Each estimate with its experiment and its replica prediction."""
+    experiment = {key: result.attrs[key] for key in ("network", "patterns", "kappa", "seed")}
+    return [
+        experiment | asdict(it) | {"alpha_S": predicted_capacity(result.attrs, it.method)}
+        for it in estimates_in(result)
+    ]
+
+
+def csv_rows(result: xr.Dataset) -> list[tuple]:
+    """The estimates that exist, under `CSV_COLUMNS`."""
+    experiment = result.attrs["network"], result.attrs["patterns"]
+    return [
+        (*experiment, it.N, it.samples, it.method, it.alpha_N, it.alpha_N_stderr)
+        for it in estimates_in(result)
+        if not math.isnan(it.alpha_N)
+    ]
 
 
 def _estimate(size: xr.Dataset, method: str) -> Estimate:

@@ -15,7 +15,7 @@ from .capacity import with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
 from .pooling import Point, pooled_points, shared_experiment
-from .results import as_results, describe, predicted_capacity
+from .results import PATTERN_NAMES, as_results, describe, predicted_capacity
 
 JOINT = "joint"
 # A fit is kept in the summary and the figure if its χ² is at least this probable.
@@ -84,7 +84,7 @@ def scaling(
 
 
 def _smallest_sizes(points: Sequence[Point], N_min: ArrayLike | None, method: str) -> list[int]:
-    by_kind = [[it.N for it in points if it.patterns == kind] for kind in ("binary", "gaussian")]
+    by_kind = [[it.N for it in points if it.patterns == kind] for kind in PATTERN_NAMES]
     sizes = max(by_kind, key=len)
     if len(sizes) < _FEWEST_SIZES:
         raise InputError(
@@ -165,6 +165,12 @@ def _summary(fits: xr.Dataset) -> str:
         "put it outside them all."
     )
     return " ".join(sentences)
+
+
+def scaling_records(fits: xr.Dataset) -> dict[str, Any]:
+    """The attributes, and under `fits` a record for each fit, without its amplitudes."""
+    records = fits.drop_dims("patterns").to_dataframe().reset_index().to_dict("records")
+    return fits.attrs | {"fits": records}
 
 
 def scaling_table(fits: xr.Dataset, series: str) -> tuple[str, list[str], list[list[str]]]:

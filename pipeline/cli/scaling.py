@@ -37,7 +37,7 @@ def command(
     out" is by how many standard errors a fit without the largest N misses it.
     """
     from ..analysis.results import as_results
-    from ..analysis.scaling import scaling, scaling_table
+    from ..analysis.scaling import scaling, scaling_records, scaling_table
 
     results = as_results(stores)
     fits = scaling(results, method=method, forms=forms, N_min=N_min)
@@ -47,8 +47,7 @@ def command(
         paths = save_all(scaling_figures(results, fits), output, suffix)
         print_notes(f"wrote {path}" for path in paths)
     if as_json:
-        records = fits.drop_dims("patterns").to_dataframe().reset_index().to_dict("records")
-        print_json(fits.attrs | {"fits": records})
+        print_json(scaling_records(fits))
     else:
         for series in fits.series.values:
             title, columns, rows = scaling_table(fits, series)

@@ -6,9 +6,9 @@ ValueError.
 """
 
 from ._bounds import annealed_bound, constructive_bound
-from ._frozen import FrozenSolution, freezing_temperature, frozen_solution, ground_state_error
+from ._frozen import freezing_temperature, frozen_solution, ground_state_error
 from ._one_step import one_step_phi
-from ._symmetric import SymmetricSolution, symmetric_solution
+from ._symmetric import symmetric_solution
 from ._thresholds import (
     UnstableWarning,
     capacity,
@@ -19,8 +19,6 @@ from ._thresholds import (
 )
 
 __all__ = [
-    "FrozenSolution",
-    "SymmetricSolution",
     "UnstableWarning",
     "annealed_bound",
     "capacity",

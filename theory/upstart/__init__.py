@@ -6,15 +6,12 @@ broadcast. Outside a solution's range a function raises ValueError.
 """
 
 from ._classifier import Classifier, simulate
-from ._perceptron import ErrorRates, error_rates, perceptron_capacity, threshold_onset
-from ._recursion import History, capacity, history
-from ._slopes import SlopeFit, bound_crossing, fit_slope, mitchison_durbin_bound, slope
+from ._perceptron import error_rates, perceptron_capacity, threshold_onset
+from ._recursion import capacity, history
+from ._slopes import bound_crossing, fit_slope, mitchison_durbin_bound, slope
 
 __all__ = [
     "Classifier",
-    "ErrorRates",
-    "History",
-    "SlopeFit",
     "bound_crossing",
     "capacity",
     "error_rates",

@@ -39,10 +39,10 @@ def theory_with(
     result: Any, theory: xr.Dataset | None, curve: str, *, upstart: bool = False
 ) -> xr.Dataset:
     """The theory for a figure that is nothing without this curve. No result means committee:3."""
-    if theory is None:
-        attrs = (
-            {"network": "committee:3", "kappa": 0.0} if result is None else as_result(result).attrs
-        )
+    if theory is None and result is None:
+        theory = theory_curves("committee:3", 0.0, upstart=upstart)
+    elif theory is None:
+        attrs = as_result(result).attrs
         theory = theory_curves(attrs["network"], attrs["kappa"], upstart=upstart)
     if curve not in theory or theory[curve].isnull().all():
         reason = theory.attrs.get("omitted") or "it was not computed"

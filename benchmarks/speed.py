@@ -33,7 +33,7 @@ Curve = dict[int, float]
 
 @njit
 def count_every_mask(problem: Problem) -> int:
-    tables = build_tables(problem)
+    tables = build_tables(problem, np.zeros(1, np.uint8))
     lightest = 0
     for branch in range(3):
         for tile in range(tables.tiles.shape[1]):

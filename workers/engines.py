@@ -1,5 +1,6 @@
 """The measures of one given sample, from either engine, as the fields of a Solution."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,11 @@ from numpy.typing import NDArray
 from . import gray, measure_kernels
 from .decoders import decoder_of
 from .findings import EVERY_SOLUTION, Findings
-from .given import Given
+from .given import Given, first_contradiction
 from .measure_kernels import Work
 from .measures import MEASURES
-from .networks import Network
 from .overlaps import ROOM, cutoff_for, key_of, tally_distances
-from .samples import Sample, given_stream, make_sample, weights_of
+from .samples import given_stream, make_sample, weights_of
 
 DENSITY = "density_of_states"
 MAX_GRAY_N = 35
@@ -21,12 +21,16 @@ MAX_GRAY_N = 35
 Fields = dict[str, Any]
 
 
+def uses_gray(engine: str, names: set[str]) -> bool:
+    return engine == "gray" or DENSITY in names
+
+
 def check_engine(engine: str, N: int, names: set[str]) -> None:
     if engine not in ("auto", "masks", "gray"):
         raise ValueError(f"unknown engine {engine!r}: use auto, masks or gray")
     if DENSITY in names and engine == "masks":
         raise ValueError(f"only the gray engine gives {DENSITY}: use the engine auto")
-    if N > MAX_GRAY_N and (engine == "gray" or DENSITY in names):
+    if N > MAX_GRAY_N and uses_gray(engine, names):
         culprit = DENSITY if DENSITY in names else "the gray engine"
         raise ValueError(
             f"{culprit} visits all 2^N weight vectors and stops at N = {MAX_GRAY_N}: "
@@ -35,38 +39,44 @@ def check_engine(engine: str, N: int, names: set[str]) -> None:
 
 
 def measure_given(given: Given, names: set[str], engine: str, stop: NDArray[np.uint8]) -> Fields:
-    sample = make_sample(given.inputs, given.kappas)
-    measure = _with_gray if engine == "gray" or DENSITY in names else _with_masks
-    fields = measure(given.network, sample, names, stop)
+    measure = _with_gray if uses_gray(engine, names) else _with_masks
+    fields = measure(given, names, stop)
     # As int8, weights would overflow in a user's dot products.
     return fields | {name: fields[name].astype(np.int64) for name in fields if "weights" in name}
 
 
-def _with_masks(
-    network: Network, sample: Sample, names: set[str], stop: NDArray[np.uint8]
-) -> Fields:
-    stream, rows = given_stream(sample), np.array([sample.inputs.shape[1]], np.int64)
+def _with_masks(given: Given, names: set[str], stop: NDArray[np.uint8]) -> Fields:
     fields = {}
     for name in names:
-        _, values = getattr(measure_kernels, name)(
-            Work(network, stream, range(1), name, rows, stop)
+        rows = _patterns_that_matter(given, name)
+        sample = make_sample(given.inputs.take(rows, axis=1), given.kappas.take(rows, axis=1))
+        work = Work(
+            given.network, given_stream(sample), range(1), name, np.array([len(rows)]), stop
         )
+        _, values = getattr(measure_kernels, name)(work)
         for variable, array in values.items():
             value = array[0, 0] if MEASURES[name].per_cell else array[0]
             fields[variable] = value if value.ndim else value.item()
     return fields
 
 
-def _with_gray(
-    network: Network, sample: Sample, names: set[str], stop: NDArray[np.uint8]
-) -> Fields:
+def _patterns_that_matter(given: Given, measure: str) -> Sequence[int]:
+    """p_max ends before a contradiction, and that pair alone has no solutions."""
+    pair = first_contradiction(given)
+    if pair and measure == "storable":
+        return range(pair[1])
+    return pair if pair and MEASURES[measure].visits_solutions else range(given.inputs.shape[1])
+
+
+def _with_gray(given: Given, names: set[str], stop: NDArray[np.uint8]) -> Fields:
+    sample = make_sample(given.inputs, given.kappas)
     K, _, n = sample.inputs.shape
 
     def scan(solutions: int) -> tuple[gray.Scan, Findings]:
         kept, counts = np.empty((ROOM, K), np.int64), np.zeros(2, np.int64)
         key, cutoff = key_of(sample.inputs), cutoff_for(solutions)
         findings = Findings(kept, counts, EVERY_SOLUTION, key, cutoff, stop)
-        return gray.scan(sample, decoder_of(network), findings), findings
+        return gray.scan(sample, decoder_of(given.network), findings), findings
 
     result, _ = scan(0)
     density = result.density_of_states

@@ -46,6 +46,23 @@ def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float)
     return Given(network, inputs, np.ascontiguousarray(kappas))
 
 
+def first_contradiction(given: Given) -> tuple[int, int] | None:
+    """The first two patterns that are equal but for their labels, if no weights can store both.
+
+    Real data often has such a pair, and a search is at its slowest on few unstorable patterns.
+    """
+    if (given.kappas < 0).any():
+        return None
+    opposites = given.inputs.copy()
+    opposites[: given.network.labelled_branches] *= -1
+    seen: dict[bytes, int] = {}
+    for mu in range(given.inputs.shape[1]):
+        if (earlier := seen.get(opposites[:, mu].tobytes())) is not None:
+            return earlier, mu
+        seen[given.inputs[:, mu].tobytes()] = mu
+    return None
+
+
 def signs(name: str, values: ArrayLike, count: int, owner: str) -> NDArray[np.int64]:
     array = _real_array(name, values)
     if array.shape != (count,):
@@ -65,4 +82,6 @@ def _real_array(name: str, values: ArrayLike) -> NDArray[np.float64]:
         raise ValueError(f"the rows of {name} differ in length: give a rectangular array") from None
     if array.dtype.kind not in "iuf":
         raise ValueError(f"{name} holds {array.dtype} values: give real numbers, such as +1 and -1")
+    if array.dtype.kind != "f" and array.size and max(int(array.max()), -int(array.min())) > 2**53:
+        raise ValueError(f"{name} holds whole numbers beyond 2^53, which would be rounded: rescale")
     return array.astype(np.float64)

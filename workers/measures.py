@@ -84,11 +84,14 @@ def check_request(experiment: Experiment, N: int, wanted: Wanted) -> None:
 def check_solution_count(experiment: Experiment, N: int, name: str, P: int) -> None:
     bits = bits_per_pattern(experiment, N)
     if MEASURES[name].visits_solutions and N - P * bits > MAX_LOG2_SOLUTIONS:
-        least = math.ceil((N - MAX_LOG2_SOLUTIONS) / bits) if bits else math.inf
+        way_out = "a larger kappa"
+        if bits:
+            least = math.ceil((N - MAX_LOG2_SOLUTIONS) / bits)
+            way_out = f"at least {least} distinct patterns (alpha = {least / N:.2f})"
         raise ValueError(
             f"{name} visits every solution, and at N = {N}, P = {P} there are about "
-            f"2^{N - P * bits:.0f}, past the limit of 2^{MAX_LOG2_SOLUTIONS}: use at least "
-            f"{least} patterns (alpha = {least / N:.2f}) or a smaller N"
+            f"2^{N - P * bits:.0f}, past the limit of 2^{MAX_LOG2_SOLUTIONS}: "
+            f"use {way_out} or a smaller N"
         )
 
 

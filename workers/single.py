@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .engines import DENSITY, check_engine, measure_given
+from .engines import DENSITY, check_engine, measure_given, uses_gray
 from .experiment import Experiment, whole_number
-from .given import read_given, signs
+from .given import Given, read_given, signs
 from .measures import MEASURES, check_measures, check_solution_count, method_for
-from .networks import Network
 from .streams import GAUSSIAN_SCALE, draw_patterns
 
 MAX_GIVEN_PATTERNS = 2**15 - 1
@@ -112,23 +111,25 @@ def solve(
     check_engine(engine, K * n, names)
     if P == 0:
         return _without_patterns(K * n, names)
-    _check_size(given.network, n, P, kappa, names - {DENSITY})
+    if P > MAX_GIVEN_PATTERNS:
+        raise ValueError(f"{P} patterns are past the limit: give at most {MAX_GIVEN_PATTERNS}")
+    if not uses_gray(engine, names):
+        _check_size(given, kappa, names)
 
     values = _interruptibly(lambda stop: measure_given(given, names, engine, stop))
     return Solution(storable=values["p_max"] == P, **values)
 
 
-def _check_size(network: Network, n: int, P: int, kappa: float, names: set[str]) -> None:
-    if P > MAX_GIVEN_PATTERNS:
-        raise ValueError(f"{P} patterns are past the limit: give at most {MAX_GIVEN_PATTERNS}")
-    K = network.branches
+def _check_size(given: Given, kappa: float, names: set[str]) -> None:
+    network, (K, P, n) = given.network, given.inputs.shape
+    distinct = len({given.inputs[:, mu].tobytes() for mu in range(P)})
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     for name in names:
-        check_solution_count(Experiment(network.name, "gaussian", kappa), K * n, name, P)
+        check_solution_count(Experiment(network.name, "gaussian", kappa), K * n, name, distinct)
         if (needed := method_for(network, name).memory(K, n, P)) > memory:
             raise ValueError(
                 f"N = {K * n} with {P} patterns needs up to {needed / 1e9:.1f} GB of memory, and "
-                f"this machine has {memory / 1e9:.1f} GB: use a smaller sample or a larger machine"
+                f"this machine has {memory / 1e9:.1f} GB: use fewer patterns or a smaller N"
             )
 
 

@@ -13,6 +13,7 @@ from capsweep.workers.measures import OVERLAP_SOLUTIONS
 SIZES = [
     ("committee:3", 3),
     ("committee:3", 9),
+    ("perceptron", 1),
     ("perceptron", 5),
     ("perceptron", 11),
     ("committee:5", 5),

@@ -86,3 +86,26 @@ def test_degenerate_samples_have_their_obvious_answers(patterns):
     contradicted = capsweep.solve(xi[[0, 1, 2] * 17 + [0]], [1] * 51 + [-1], measure="k_opt")
     assert contradicted.p_max == 51
     assert contradicted.k_opt <= 0
+
+
+def test_a_contradiction_among_few_patterns_needs_no_search():
+    xi, labels = capsweep.draw(75, 80, patterns="gaussian")
+    xi[14], labels[14] = xi[3], -labels[3]
+    assert capsweep.solve(xi, labels, measure=()).p_max == 14
+    assert capsweep.solve(xi[:, :57], labels, measure="solutions").solutions == 0
+
+
+def test_counts_add_up_when_a_branch_takes_several_batches():
+    # Each solution of the other patterns gets the last one either right or wrong.
+    xi, labels = capsweep.draw(57, 42, sample=1, patterns="gaussian")
+    rng = np.random.default_rng(0)
+    flipped = np.append(labels[:-1], -labels[-1])
+    whole, right, wrong = (
+        capsweep.solve(patterns, signs, measure="solutions").solutions
+        for patterns, signs in (
+            (xi[:-1], labels[:-1]),
+            (transformed(xi, rng), labels),
+            (xi, flipped),
+        )
+    )
+    assert whole == right + wrong > 1000

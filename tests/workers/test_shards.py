@@ -108,7 +108,7 @@ def test_the_fingerprint_tells_different_samples_apart():
         ({}, 201, {"storable": ()}, "use N up to 105"),
         ({}, 9, {"entropy": (3,)}, "unknown measure"),
         ({}, 9, {"k_opt": (0,)}, "not P = 0"),
-        ({}, 57, {"solutions": (5,)}, "at least 21 patterns"),
+        ({}, 57, {"solutions": (5,)}, "at least 21 distinct patterns"),
         ({"kappa": -3}, 21, {"storable": ()}, "use a larger kappa"),
         ({"network": "parity:2"}, 10, {"k_opt": (5,)}, "undefined for parity:2"),
         ({"network": "parity:2"}, 10, {"overlap": (5,)}, "sign copies"),

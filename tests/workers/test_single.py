@@ -46,6 +46,8 @@ def test_the_callers_arrays_are_left_alone_in_any_layout():
         ((XI[:, :8],), {}, "use 3 or 9"),
         (([[1, 2, 3], [1, 2]],), {}, "differ in length"),
         ((np.where(XI > 1, np.nan, XI),), {}, "is nan"),
+        (([[2**53 + 1, 0, 0]],), {}, "would be rounded"),
+        ((np.ones((52, 57)),), {"measure": "solutions"}, "distinct patterns"),
         ((XI > 0,), {}, "real numbers"),
         ((XI, LABELS[:2]), {}, "one for each pattern"),
         ((XI, (LABELS + 1) // 2), {}, "for 0/1"),

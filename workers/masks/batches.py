@@ -38,7 +38,7 @@ class Source(NamedTuple):
 
 @allocating
 def new_source(problem: Problem, findings: Findings) -> Source:
-    tables = build_tables(problem)
+    tables = build_tables(problem, findings.stop)
     lightest = np.full((3, tables.tiles.shape[1], tables.left.shape[1]), NO_ERRORS, np.int8)
     counts, limits = np.empty(TILE, np.int8), np.empty(TILE, np.int8)
     scratch = Scratch(counts, np.empty(TILE, np.uint32), limits, np.empty((_RECENT, 3), np.int64))

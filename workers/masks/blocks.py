@@ -4,8 +4,9 @@ The block is turned on its side: for each pattern, one vector with a bit for eac
 The records that clash with a query are the OR of the vectors of the query's patterns. Those ORs
 are tabulated for groups of patterns (the "four Russians" trick), so a query is a few loads.
 
-Only first words are compared. Both comparisons append rows to `pairs` while there is room, and
-return the first query not done and the new number of pairs.
+The tables cover the 60 most telling patterns; what survives them is checked on the whole records.
+Both comparisons append rows to `pairs` while there is room, and return the first query not done
+and the new number of pairs.
 """
 
 from typing import NamedTuple
@@ -28,14 +29,16 @@ class Block(NamedTuple):
     square: NDArray[np.int64]  # (64, _WORDS): the records, and after transposing the patterns
     clashes: NDArray[np.int64]  # (_GROUPS, 2^_GROUP_BITS, _WORDS)
     survivors: NDArray[np.int64]  # (_WORDS,)
+    groups: int  # how many of the groups hold patterns
 
 
 @allocating
-def new_block() -> Block:
+def new_block(P: int) -> Block:
     return Block(
         np.empty((64, _WORDS), np.int64),
         np.empty((_GROUPS, 1 << _GROUP_BITS, _WORDS), np.int64),
         np.empty(_WORDS, np.int64),
+        min(_GROUPS, (P + _GROUP_BITS - 1) // _GROUP_BITS),
     )
 
 
@@ -54,7 +57,9 @@ def compare_with_block(
     for query in range(first_query, last_query):
         first_word = records[np.uint64(query), 0]
         clashing = filled(0, 64, _WORDS)
-        for group in range(_GROUPS):
+        for group in range(_GROUPS):  # A constant length, so that the loop is unrolled.
+            if group == block.groups:
+                break
             subset = first_word >> (_GROUP_BITS * group) & ((1 << _GROUP_BITS) - 1)
             clashing |= load(block.clashes, (group, subset, 0), _WORDS)
         words = to_bits(clashing == -1) ^ ((1 << _WORDS) - 1)
@@ -116,7 +121,7 @@ def _tabulate(block: Block, records: NDArray[np.int64], start: int, end: int) ->
     for place in range(np.uint64(end - start)):
         block.square.flat[place] = records[np.uint64(start) + place, 0]
     _transpose(block.square)
-    for group in range(_GROUPS):
+    for group in range(block.groups):
         store(block.clashes, (group, 0, 0), load(block.survivors, 0, _WORDS))
         for bit in range(_GROUP_BITS):
             pattern = load(block.square, (_GROUP_BITS * group + bit, 0), _WORDS)

@@ -60,7 +60,7 @@ def climb(
 
     free = _first_round(n, goal)
     # A longer prefix is sought in leaps: the first to where few solutions should be left.
-    leap = int(0.8 * K * free)
+    leap = max(1, int(0.75 * K * free))
     while score < ceiling and not is_raised(stop):
         patterns = min(P, int(score) + leap) if goal == PREFIX else P
         hebb = _hebb_rule(sample, patterns)
@@ -79,14 +79,14 @@ def climb(
                 for branch in range(K):
                     best[branch] = candidate[branch]
 
+        leapt_too_far = goal == PREFIX and patterns > score + (1 if free == n else _LEAP)
+        if leapt_too_far:
+            leap = max(1, patterns - int(score) - _LEAP)
+            continue
         if findings.counts[0] < findings.enough:  # This round has listed them all.
-            if free < n:
-                free = min(free + _FREED_A_ROUND, n - 1) if free < n - 1 else n
-            elif goal == PREFIX and patterns > score + 1:  # But it leapt too far.
-                leap = max(1, patterns - int(score) - _LEAP)
-                continue
-            else:
+            if free == n:
                 break
+            free = min(free + _FREED_A_ROUND, n - 1) if free < n - 1 else n
         leap = _LEAP if free < n - 1 else 1
     return score
 
@@ -154,7 +154,7 @@ def _likely_wrong_votes(sample: Sample, goal: int, P: int, score: float) -> int:
     """
     cosine = score if goal == STABILITY else sample.margins[0, 0] / sample.norms[0, 0]
     kappa = cosine * math.sqrt(sample.inputs.shape[2])
-    return int(P * min(max(0.84 + 0.3 * kappa, 0.4), 1.0))
+    return int(P * min(max(0.8 + 0.3 * kappa, 0.4), 1.0))
 
 
 @step

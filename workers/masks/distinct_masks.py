@@ -12,6 +12,8 @@ from .problem import Problem, are_equal, hash_of, words_for
 from .vectors import load, store, to_bits
 
 NONE = -1
+# Leading words that are tested side by side.
+LANES = 32
 
 
 class Lists(NamedTuple):
@@ -32,14 +34,14 @@ def list_masks(problem: Problem, findings: Findings) -> Lists:
     lists = Lists(
         # The spare row holds the mask being looked up.
         np.zeros(((K << n) + 1, words * (1 + problem.decoder.zero_fails)), np.int64),
-        np.empty((K << n) + 16, np.int64),
+        np.empty((K << n) + LANES, np.int64),
         np.empty(K, np.int64),
         np.empty(K << n, np.int64),
         np.empty((K, 1 << n), np.int64),
         np.full((K, 2 << n), NONE, np.int64),
     )
     excess = np.empty(64 * words, np.int64)
-    flips = np.empty((n, 64 * words), np.int64)
+    flips = np.empty((2, n, 64 * words), np.int64)
     for branch in range(K):
         _add_branch(problem, branch, excess, flips, lists, findings)
     return lists
@@ -61,7 +63,7 @@ def _add_branch(
         for i in range(n):
             value = problem.inputs[branch, mu, i] if mu < P else 0
             excess[mu] += value
-            flips[i, mu] = -2 * value
+            flips[0, i, mu], flips[1, i, mu] = -2 * value, 2 * value
     lists.ends[branch] = branch << n
     for visit in range(1, (1 << n) + 1):
         if visit % 4096 == 0 and is_over(findings):
@@ -71,12 +73,11 @@ def _add_branch(
         for word in range(words_for(P)):
             wrong = zero = 0
             for mu in range(64 * word, min(64 * word + 64, P), 8):
-                values, flip = load(excess, mu, 8), load(flips, (i, mu), 8)
+                values = load(excess, mu, 8)
                 wrong |= (to_bits(values > 0) ^ 255) << (mu & 63)
                 if problem.decoder.zero_fails:
                     zero |= to_bits(values == 0) << (mu & 63)
-                store(excess, mu, values + flip)
-                store(flips, (i, mu), (flip ^ -1) + 1)
+                store(excess, mu, values + load(flips, (code >> i & 1, i, mu), 8))
             lists.masks[row, word] = wrong
             if problem.decoder.zero_fails:
                 lists.masks[row, words_for(P) + word] = zero

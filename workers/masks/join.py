@@ -33,14 +33,14 @@ class Join(NamedTuple):
 
 
 @allocating
-def new_join(room: int) -> Join:
+def new_join(room: int, P: int) -> Join:
     return Join(
         np.empty((room, 2), np.int64),
         np.empty((_DEEPEST, 4), np.int64),
         np.zeros(1, np.int64),
         np.empty((_PAIRS_A_CALL + BLOCK, 2), np.int64),
         np.empty((2, 128), np.uint8),
-        new_block(),
+        new_block(P),
     )
 
 

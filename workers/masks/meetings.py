@@ -35,7 +35,7 @@ def new_meeting(P: int, n: int, stored_room: int) -> Meeting:
         encoder,
         new_sieve(encoder.patterns[: key_bits(n)], P),
         new_list(batch_room(n), words_for(P), np.int64(1)),
-        new_join(stored_room + batch_room(n)),
+        new_join(stored_room + batch_room(n), P),
         np.empty(1, np.int64),
     )
 

@@ -18,7 +18,7 @@ from .vectors import load, smallest, store, to_bits
 @kernel
 def search_perceptron(problem: Problem, findings: Findings) -> None:
     P = problem.inputs.shape[1]
-    tables = build_tables(problem)
+    tables = build_tables(problem, findings.stop)
     most_favourable = np.full(64 * words_for(P), -128, np.int8)
     counts = np.empty(TILE, np.int8)
     mask = np.empty((1, words_for(P)), np.int64)
@@ -26,6 +26,8 @@ def search_perceptron(problem: Problem, findings: Findings) -> None:
     allowed = as_count(problem.errors)
 
     for tile in range(tables.tiles.shape[1]):
+        if is_over(findings):
+            return
         for mu in range(P):
             most_favourable[mu] = smallest(load(tables.tiles, (0, tile, mu, 0), TILE))
         for left_code in range(tables.left.shape[1]):
@@ -47,5 +49,3 @@ def search_perceptron(problem: Problem, findings: Findings) -> None:
                     report(findings, codes)
             if is_over(findings):
                 return
-        if is_over(findings):
-            return

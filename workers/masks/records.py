@@ -117,6 +117,8 @@ def _first_word(encoder: Encoder, masks: NDArray[np.int64], row: int) -> int:
     for word in range(masks.shape[1]):
         mask = masks[row, word]
         for octet in range(8):
+            if 8 * octet >= encoder.patterns.size:
+                break
             first_word |= encoder.by_octet[word, octet, mask >> 8 * octet & 255]
     return first_word
 

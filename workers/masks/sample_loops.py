@@ -66,6 +66,6 @@ def census_samples(
                 break  # More patterns cannot bring a solution back.
             P = rows[row]
             counts[row, index] = census(search, decoder, sample, P, distances[row, index], stop)
-        if is_raised(stop):
-            return index
+            if is_raised(stop):
+                return index
     return counts.shape[1]

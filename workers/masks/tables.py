@@ -14,19 +14,20 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from ..intrinsics import count_ones, lowest_one
+from ..intrinsics import count_ones, is_raised, lowest_one
 from ..jit import allocating, step
 from ..samples import field_of
 from . import sizes
 from .problem import Problem, words_for
 from .sizes import TILE, TILE_BITS
-from .vectors import Vector, filled, load, minus_saturating, to_bits
+from .vectors import Vector, as_bytes, filled, load, minus_saturating, store, to_bits
 
 for _size in (sizes.right_bits, sizes.union_room, sizes.batch_room, sizes.key_bits):
     register_jitable(_size)
 
 # Error counts are signed bytes that stick at the top of their range, again erring towards fewer.
 NO_ERRORS, MOST_ERRORS = -127, 127
+_LANES = 8
 
 
 class Tables(NamedTuple):
@@ -37,7 +38,8 @@ class Tables(NamedTuple):
 
 
 @allocating
-def build_tables(problem: Problem) -> Tables:
+def build_tables(problem: Problem, stop: NDArray[np.uint8]) -> Tables:
+    """They are left unfinished if `stop` is raised."""
     K, P, n = problem.inputs.shape
     width, right_bits = 64 * words_for(P), sizes.right_bits(n)
     # The padding compares as a pattern that is always right.
@@ -45,23 +47,34 @@ def build_tables(problem: Problem) -> Tables:
     right = np.full((K, 1 << right_bits, width), -128, np.int8)
     tiles = np.empty((K, 1 << (right_bits - TILE_BITS), P, TILE), np.int8)
     for branch in range(K):
-        _tabulate_branch(problem, branch, right_bits, left[branch], right[branch])
+        _tabulate_branch(problem, branch, right_bits, left[branch], right[branch], stop)
         for tile in range(tiles.shape[1]):
+            if is_raised(stop):
+                break
+            rows = right[branch, tile * TILE : (tile + 1) * TILE]
             for mu in range(P):
                 for lane in range(TILE):
-                    tiles[branch, tile, mu, lane] = right[branch, tile * TILE + lane, mu]
+                    tiles[branch, tile, mu, lane] = rows[lane, mu]
     return Tables(left, right, tiles, right_bits)
 
 
 @allocating
 def _tabulate_branch(
-    problem: Problem, branch: int, right_bits: int, left: NDArray[np.int8], right: NDArray[np.int8]
+    problem: Problem,
+    branch: int,
+    right_bits: int,
+    left: NDArray[np.int8],
+    right: NDArray[np.int8],
+    stop: NDArray[np.uint8],
 ) -> None:
-    """Both sides are doubled, so that the ½ is whole and ±1 patterns never tie."""
+    """Both sides are doubled, so that the ½ is whole and small whole fields never tie."""
     _, P, n = problem.inputs.shape
-    sides = np.empty((2, P), np.int64)
-    flips = np.empty((n, P), np.int64)
-    shifts = np.empty(P, np.int64)
+    padded = (P + _LANES - 1) // _LANES * _LANES
+    sides = np.zeros((2, padded), np.int64)
+    flips = np.zeros((n, padded), np.int64)
+    shifts = np.zeros(padded, np.int64)
+    for mu in range(P, padded):
+        sides[0, mu] = 1
     for mu in range(P):
         left_field = right_field = reach = 0
         left_variance = right_variance = 1.0
@@ -83,11 +96,10 @@ def _tabulate_branch(
         spread = math.sqrt(share * right_variance)
         sides[0, mu] = 2 * (left_field - centre)
         sides[1, mu] = 2 * (threshold - right_field - centre) + 1
-        shifts[mu] = 0
         while 6 * spread > 128.0 * (1 << shifts[mu]):
             shifts[mu] += 1
-    _fill_rows(left, sides[0], flips[right_bits:], shifts)
-    _fill_rows(right, sides[1], flips[:right_bits], shifts)
+    _fill_rows(left, sides[0], flips[right_bits:], shifts, stop)
+    _fill_rows(right, sides[1], flips[:right_bits], shifts, stop)
 
 
 @step
@@ -96,17 +108,19 @@ def _fill_rows(
     values: NDArray[np.int64],
     flips: NDArray[np.int64],
     shifts: NDArray[np.int64],
+    stop: NDArray[np.uint8],
 ) -> None:
     """Walk a half's codes in Gray-code order, and round each row of values to bytes."""
     for visit in range(len(table)):
+        if is_raised(stop):
+            return
         code = visit ^ visit >> 1
-        for mu in range(values.size):
-            table[code, mu] = min(max(values[mu] >> (shifts[mu] & 63), -128), 127)
-        i = lowest_one(visit + 1)
-        if i < len(flips):
-            for mu in range(values.size):
-                values[mu] += flips[i, mu]
-                flips[i, mu] = -flips[i, mu]
+        i = min(lowest_one(visit + 1), len(flips) - 1)
+        undoing = -(code >> i & 1)
+        for mu in range(0, values.size, _LANES):
+            row = load(values, mu, _LANES)
+            store(table, (code, mu), as_bytes(row, load(shifts, mu, _LANES)))
+            store(values, mu, row + ((load(flips, (i, mu), _LANES) ^ undoing) + -undoing))
 
 
 @step

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ..decoders import LOST, RIGHT, UNDECIDED, WRONG
 from ..findings import Findings, is_over, report
-from ..intrinsics import count_ones
+from ..intrinsics import count_ones, lowest_one
 from ..jit import kernel, step
-from .distinct_masks import NONE, Lists, list_masks, slot_of
+from .distinct_masks import LANES, NONE, Lists, list_masks, slot_of
 from .problem import Problem, words_for
 from .vectors import load, to_bits
 
@@ -88,17 +88,17 @@ def _next_fitting(
     either = needs[branch, RIGHT, 0] | wrong
     spare = problem.errors - count_ones(states[branch, LOST, 0])
     end = lists.ends[branch]
-    row = start
-    while row < end:
-        if spare == 0 and to_bits((load(lists.leading_words, row, 16) ^ wrong) & either == 0) == 0:
-            row += 16
-            continue
-        for candidate in range(row, min(row + 16, end)):
-            if count_ones((lists.leading_words[candidate] ^ wrong) & either) <= spare and (
-                _losses(problem, lists, states, needs, branch, candidate) <= problem.errors
+    for first in range(start, end, LANES):
+        likely = (1 << min(LANES, end - first)) - 1
+        if spare == 0:
+            likely &= to_bits((load(lists.leading_words, first, LANES) ^ wrong) & either == 0)
+        while likely:
+            row = first + lowest_one(likely)
+            likely &= likely - 1
+            if count_ones((lists.leading_words[row] ^ wrong) & either) <= spare and (
+                _losses(problem, lists, states, needs, branch, row) <= problem.errors
             ):
-                return candidate
-        row += 16
+                return row
     return NONE
 
 

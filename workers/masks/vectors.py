@@ -133,6 +133,20 @@ def paired(typing_context: Any, low: Any, high: Any) -> Any:
 
 
 @intrinsic
+def as_bytes(typing_context: Any, vector: Any, shifts: Any) -> Any:
+    """Each lane divided by 2^shift, rounded down, and held within −128 ... 127."""
+    narrow = Vector(8, vector.lanes)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = builder.ashr(*arguments)
+        for name, bound in (("smax", -128), ("smin", 127)):
+            values = _call_llvm(builder, name, vector, vector.llvm, [values, vector.llvm(bound)])
+        return builder.trunc(values, narrow.llvm)
+
+    return narrow(vector, vector), generate
+
+
+@intrinsic
 def to_bits(typing_context: Any, vector: Any) -> Any:
     """A comparison of up to 64 lanes as one word, with bit i for lane i."""
 

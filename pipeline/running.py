@@ -1,5 +1,6 @@
 """From a request to stored values."""
 
+import math
 import warnings
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -129,7 +130,7 @@ def _warn_of_missed_targets(jobs: list[Job]) -> None:
         if target is None or job.aiming or job.failures or job.error <= target:
             continue
         found = f"an error of {job.error:.2g}, not {target:g}: raise the cap on samples"
-        if job.error != job.error:
+        if math.isnan(job.error):
             found = "no estimate to aim with: use more samples, or a grid that brackets α_N"
         warnings.warn(f"N = {N} ended at Q = {job.Q} with {found}", RuntimeWarning, stacklevel=4)
 

@@ -222,7 +222,7 @@ def test_open_throughout_runs_that_extend_the_grid(finished, tmp_path):
         while writer.poll() is None:
             root = capsweep.open(store)
             extents.add(root.f.shape)
-            assert (root.P == np.floor(root.N * root.alpha + 0.5 + 1e-9)).all()
+            assert (np.floor(root.N * root.alpha + 0.5 + 1e-9) == root.P).all()
             assert_no_wrong_value(root.sel(alpha=slice(0, 1)), finished)
     assert writer.returncode == 0
     assert len(extents) > 5

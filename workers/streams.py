@@ -31,10 +31,11 @@ def draw_patterns(
     inputs = np.empty((P, N), np.int64)
     labels = np.empty(P, np.int64)
     key = (seed, 2 * N + gaussian)
+    points = np.zeros((3, N // 2 + 8))
     for mu in range(P):
         labels[mu] = _sign(_philox(key, 0, mu, sample)[0], 0)
         if gaussian:
-            _fill_gaussian(inputs[mu], key, mu, sample)
+            _fill_gaussian(inputs[mu], key, mu, sample, points)
         else:
             _fill_binary(inputs[mu], key, mu, sample)
     return inputs, labels
@@ -71,22 +72,26 @@ def _fill_binary(row: NDArray[np.int64], key: tuple[int, int], mu: int, sample: 
 
 
 @step
-def _fill_gaussian(row: NDArray[np.int64], key: tuple[int, int], mu: int, sample: int) -> None:
+def _fill_gaussian(
+    row: NDArray[np.int64], key: tuple[int, int], mu: int, sample: int, points: NDArray[np.float64]
+) -> None:
     """Marsaglia's polar method: a word is a point of the square, used if it is in the circle."""
-    filled = 0
-    block = 0
-    while filled < row.size:
+    needed = (row.size + 1) // 2
+    inside = block = 0
+    while inside < needed:
         block += 1
         for word in _philox(key, block, mu, sample):
             x = ((word << 32 >> 32) + 0.5) / 2**31
             y = ((word >> 32) + 0.5) / 2**31
-            square = x * x + y * y
-            if square < 1 and filled < row.size:
-                stretch = math.sqrt(-2 * _log(square) / square) * GAUSSIAN_SCALE
-                row[filled] = math.floor(x * stretch + 0.5)
-                if filled + 1 < row.size:
-                    row[filled + 1] = math.floor(y * stretch + 0.5)
-                filled += 2
+            points[0, inside], points[1, inside] = x, y
+            inside += x * x + y * y < 1
+    # A loop of its own, with no branches, runs on vectors.
+    for point in range((needed + 3) & ~3):
+        x, y = points[0, point], points[1, point]
+        square = x * x + y * y
+        points[2, point] = math.sqrt(-2 * _log(square) / square) * GAUSSIAN_SCALE
+    for i in range(row.size):
+        row[i] = math.floor(points[i & 1, i >> 1] * points[2, i >> 1] + 0.5)
 
 
 @step

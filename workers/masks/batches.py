@@ -109,20 +109,24 @@ def _append_passing(source: Source, branch: int, first_code: int, batch: MaskLis
 
 @step
 def _append(source: Source, branch: int, code: int, batch: MaskList) -> None:
-    """Add this code's exact mask, unless the batch is known to have enough copies of it.
+    row = batch.size[0]
+    write_mask(source.problem, source.tables, branch, code, batch.masks, row)
+    batch.codes[np.uint64(row), 0] = code << 2 | branch
+    if row < _RECENT or not _is_spare_copy(source, batch, row):
+        batch.size[0] = row + 1
+
+
+@step
+def _is_spare_copy(source: Source, batch: MaskList, row: int) -> bool:
+    """Whether the batch is known to have enough copies of this mask already.
 
     Degenerate patterns give few distinct masks, each very often. If a mask with `enough` copies
     is part of a solution, the search ends without the further copies.
     """
-    row, recent = batch.size[0], source.scratch.recent
-    write_mask(source.problem, source.tables, branch, code, batch.masks, row)
-    digest = hash_of(batch.masks, row)
+    recent, digest = source.scratch.recent, hash_of(batch.masks, row)
     slot = digest & (_RECENT - 1)
     if recent[slot, 0] == digest and are_equal(batch.masks, recent[slot, 1], row):
-        if recent[slot, 2] >= source.findings.enough:
-            return
         recent[slot, 2] += 1
     else:
         recent[slot, 0], recent[slot, 1], recent[slot, 2] = digest, row, 1
-    batch.codes[np.uint64(row), 0] = code << 2 | branch
-    batch.size[0] = row + 1
+    return recent[slot, 2] > source.findings.enough

@@ -9,7 +9,7 @@ import numpy as np
 from ..findings import Findings, is_over, report
 from ..intrinsics import count_ones
 from ..jit import kernel
-from .problem import Problem, words_for
+from .problem import Problem, weight_of, words_for
 from .sizes import TILE
 from .tables import as_count, build_tables, count_errors, write_mask
 from .vectors import load, smallest, store, to_bits
@@ -42,10 +42,10 @@ def search_perceptron(problem: Problem, findings: Findings) -> None:
                 continue
             store(counts, 0, tile_counts)
             for lane in range(TILE):
-                codes[0] = left_code << tables.right_bits | tile * TILE + lane
-                if counts[lane] <= allowed and (
-                    write_mask(problem, tables, 0, codes[0], mask, 0) <= problem.errors
-                ):
-                    report(findings, codes)
+                if counts[lane] <= allowed:
+                    codes[0] = left_code << tables.right_bits | tile * TILE + lane
+                    write_mask(problem, tables, 0, codes[0], mask, 0)
+                    if weight_of(mask, 0) <= problem.errors:
+                        report(findings, codes)
             if is_over(findings):
                 return

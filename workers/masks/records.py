@@ -20,7 +20,7 @@ from .vectors import filled, from_bits, load, store, to_bits
 
 ROW_BITS = 32
 _HEAVY_LEVELS, _LIGHT_LEVELS = 22, 10
-_MASKS_POLLED = 127
+_MASKS_POLLED = 63
 
 
 class Encoder(NamedTuple):

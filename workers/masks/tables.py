@@ -14,7 +14,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from ..intrinsics import count_ones, is_raised, lowest_one
+from ..intrinsics import is_raised, lowest_one
 from ..jit import allocating, step
 from ..samples import field_of
 from . import sizes
@@ -147,10 +147,9 @@ def as_count(errors: int) -> int:
 @step
 def write_mask(
     problem: Problem, tables: Tables, branch: int, code: int, masks: NDArray[np.int64], row: int
-) -> int:
-    """Put the exact error mask of these weights in masks[row], and return its weight."""
+) -> None:
+    """Put the exact error mask of these weights in masks[row]."""
     left_code, right_code = code >> tables.right_bits, code & ((1 << tables.right_bits) - 1)
-    weight = 0
     for word in range(masks.shape[1]):
         left = load(tables.left, (branch, left_code, 64 * word), 64)
         right = load(tables.right, (branch, right_code, 64 * word), 64)
@@ -162,5 +161,3 @@ def write_mask(
             is_wrong = field_of(problem.inputs, branch, mu, code) <= problem.thresholds[branch, mu]
             mask |= is_wrong << bit
         masks[np.uint64(row), word] = mask
-        weight += count_ones(mask)
-    return weight

@@ -72,8 +72,8 @@ def _are_light_masks_rare(source: Source, light_weight: int, scratch: MaskList) 
     problem, light = source.problem, 0
     for polled in range(_MASKS_POLLED):
         code = scramble(polled) & ((1 << problem.inputs.shape[2]) - 1)
-        weight = write_mask(problem, source.tables, polled % 3, code, scratch.masks, np.int64(0))
-        light += weight <= light_weight
+        write_mask(problem, source.tables, polled % 3, code, scratch.masks, polled)
+        light += weight_of(scratch.masks, polled) <= light_weight
     return 4 * light < _MASKS_POLLED
 
 

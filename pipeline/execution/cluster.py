@@ -173,6 +173,7 @@ class Cluster:
         keys = [(f"capsweep-{self._token}", next(self._serial)) for _ in shards]
         futures = self._client.map(self._perform, orders, key=keys, **options)
         self._shards.update(zip(futures, shards, strict=True))
+        assert self._client.loop is not None
         for future in futures:
             self._client.loop.add_callback(self._fetch, future)
 

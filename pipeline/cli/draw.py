@@ -88,6 +88,6 @@ def _with_progress(samples: range) -> Iterable[int]:
     from rich.progress import track
 
     console = Console(stderr=True)
-    yield from track(
-        samples, "Solving", console=console, transient=True, disable=not console.is_terminal
-    )
+    if not console.is_terminal:
+        return samples
+    return track(samples, "Solving", console=console, transient=True)

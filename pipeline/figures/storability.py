@@ -40,7 +40,7 @@ def storable_fraction(
         ax.fill_between(P / N, *band, color=colours[N], alpha=0.22, linewidth=0)
         ax.plot(P / N, f, color=colours[N], linewidth=1)
         # A single cell has no band to show its error.
-        bars = [found.f - found.f_low, found.f_high - found.f] if len(P) < 2 else None
+        bars = np.array([found.f - found.f_low, found.f_high - found.f]) if len(P) < 2 else None
         ax.errorbar(
             found.alpha_eff, found.f, bars, fmt="o", color=colours[N], label=f"$N = {N}$", **POINTS
         )

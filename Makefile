@@ -9,10 +9,10 @@ demo: .venv/.with-nothing
 	$(BIN)/capsweep plot results.zarr -o figures
 
 test: .venv/.with-test
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist loadfile
 
 test-extended: .venv/.with-test
-	$(BIN)/pytest -n 2 --dist worksteal -m extended
+	$(BIN)/pytest -n 2 --dist loadfile -m extended
 	$(BIN)/pytest --doctest-modules --pyargs $(addprefix capsweep.,pipeline storage theory workers)
 
 test-slow: .venv/.with-test .venv/.with-benchmark

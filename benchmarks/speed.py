@@ -56,11 +56,11 @@ def floor_seconds(N: int) -> float:
 
 
 def peer_curve(name: str, patterns: str, limit: float) -> tuple[Curve, list[str]]:
-    """Mean seconds to decide P = 0.92 N, on as many samples as fit in half the limit."""
+    """Mean seconds to decide P = 0.92 N, on as many samples as fit in a third of the limit."""
     curve, cells = {}, []
     for N in PEER_SIZES:
         times: list[float] = []
-        while len(times) < PEER_SAMPLES and sum(times) < limit / 2:
+        while len(times) < PEER_SAMPLES and sum(times) < limit / 3:
             xi, labels = capsweep.draw(N, round(0.92 * N), sample=len(times), patterns=patterns)
             verdict, seconds = PEERS[name](xi, labels, limit)
             if verdict is None:

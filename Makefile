@@ -30,7 +30,9 @@ lint: .venv/.with-lint
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-# Byte-compiling every module of every dependency would double the time this takes.
+# Byte-compiling every module of every dependency would double the time this takes. Python
+# compiles those that are used when it first imports them, and must be allowed to keep the result.
+unexport PYTHONDONTWRITEBYTECODE
 .venv/.with-%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --no-compile --editable ".$(if $(filter nothing,$*),,[$*])"
 	touch $@

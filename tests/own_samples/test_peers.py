@@ -6,7 +6,7 @@ import pytest
 
 import capsweep
 
-pytestmark = pytest.mark.extended
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(params=["C Gray scan", "CP-SAT", "CaDiCaL"])

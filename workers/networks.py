@@ -51,12 +51,12 @@ class Network:
     def decoder(self) -> NDArray[np.bool_]:
         """Whether a pattern is stored, indexed by the bit set of the branches that vote right."""
         K = self.branches
-        right = (np.arange(2**K)[:, None] >> np.arange(K)) & 1
+        right = (np.arange(2**K)[:, None] >> np.arange(K)) & 1 == 1
         if self.is_parity:
             return (K - right.sum(axis=1)) % 2 == 0
         for fan_in in reversed(self.fan_ins):
             right = right.reshape(2**K, -1, fan_in).sum(axis=-1) > fan_in // 2
-        return right[:, 0] > 0
+        return right[:, 0]
 
 
 @cache

@@ -10,7 +10,6 @@ import capsweep
 from capsweep.workers.masks import dispatch, sizes
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
-SIZES = [33, 45, pytest.param(63, marks=extended), pytest.param(75, marks=slow)]
 
 # The branches' shares of the errors. All but the last leave no pattern with three right votes.
 SHAPES = {
@@ -24,7 +23,7 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("N", SIZES)
+@pytest.mark.parametrize("N", [33, 45, pytest.param(63, marks=slow), pytest.param(75, marks=slow)])
 def test_planted_solutions_are_found(N, shape):
     # So many patterns that chance solutions are out of the question.
     P = 60 if N == 33 else 120
@@ -46,7 +45,9 @@ def transformed(xi, rng):
 
 
 @pytest.mark.parametrize("patterns", ["binary", "gaussian"])
-@pytest.mark.parametrize("N", SIZES)
+@pytest.mark.parametrize(
+    "N", [33, 45, pytest.param(63, marks=extended), pytest.param(75, marks=slow)]
+)
 def test_answers_respect_the_symmetries(N, patterns):
     rng = np.random.default_rng(N)
     for sample in range(2):

@@ -111,5 +111,6 @@ def _panel(index: int, kappa: float, ansatz: str) -> _Panel:
         rows.append([np.log(mended), alarms / mended])
     rows.append([log_limits, np.zeros_like(log_limits)])
 
-    to_coefficients = np.linalg.inv(chebyshev.chebvander(_LOAD_NODES, len(_LOAD_NODES) - 1))
+    vandermonde = chebyshev.chebvander(_LOAD_NODES, len(_LOAD_NODES) - 1)
+    to_coefficients = np.linalg.inv(vandermonde).astype(np.float64)
     return _Panel(to_coefficients @ np.log(first), np.tensordot(to_coefficients, rows, (1, 2)))

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .pipeline.analysis.scaling import scaling
-    from .pipeline.reading import open, open_samples
-    from .pipeline.running import run
-    from .workers.gauge import effective_couplings
+    from .pipeline.results.reading import open, open_samples
+    from .pipeline.runs.running import run
+    from .workers.model.gauge import effective_couplings
     from .workers.single import check, draw, solve
 
 __all__ = [
@@ -25,10 +25,10 @@ __all__ = [
 _HOMES = {
     "check": ".workers.single",
     "draw": ".workers.single",
-    "effective_couplings": ".workers.gauge",
-    "open": ".pipeline.reading",
-    "open_samples": ".pipeline.reading",
-    "run": ".pipeline.running",
+    "effective_couplings": ".workers.model.gauge",
+    "open": ".pipeline.results.reading",
+    "open_samples": ".pipeline.results.reading",
+    "run": ".pipeline.runs.running",
     "scaling": ".pipeline.analysis.scaling",
     "solve": ".workers.single",
 }

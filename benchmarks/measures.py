@@ -15,9 +15,9 @@ from peers import unit_seconds
 from timing import P_MAX, print_table, seconds_a_sample
 
 import capsweep
-from capsweep.pipeline.analysis.grid import patterns_at
-from capsweep.workers.experiment import Experiment
+from capsweep.pipeline.request.grid import patterns_at
 from capsweep.workers.measures import bytes_per_sample
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard, warm_up
 
 GAUSSIAN = Experiment(patterns="gaussian")

@@ -18,7 +18,7 @@ from pathlib import Path
 from local_cluster import local_client
 
 import capsweep
-from capsweep.workers.experiment import Experiment
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard, warm_up
 
 STORABLE = {"storable": ()}

@@ -16,12 +16,12 @@ from peers import PEERS, unit_seconds
 from timing import print_table, seconds_a_sample
 
 import capsweep
-from capsweep.workers.decoders import decoder_of
-from capsweep.workers.experiment import PATTERN_KINDS, Experiment
-from capsweep.workers.given import read_given
-from capsweep.workers.masks.problem import Problem
-from capsweep.workers.masks.tables import build_tables, count_errors
-from capsweep.workers.masks.vectors import smallest
+from capsweep.workers.compiling.vectors import smallest
+from capsweep.workers.engines.masks.problem import Problem
+from capsweep.workers.engines.masks.tables import build_tables, count_errors
+from capsweep.workers.model.decoders import decoder_of
+from capsweep.workers.model.experiment import PATTERN_KINDS, Experiment
+from capsweep.workers.model.given import read_given
 
 SAMPLES = {21: 50_000, 33: 10_000, 45: 1000, 57: 150, 63: 50, 75: 8, 87: 2}
 TARGETS = {21: 0.0002, 33: 0.001, 45: 0.01, 57: 0.15, 63: 0.6, 75: 15.0, 87: 400.0}

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from capsweep.workers.experiment import Experiment
 from capsweep.workers.measures import Wanted
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard, warm_up
 
 P_MAX: Wanted = {"storable": ()}

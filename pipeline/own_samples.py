@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ..storage import pattern_files_writing as writing
-from ..storage.pattern_files import read_sample
-from ..storage.pattern_files_arrays import MAX_BYTES
-from ..workers.experiment import STREAM_VERSION, Experiment
-from ..workers.networks import parse_network
-from .analysis.grid import patterns_at
+from ..storage.pattern_files import writing
+from ..storage.pattern_files.arrays import MAX_BYTES
+from ..storage.pattern_files.reading import read_sample
+from ..workers.model.experiment import STREAM_VERSION, Experiment
+from ..workers.model.networks import parse_network
 from .errors import InputError, checking_input
+from .request.grid import patterns_at
 
 
 def solve_file(

@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 from scipy.stats import norm
 
-from capsweep.pipeline.analysis.summary import summarise
-from capsweep.pipeline.analysis.tally import Tally
-from capsweep.workers.experiment import Experiment
+from capsweep.pipeline.aggregation.summary import summarise
+from capsweep.pipeline.aggregation.tally import Tally
+from capsweep.workers.model.experiment import Experiment
 
 
 class ArraySource:

@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 
 import capsweep
-from capsweep.pipeline.analysis.grid import patterns_at
 from capsweep.pipeline.cli.main import main
-from capsweep.workers.experiment import Experiment
+from capsweep.pipeline.request.grid import patterns_at
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 
 SMALL = {"N": [9, 15], "alpha": [0.8, 1.0], "samples": 150, "patterns": "gaussian"}

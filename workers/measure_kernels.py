@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .decoders import decoder_of
-from .masks.climb import FEWEST_ERRORS, PREFIX, STABILITY
-from .masks.dispatch import call, searches_for
-from .masks.sample_loops import census_samples, climb_samples
-from .networks import Network
-from .samples import Stream, weights_of
+from .engines.masks.climb import FEWEST_ERRORS, PREFIX, STABILITY
+from .engines.masks.dispatch import call, searches_for
+from .engines.masks.sample_loops import census_samples, climb_samples
+from .model.decoders import decoder_of
+from .model.networks import Network
+from .model.samples import Stream, weights_of
 
 Values = dict[str, NDArray]
 

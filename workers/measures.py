@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from .annealed import bits_per_pattern, p_max_bound
-from .experiment import MAX_PATTERNS, Experiment
-from .masks import sizes
-from .networks import Network, parse_network
+from .engines.masks import sizes
+from .model.annealed import bits_per_pattern, p_max_bound
+from .model.experiment import MAX_PATTERNS, Experiment
+from .model.networks import Network, parse_network
 
 # Which measures to compute, each with the numbers of patterns P to compute it at.
 Wanted = Mapping[str, Sequence[int]]

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import measure_kernels
-from .annealed import p_max_bound
-from .experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
-from .masks.climb import SMALL_BRANCH
+from .engines.masks.climb import SMALL_BRANCH
 from .measure_kernels import Values, Work
 from .measures import MEASURES, Wanted
-from .networks import parse_network
-from .samples import drawn_stream
+from .model.annealed import p_max_bound
+from .model.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
+from .model.networks import parse_network
+from .model.samples import drawn_stream
 
 
 def compute_shard(

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .engines import DENSITY, check_engine, measure_given, uses_gray
-from .experiment import Experiment, whole_number
-from .given import Given, read_given, signs
+from .given_measures import DENSITY, check_engine, measure_given, uses_gray
 from .measures import MEASURES, check_measures, check_solution_count, method_for
-from .streams import GAUSSIAN_SCALE, draw_patterns
+from .model.experiment import Experiment, whole_number
+from .model.given import Given, read_given, signs
+from .model.streams import GAUSSIAN_SCALE, draw_patterns
 
 MAX_GIVEN_PATTERNS = 2**15 - 1
 MAX_DRAWN_INPUTS = 2**27

@@ -1,1 +1,1 @@
-"""From per-sample values to aggregates, capacity estimates and finite-size fits."""
+"""From root datasets to tables of the capacity and finite-size fits."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import xarray as xr
 
-from .estimates import FIT_TERMS, METHODS, positive_rows
+from ..aggregation.estimates import FIT_TERMS, METHODS, positive_rows
 from .results import finished_cells, predicted_capacity
 
 CSV_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stderr")

@@ -10,9 +10,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from ..aggregation.estimates import METHODS
 from ..errors import InputError
 from .capacity import Estimate, estimates_in
-from .estimates import METHODS
 from .results import describe
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import xarray as xr
 
 from ...theory import replica
-from .. import reading
 from ..errors import InputError
+from ..results import reading
 
 PATTERN_NAMES = {"binary": "±1", "gaussian": "Gaussian"}
 

@@ -10,7 +10,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..sweep_values import whole_numbers
+from ..request.values import whole_numbers
 from .capacity import with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form

@@ -21,7 +21,7 @@ def command(sources: tuple[str, ...], store: str) -> int | None:
     If samples are missing, the rest is merged, the parts to rerun are named, and the exit
     status is 1.
     """
-    from ..merging import merge
+    from ..results.merging import merge
 
     if holes := merge(sources, store):
         return report(f"merged into {store}, but {'; '.join(holes)}", FAILED)

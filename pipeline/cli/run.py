@@ -57,9 +57,9 @@ def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
     Exit status: 0 done, 1 failed, 2 bad input, 3 stopped with work left, 130 interrupted.
     """
     from ..execution.stopping import Stop
-    from ..running import WORK_LEFT, execute
-    from ..sweep import parse_request
-    from ..sweep_file import read_sweep_file
+    from ..request.sweep import parse_request
+    from ..request.sweep_file import read_sweep_file
+    from ..runs.running import WORK_LEFT, execute
 
     arguments = {"store": "results.zarr"} | (read_sweep_file(sweep_file) if sweep_file else {})
     arguments |= {name: value for name, value in flags.items() if value not in (None, ())}
@@ -81,7 +81,7 @@ def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
 
 def _print_forecast(sweep: Any, settings: Any) -> None:
     from ..execution.memory import format_bytes
-    from ..forecast import forecast
+    from ..runs.forecast import forecast
 
     sizes = forecast(sweep, settings)
     columns = ["N", "cells", "P", "Q", "to compute", "s/sample", "timed", "core-hours", "memory"]

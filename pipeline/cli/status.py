@@ -12,7 +12,7 @@ from .output import print_json, print_notes, print_table
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(store: str, as_json: bool) -> None:
     """Show what is done, what is left, and the time that will take."""
-    from ..status import status
+    from ..results.status import status
 
     report = status(store)
     if as_json:
@@ -23,7 +23,7 @@ def command(store: str, as_json: bool) -> None:
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    from ..sweep_values import format_duration
+    from ..request.values import format_duration
 
     title = "{store}: {network}, {patterns} patterns, kappa {kappa:g}, seed {seed}".format(**report)
     rows = [

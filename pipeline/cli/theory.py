@@ -10,7 +10,7 @@ import click
 from .output import choose_format, print_csv, print_json, print_table
 
 if TYPE_CHECKING:
-    from ..curves.showing import Table
+    from ..report.named_curves import Table
 
 _CURVES = (
     "thresholds",
@@ -78,7 +78,7 @@ def command(
 
     The curve `published` sets the papers' numbers beside ours.
     """
-    from ..curves.showing import check_writable, show_curve
+    from ..report.named_curves import check_writable, show_curve
 
     style = choose_format(as_json, as_csv)
     if output is None:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import xarray as xr
 
-from ...storage.location import StoreLike
-from ..reading import load, read_theory, write_theory
+from ...storage.sweep_store.location import StoreLike
+from ..results.reading import load, read_theory, write_theory
 from . import tables
 from .variables import undefined
 

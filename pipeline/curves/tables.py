@@ -11,7 +11,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ...theory import replica, upstart
-from ..sweep_values import whole_numbers
+from ..request.values import whole_numbers
 from .progress import tracked
 from .variables import labelled
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from ..sweep import Settings, Sweep
+from ..request.sweep import Settings, Sweep
 from .backlog import Shard
 from .task import Reply
 from .threads import on_threads

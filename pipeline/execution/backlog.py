@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...storage.ledger import Row
-from ...storage.spans import Spans, cut
-from ...workers.experiment import Experiment
+from ...storage.sweep_store.ledger import Row
+from ...storage.sweep_store.spans import Spans, cut
 from ...workers.measures import seconds_per_sample
-from ..sweep import Wanted, wanted_of
+from ...workers.model.experiment import Experiment
+from ..request.sweep import Wanted, wanted_of
 
 # A shard has at most this many times the samples that have been timed, or is a short probe.
 _GROWTH = 8

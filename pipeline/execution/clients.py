@@ -21,7 +21,7 @@ from distributed import Client, LocalCluster
 from distributed.deploy import Cluster
 
 from ..errors import InputError
-from ..sweep import Sweep
+from ..request.sweep import Sweep
 from . import memory
 from .console import say
 from .threads import local_cores

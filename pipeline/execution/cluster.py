@@ -16,7 +16,7 @@ from typing import Any
 from distributed import Client, KilledWorker
 
 from ..errors import InputError
-from ..sweep import Sweep
+from ..request.sweep import Sweep
 from . import clients, memory, task
 from .backlog import Shard
 from .clients import in_background

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn
 
-from ..sweep_values import format_duration
+from ..request.values import format_duration
 
 # Without a terminal, lines come at doubling intervals between these.
 _LOG_SECONDS = (5.0, 600.0)

@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ...storage.store import Store
-from ..aggregates import Aggregates
-from ..sweep import Sweep
+from ...storage.sweep_store.store import Store
+from ..aggregation.aggregates import Aggregates
+from ..request.sweep import Sweep
 from .backends import Backend
 from .backlog import Limits, Shard
 from .console import Display, Standing, say

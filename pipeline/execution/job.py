@@ -3,12 +3,12 @@
 import math
 from dataclasses import replace
 
-from ...storage.ledger import Row
-from ...storage.samples import SampleGroup
-from ...storage.spans import Spans, union
-from ..analysis.tally import Tally
-from ..parts import WHOLE
-from ..sweep import Size, Sweep
+from ...storage.sweep_store.ledger import Row
+from ...storage.sweep_store.samples import SampleGroup
+from ...storage.sweep_store.spans import Spans, union
+from ..aggregation.tally import Tally
+from ..request.parts import WHOLE
+from ..request.sweep import Size, Sweep
 from . import targets
 from .backlog import Backlog, Limits, Shard
 from .task import Reply

@@ -10,7 +10,7 @@ from ...workers.measures import bytes_per_sample
 from ..errors import InputError
 
 if TYPE_CHECKING:
-    from ..sweep import Sweep
+    from ..request.sweep import Sweep
 
 # A worker process before its first sample: Python, Dask and Numba.
 WORKER_BYTES = 300e6

@@ -6,8 +6,8 @@ before. So the final Q depends on the samples alone, not on timing, workers or i
 
 import math
 
-from ..analysis.tally import Tally
-from ..sweep import METHOD_MEASURES, Size
+from ..aggregation.tally import Tally
+from ..request.sweep import METHOD_MEASURES, Size
 
 # Fewer samples say too little about their own error.
 FIRST_CHECK = 100

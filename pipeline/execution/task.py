@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...workers.experiment import Experiment
 from ...workers.measures import bytes_per_sample
+from ...workers.model.experiment import Experiment
 from .memory import format_bytes, worker_budget
 
 if TYPE_CHECKING:  # These bring in xarray, which a worker has no use for.
-    from ..sweep import Wanted
+    from ..request.sweep import Wanted
     from .backlog import Shard
 
 # One of {"values", "cpu_seconds", "seconds"}, {"refused"} and {"error", "attempts"}; the last

@@ -9,7 +9,7 @@ from queue import Empty, Queue
 import dask.threaded
 from dask.system import CPU_COUNT
 
-from ..sweep import Sweep
+from ..request.sweep import Sweep
 from . import memory, task
 from .backlog import Shard
 from .console import say

@@ -7,7 +7,7 @@ from typing import Any
 
 import xarray as xr
 
-from ...storage.variables import ROW_VARIABLES
+from ...storage.sweep_store.variables import ROW_VARIABLES
 from ..analysis.results import as_result, describe
 from ..curves import tables
 from ..curves.stage import theory_for

@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from numpy.polynomial import polynomial
 
-from ...workers.networks import parse_network
+from ...workers.model.networks import parse_network
 from ..analysis.results import as_result, describe, predicted_capacity
 from .cells import (
     cells_by_size,

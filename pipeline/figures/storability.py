@@ -7,8 +7,8 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from ..aggregation.estimates import METHODS, storable_counts, wilson_interval
 from ..analysis.capacity import estimates_in
-from ..analysis.estimates import METHODS, storable_counts, wilson_interval
 from ..analysis.results import as_result, describe, predicted_capacity
 from .cells import capacity_label, cells_by_size, mark_prediction, set_loads, theory_of
 from .style import (

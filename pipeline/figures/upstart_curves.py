@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from ...workers.networks import parse_network
+from ...workers.model.networks import parse_network
 from ..analysis.capacity import estimates_in
 from ..analysis.results import as_result
 from ..curves import tables

@@ -1,1 +1,1 @@
-"""The report that sets our results beside the published ones."""
+"""The theory's curves by name, and the report on both papers."""

@@ -17,7 +17,7 @@ from ..curves.stage import theory_curves
 from ..execution.console import say
 from ..figures.gallery import Named, make_directory, paper_figures, result_figures
 from ..figures.style import save_figure
-from ..running import run
+from ..runs.running import run
 from .published import (
     SIMULATIONS,
     SIZES,

@@ -5,7 +5,7 @@ import pytest
 from made_up import assert_honest, tally_of
 from scipy.stats import norm
 
-from capsweep.pipeline.analysis.rows import QUANTILE_LEVELS
+from capsweep.pipeline.aggregation.cells import QUANTILE_LEVELS
 
 SEEDS = 400
 

@@ -5,8 +5,8 @@ import pytest
 from made_up import assert_honest, tally_of
 
 import capsweep
-from capsweep.pipeline.analysis.grid import patterns_at
-from capsweep.workers.experiment import Experiment
+from capsweep.pipeline.request.grid import patterns_at
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 
 # (patterns, N): Q, α_N where f = 1/2, the first P, and f from that P on.

@@ -9,11 +9,11 @@ from made_up import ArraySource, tally_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import binomtest, norm
 
-from capsweep.pipeline.analysis.grid import patterns_at
-from capsweep.pipeline.analysis.summary import summarise
-from capsweep.pipeline.analysis.tally import Tally
-from capsweep.storage.variables import PER_SAMPLE, ROOT, ROOT_COORDS, SAMPLE_COORDS
-from capsweep.workers.experiment import Experiment
+from capsweep.pipeline.aggregation.summary import summarise
+from capsweep.pipeline.aggregation.tally import Tally
+from capsweep.pipeline.request.grid import patterns_at
+from capsweep.storage.sweep_store.variables import PER_SAMPLE, ROOT, ROOT_COORDS, SAMPLE_COORDS
+from capsweep.workers.model.experiment import Experiment
 
 N, Q, ROWS = 9, 60, (7, 8, 9, 10)
 ALPHA = [P / N for P in ROWS]

@@ -2,10 +2,10 @@
 
 from importlib import import_module
 
-from capsweep.workers.experiment import Experiment
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import warm_up
 
-for module in "capsweep.pipeline.running", "capsweep.theory.replica", "dask.array":
+for module in "capsweep.pipeline.runs.running", "capsweep.theory.replica", "dask.array":
     import_module(module)
 for N in 9, 15, 27:
     wanted = {"storable": (), "k_opt": (N,), "solutions": (N,)}

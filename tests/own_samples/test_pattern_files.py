@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from capsweep.storage.pattern_files import read_sample
-from capsweep.workers.networks import parse_network
+from capsweep.storage.pattern_files.reading import read_sample
+from capsweep.workers.model.networks import parse_network
 
 GENERATOR = np.random.default_rng(3)
 REAL = GENERATOR.normal(size=(6, 9)).round(4)

@@ -22,9 +22,9 @@ from sweeps import (
 from zarr.storage import LocalStore
 
 import capsweep
-from capsweep.storage import columns
-from capsweep.storage import store as stores
-from capsweep.storage.location import Location
+from capsweep.storage.sweep_store import columns
+from capsweep.storage.sweep_store import store as stores
+from capsweep.storage.sweep_store.location import Location
 
 
 def flip_a_bit(path):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from sweeps import assert_same_aggregates, assert_true_values, command, files, open_plainly, run
 
 import capsweep
-from capsweep.pipeline.parts import Part
-from capsweep.storage.spans import Spans, union
+from capsweep.pipeline.request.parts import Part
+from capsweep.storage.sweep_store.spans import Spans, union
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)

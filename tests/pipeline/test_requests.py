@@ -11,9 +11,9 @@ from sweeps import SMALL_FLAGS, command, files
 
 import capsweep
 from capsweep.pipeline.cli import run as run_command
-from capsweep.pipeline.sweep import parse_request
-from capsweep.pipeline.sweep_file import KEYS, read_sweep_file
-from capsweep.pipeline.sweep_values import parse_duration, parse_numbers
+from capsweep.pipeline.request.sweep import parse_request
+from capsweep.pipeline.request.sweep_file import KEYS, read_sweep_file
+from capsweep.pipeline.request.values import parse_duration, parse_numbers
 
 
 def test_every_argument_is_a_flag_and_a_key():

@@ -15,10 +15,10 @@ from sweeps import (
 )
 
 import capsweep
-from capsweep.pipeline import reading
 from capsweep.pipeline.execution import driver, memory, task
-from capsweep.storage import columns
-from capsweep.workers.experiment import Experiment
+from capsweep.pipeline.results import reading
+from capsweep.storage.sweep_store import columns
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 
 
@@ -228,7 +228,7 @@ def test_memory_lowers_the_number_of_samples_at_once(intercept, shard_samples, m
 
 
 def test_theory_curves_survive_a_run_and_wait_for_the_lock(store, intercept, monkeypatch):
-    monkeypatch.setattr("capsweep.storage.locking.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("capsweep.storage.sweep_store.locking.PATIENCE_SECONDS", 0)
     curves = xr.Dataset({"q": ("load", [0.1, 0.2])}, {"load": [1.0, 2.0]}, {"kappa": 0.0})
     assert reading.read_theory(store) is None
     assert reading.write_theory(store, curves)

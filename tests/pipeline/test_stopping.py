@@ -14,7 +14,7 @@ from sweeps import RUN, assert_same_aggregates, assert_true_values, command, run
 import capsweep
 from capsweep.pipeline.execution import task
 from capsweep.pipeline.execution.threads import Threads
-from capsweep.pipeline.sweep import parse_request
+from capsweep.pipeline.request.sweep import parse_request
 
 AIMING = {"samples": None, "patterns": "binary", "target_error": [0.004, 0.008]}
 

@@ -6,9 +6,9 @@ import fsspec
 import pytest
 from zarr.storage import MemoryStore
 
-from capsweep.storage import locking
-from capsweep.storage.location import Location
-from capsweep.storage.locking import StoreBusy, is_being_written, write_lock
+from capsweep.storage.sweep_store import locking
+from capsweep.storage.sweep_store.location import Location
+from capsweep.storage.sweep_store.locking import StoreBusy, is_being_written, write_lock
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from capsweep.storage.spans import Spans
+from capsweep.storage.sweep_store.spans import Spans
 
 ranges = st.lists(st.builds(range, st.integers(0, 30), st.integers(0, 30)), max_size=5)
 

@@ -11,7 +11,7 @@ from scipy.special import entr, ndtr
 
 from capsweep.theory import replica
 from capsweep.theory.replica._decoder import branch_votes, tree_votes
-from capsweep.workers.networks import parse_network
+from capsweep.workers.model.networks import parse_network
 
 approx = pytest.approx
 

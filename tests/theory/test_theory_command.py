@@ -17,9 +17,9 @@ from capsweep.pipeline.curves import stage, tables
 from capsweep.pipeline.curves.variables import LONG_NAMES
 from capsweep.pipeline.figures.gallery import paper_figures
 from capsweep.pipeline.figures.style import NothingToDraw, offscreen_axes
-from capsweep.pipeline.reading import write_theory
-from capsweep.storage.location import Location
-from capsweep.storage.locking import write_lock
+from capsweep.pipeline.results.reading import write_theory
+from capsweep.storage.sweep_store.location import Location
+from capsweep.storage.sweep_store.locking import write_lock
 from capsweep.theory import replica, upstart
 
 approx = pytest.approx

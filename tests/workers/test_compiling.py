@@ -13,7 +13,7 @@ import pytest
 import capsweep
 
 DRAW = """
-from capsweep.workers.streams import draw_patterns
+from capsweep.workers.model.streams import draw_patterns
 total = draw_patterns(0, True, 9, 0, 5)[0].sum()
 print(total, "loaded" if draw_patterns.stats.cache_hits else "compiled")
 """
@@ -49,21 +49,21 @@ def test_a_contended_damaged_or_stale_cache_only_costs_a_compile(tmp_path):
         cached.write_bytes(damaged)
         assert output_of(start(DRAW, tmp_path)) == f"{TOTAL} compiled"
 
-    callee = tmp_path / "capsweep" / "workers" / "intrinsics.py"
+    callee = tmp_path / "capsweep" / "workers/compiling/intrinsics.py"
     callee.write_text(callee.read_text().replace("wide(64)", "wide(63)"))
     total, how = output_of(start(DRAW, tmp_path)).split()
     assert (int(total) != TOTAL, how) == (True, "compiled")
 
 
 SHARD = """
-from capsweep.workers.experiment import Experiment
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 wanted = {"storable": (), "k_opt": (35, 70)}
 shard = compute_shard(Experiment(patterns="gaussian"), 39, range(30), wanted)
 values = str([array.tolist() for array in shard.values()])
 """
 ASSEMBLY = """
-from capsweep.workers.masks.batches import fill_batch
+from capsweep.workers.engines.masks.batches import fill_batch
 print(values, *fill_batch.inspect_asm().values(), sep="\\n")
 """
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import capsweep
-from capsweep.workers.masks import dispatch, sizes
+from capsweep.workers.engines.masks import dispatch, sizes
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import capsweep
-from capsweep.workers.experiment import Experiment
 from capsweep.workers.measures import check_request
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard, fingerprint, warm_up
 
 

@@ -1,0 +1,1 @@
+"""From per-sample values to running sums, estimates and the root dataset."""

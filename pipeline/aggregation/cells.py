@@ -1,0 +1,183 @@
+"""Running sums of one measure at one (N, P), in memory that does not grow with Q."""
+
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...workers.model.experiment import Experiment
+from ...workers.model.networks import parse_network
+
+K_OPT_BINS = 400
+QUANTILE_LEVELS = (0.1, 0.25, 0.5, 0.75, 0.9)
+
+# Quantiles of Z are exact up to 2^12 solutions, and good to one part in 2^12 above.
+_SIGNIFICANT_BITS = 12
+
+
+class Moments:
+    """Mean and variance along the first axis. What too few values leave open is NaN."""
+
+    def __init__(self, shape: tuple[int, ...] = ()) -> None:
+        self.count = 0
+        self._mean = np.zeros(shape)
+        self._squares = np.zeros(shape)
+
+    def add(self, values: NDArray) -> None:
+        if len(values) == 0:
+            return
+        values = values.astype(np.float64)
+        mean, total = values.mean(axis=0), self.count + len(values)
+        shift = mean - self._mean
+        self._squares += ((values - mean) ** 2).sum(axis=0)
+        self._squares += shift**2 * (self.count * len(values) / total)
+        self._mean += shift * (len(values) / total)
+        self.count = total
+
+    @property
+    def mean(self) -> NDArray:
+        return self._mean * (1 if self.count else np.nan)
+
+    @property
+    def variance(self) -> NDArray:
+        return self._squares / (self.count - 1 if self.count > 1 else np.nan)
+
+    @property
+    def stderr(self) -> NDArray:
+        return np.sqrt(self.variance / max(self.count, 1))
+
+
+class Row:
+    """A measure with one number a sample. Subclasses add what is special to theirs."""
+
+    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+        self.N = N
+        self.samples = 0
+        self.moments = Moments()
+
+    def add(self, values: NDArray) -> None:
+        self.samples += len(values)
+        self.moments.add(self._numbers(values))
+
+    def aggregates(self) -> dict[str, Any]:
+        """The cell's root variables, named without the measure's prefix."""
+        return {
+            "mean": self.moments.mean,
+            "stderr": self.moments.stderr,
+            "var": self.moments.variance,
+            "samples": self.samples,
+        }
+
+    def _numbers(self, values: NDArray) -> NDArray:
+        return values
+
+    def _unless_empty(self, values: NDArray) -> NDArray:
+        return values if self.samples else np.full(values.shape, np.nan)
+
+
+def k_opt_edges(experiment: Experiment, N: int) -> NDArray:
+    """Bin edges fixed by the experiment and N alone. Zero is one of them."""
+    n = parse_network(experiment.network).branch_size(N)
+    steps = np.arange(K_OPT_BINS + 1) - K_OPT_BINS // 2
+    if experiment.patterns == "binary":
+        return steps * (2 / n)  # one bin round each possible value, an odd multiple of 1/n
+    # K_opt shrinks like 1/√n, and the two outermost bins take whatever lies further out.
+    edges = steps / steps[-1] * min(1.0, 2 / math.sqrt(n))
+    edges[[0, -1]] = -1, 1
+    return edges
+
+
+class KOptRow(Row):
+    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+        super().__init__(experiment, N, P)
+        self._inner_edges = k_opt_edges(experiment, N)[1:-1]
+        self._hist = np.zeros(K_OPT_BINS, np.int64)
+
+    def add(self, values: NDArray) -> None:
+        super().add(values)
+        bins = np.searchsorted(self._inner_edges, values, side="right")
+        self._hist += np.bincount(bins, minlength=K_OPT_BINS)
+
+    def aggregates(self) -> dict[str, Any]:
+        return super().aggregates() | {"hist": self._unless_empty(self._hist)}
+
+
+class MinErrorsRow(Row):
+    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+        super().__init__(experiment, N, P)
+        self._hist = np.zeros(P + 1, np.int64)
+
+    def add(self, values: NDArray) -> None:
+        super().add(values)
+        self._hist += np.bincount(values, minlength=len(self._hist))
+
+    def aggregates(self) -> dict[str, Any]:
+        return super().aggregates() | {"hist": self._unless_empty(self._hist)}
+
+
+class SolutionsRow(Row):
+    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+        super().__init__(experiment, N, P)
+        self._seen: Counter[float] = Counter()
+
+    def add(self, values: NDArray) -> None:
+        super().add(values)
+        mantissa, exponent = np.frexp(values.astype(np.float64))
+        leading = np.round(np.ldexp(mantissa, _SIGNIFICANT_BITS))
+        Z, counts = np.unique(np.ldexp(leading, exponent - _SIGNIFICANT_BITS), return_counts=True)
+        self._seen.update(dict(zip(Z.tolist(), counts.tolist(), strict=True)))
+
+    def aggregates(self) -> dict[str, Any]:
+        # The number of samples below a true quantile is binomial, which gives the interval.
+        levels = np.array(QUANTILE_LEVELS)
+        rank = self.samples * levels
+        spread = np.sqrt(rank * (1 - levels))
+        ranks = [np.ceil(rank), np.round(rank + 0.5 - spread), np.round(rank + 0.5 + spread)]
+        ranks[1] = np.minimum(ranks[1], ranks[0] - 1)
+        ranks[2] = np.maximum(ranks[2], ranks[0] + 1)
+        middle, low, high = self._unless_empty(self._entropy_at(np.array(ranks)))
+        return super().aggregates() | {"entropy": middle, "entropy_low": low, "entropy_high": high}
+
+    def _entropy_at(self, ranks: NDArray) -> NDArray:
+        """ln Z / N of the samples of these ranks. Past either end, Z is 0 or all 2^N."""
+        seen = sorted(self._seen)
+        last_ranks = np.cumsum([0, *(self._seen[Z] for Z in seen)])
+        Z = np.array([0.0, *seen, 2.0**self.N])[np.searchsorted(last_ranks, ranks)]
+        with np.errstate(divide="ignore"):
+            return np.log(Z) / self.N
+
+
+class OverlapRow(Row):
+    """Samples with at least two solutions count equally; the rest have no overlap."""
+
+    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+        super().__init__(experiment, N, P)
+        self._distribution = Moments((N + 1,))
+
+    def add(self, values: NDArray) -> None:
+        super().add(values)
+        self._distribution.add(values[values.any(axis=1)])
+
+    def aggregates(self) -> dict[str, Any]:
+        return super().aggregates() | {
+            "used": self.moments.count,
+            "distribution": self._distribution.mean,
+            "distribution_stderr": self._distribution.stderr,
+        }
+
+    def _numbers(self, values: NDArray) -> NDArray:
+        return values[values.any(axis=1)] @ np.linspace(1, -1, self.N + 1)
+
+
+_SPECIAL = {
+    "k_opt": KOptRow,
+    "min_errors": MinErrorsRow,
+    "solutions": SolutionsRow,
+    "overlap": OverlapRow,
+}
+
+
+def new_row(variable: str, experiment: Experiment, N: int, P: int) -> Row:
+    return _SPECIAL.get(variable, Row)(experiment, N, P)

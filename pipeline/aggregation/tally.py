@@ -1,0 +1,95 @@
+"""Running sums of one N, from which the root of a store follows at a cost independent of Q."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...storage.sweep_store.variables import ROW_VARIABLES
+from ...workers.model.experiment import MAX_PATTERNS, Experiment
+from . import estimates
+from .cells import Row, new_row
+from .covariance import RowCovariance
+
+# Samples read at once, which bounds the memory of catching up with a large store.
+_BLOCK = 65536
+
+
+class Source(Protocol):
+    """The per-sample values of one N. P is None for p_max."""
+
+    def rows(self, variable: str, /) -> Sequence[int]: ...
+
+    def finished(self, variable: str, P: int | None, /) -> int: ...
+
+    def read(self, variable: str, P: int | None, start: int, stop: int, /) -> NDArray: ...
+
+
+class Tally:
+    def __init__(self, experiment: Experiment, N: int) -> None:
+        self.experiment = experiment
+        self.N = N
+        self.p_max_hist = np.zeros(MAX_PATTERNS + 1, np.int64)
+        self.rows: dict[str, dict[int, Row]] = {variable: {} for variable in ROW_VARIABLES}
+        self.k_opt_fit = estimates.KOptFit()
+        self._covariance = RowCovariance()
+        self._from_p_max: dict[str, tuple[float, float]] | None = None
+
+    def catch_up(self, source: Source) -> None:
+        """Count the finished samples that have not been counted yet."""
+        for start, stop in _blocks(int(self.p_max_hist.sum()), source.finished("p_max", None)):
+            p_max = source.read("p_max", None, start, stop)
+            self.p_max_hist += np.bincount(p_max, minlength=len(self.p_max_hist))
+            self._from_p_max = None
+        for variable, rows in self.rows.items():
+            finished = {int(P): source.finished(variable, P) for P in source.rows(variable)}
+            for P in finished.keys() - rows.keys():
+                rows[P] = new_row(variable, self.experiment, self.N, P)
+            if variable == "k_opt":
+                self._catch_up_k_opt(source, finished)
+                continue
+            for P, length in finished.items():
+                for start, stop in _blocks(rows[P].samples, length):
+                    rows[P].add(source.read(variable, P, start, stop))
+
+    def capacity(self) -> dict[str, tuple[float, float]]:
+        """α_N and its standard error by each method; NaN where there is none."""
+        if self._from_p_max is None:
+            self._from_p_max = {
+                "half": estimates.half_capacity(self.p_max_hist, self.N),
+                "mean": estimates.mean_capacity(self.p_max_hist, self.N),
+            }
+        return self._from_p_max | {"k_opt": self.k_opt_fit.capacity}
+
+    def _catch_up_k_opt(self, source: Source, finished: dict[int, int]) -> None:
+        rows = self.rows["k_opt"]
+        missing = list(self._covariance.missing(finished))
+        for needed, first, last in missing:
+            for start, stop in _blocks(first, last):
+                values = np.stack([source.read("k_opt", P, start, stop) for P in needed])
+                self._covariance.add(needed, start, values)
+                for P, row_values in zip(needed, values, strict=True):
+                    if rows[P].samples == start:
+                        rows[P].add(row_values)
+        if missing:
+            self.k_opt_fit = self._fit_k_opt()
+
+    def _fit_k_opt(self) -> estimates.KOptFit:
+        rows = self.rows["k_opt"]
+        # A row of one sample has no variance, and would cost the whole fit its error.
+        least = min(2, max(row.samples for row in rows.values()))
+        used = sorted(P for P, row in rows.items() if row.samples >= least)
+        return estimates.fit_k_opt(
+            np.array(used) / self.N,
+            np.array([rows[P].moments.mean for P in used]),
+            np.array([rows[P].samples for P in used]),
+            self._covariance.of_means(used),
+        )
+
+
+def _blocks(start: int, stop: int) -> Iterator[tuple[int, int]]:
+    while start < stop:
+        end = min((start // _BLOCK + 1) * _BLOCK, stop)
+        yield start, end
+        start = end

@@ -1,0 +1,1 @@
+"""What a user asks for: arguments, sweep files, grids and parts."""

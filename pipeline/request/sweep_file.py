@@ -1,0 +1,59 @@
+"""Sweep files: TOML whose keys are the arguments of `run`."""
+
+import codecs
+import difflib
+import inspect
+import io
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .sweep import parse_request
+
+KEYS = tuple(inspect.signature(parse_request).parameters)
+
+
+def read_sweep_file(path: str) -> dict[str, Any]:
+    text = _read_text(path)
+    try:
+        # Numbers stay as they were written, to be read like those of the command line.
+        arguments = tomllib.loads(text, parse_float=str)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().split("\n")[-1]
+        raise InputError(
+            f"{path} is not valid TOML: {error} in {line[:60]!r}; write lines such as N = [9, 15], "
+            'kappa = -0.1 and alpha = "0.7:1.2:0.05", with plain quotes and spaces'
+        ) from None
+    for key, value in arguments.items():
+        if isinstance(value, dict):
+            raise InputError(f"{path} has a table [{key}]: put plain keys at the top of the file")
+        if key not in KEYS:
+            raise InputError(f"{path} has the unknown key {key!r}: {_suggestion(key)}")
+        if isinstance(value, str) and re.search(r"[\0-\x1f]", value):
+            raise InputError(
+                f"{path} has a control character in {key} = {value!r}: put a path with "
+                "backslashes in single quotes"
+            )
+    return arguments
+
+
+def _read_text(path: str) -> str:
+    try:
+        data = Path(path).read_bytes()
+        # Windows PowerShell and Notepad's "Unicode" write UTF-16.
+        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return io.TextIOWrapper(io.BytesIO(data), "utf-16" if is_utf16 else "utf-8-sig").read()
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror}): give a TOML file") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path} is not UTF-8 text at line {line}: save it as UTF-8") from None
+
+
+def _suggestion(key: str) -> str:
+    spellings = {known.lower(): known for known in KEYS} | {"q": "samples"}
+    close = difflib.get_close_matches(key.lower(), spellings, n=1)
+    return f"did you mean {spellings[close[0]]!r}?" if close else f"use {', '.join(KEYS)}"

@@ -1,0 +1,120 @@
+"""Numbers, lists, ranges and durations, from text or from Python values."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from ..errors import InputError
+
+MAX_VALUES = 10_000
+
+_UNITS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+
+
+def parse_numbers(text: str) -> list[float]:
+    """Numbers and `start:stop:step` ranges, which include their end, between commas or spaces.
+
+    >>> parse_numbers("0.5, 0.7:0.9:0.1")
+    [0.5, 0.7, 0.8, 0.9]
+    >>> parse_numbers("9:21:6")
+    [9, 15, 21]
+    """
+    items = re.split(r"[\s,]+", re.sub(r"\s*:\s*", ":", text.strip().strip("[]").strip(", ")))
+    values = [value for item in items for value in _expand(item)]
+    return [int(value) if value == int(value) else float(value) for value in values]
+
+
+def _expand(item: str) -> list[Decimal]:
+    fields = [_decimal(field) for field in item.split(":")]
+    if len(fields) == 1:
+        return fields
+    if len(fields) != 3 or fields[2] <= 0 or fields[1] < fields[0]:
+        raise InputError(f"{item!r} is no range: write start:stop:step, rising, as in 9:45:6")
+    start, stop, step = fields
+    if stop - start >= MAX_VALUES * step:
+        raise InputError(f"{item!r} has more than {MAX_VALUES} values: take a larger step")
+    return [start + step * index for index in range(int((stop - start) // step) + 1)]
+
+
+def _decimal(text: str) -> Decimal:
+    try:
+        value = Decimal(text.replace("−", "-"))
+        if value.is_finite() and math.isfinite(value):
+            return value
+    except InvalidOperation:
+        pass
+    raise InputError(f"{text!r} is not a finite number: write values such as 9,15 or 0.7:1.2:0.05")
+
+
+def numbers(name: str, value: Any) -> list[float]:
+    """A scalar, a text, or a sequence or array of those, as a list of at least one number."""
+    if hasattr(value, "__array__"):
+        value = value.__array__().ravel()
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    try:
+        # Through text, so that a float32 0.7 is 0.7, and True is not 1.
+        found = [n for item in (value if is_list else [value]) for n in parse_numbers(str(item))]
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    if not 0 < len(found) <= MAX_VALUES:
+        raise InputError(f"{name} has {len(found)} values: give from 1 to {MAX_VALUES}")
+    return found
+
+
+def whole_numbers(name: str, value: Any, *, least: int, most: float = math.inf) -> list[int]:
+    found = numbers(name, value)
+    if grouped := re.search(r"\d+\.000\b", str(value)):
+        raise InputError(f"{name} = {grouped[0]} may mean thousands: write it without the point")
+    for number in found:
+        if not isinstance(number, int) or number < least:
+            raise InputError(f"{name} = {number} is not possible: use whole numbers from {least}")
+        if number > most:
+            raise InputError(f"{name} = {number} is too many: use at most {most:g}")
+    return list(map(int, found))
+
+
+def positive_numbers(name: str, value: Any) -> list[float]:
+    found = numbers(name, value)
+    if min(found) <= 0:
+        raise InputError(f"{name} = {min(found)} is not possible: use positive numbers")
+    return list(map(float, found))
+
+
+def single(name: str, found: list) -> Any:
+    if len(found) != 1:
+        raise InputError(f"{name} has {len(found)} values: give one, with a point for decimals")
+    return found[0]
+
+
+def parse_duration(name: str, value: Any) -> float:
+    """Seconds from a number, a timedelta, `90m`, `1h30m`, `1:30:00` or `2-12:00:00`.
+
+    >>> parse_duration("time_limit", "1h30m"), parse_duration("time_limit", "1-00:00:10")
+    (5400.0, 86410.0)
+    """
+    text = str(value.total_seconds() if isinstance(value, timedelta) else value).strip().lower()
+    term = r"(\d*\.?\d+(?:e[-+]?\d+)?)\s*(sec|min|[smhd]|$)\s*"
+    seconds = 0.0
+    if clock := re.fullmatch(r"(?:(\d+)-)?(\d+):(\d\d):(\d\d)", text):
+        fields = zip(clock.groups("0"), ("d", "h", "m", "s"), strict=True)
+        seconds = sum(float(count) * _UNITS[unit] for count, unit in fields)
+    elif re.fullmatch(f"(?:{term})+", text):
+        seconds = sum(float(count) * _UNITS[unit] for count, unit in re.findall(term, text))
+    if not 0 < seconds < math.inf:
+        raise InputError(f"{name} = {value} is no positive duration: write 90, 30m, 12h or 1:30:00")
+    return seconds
+
+
+def format_duration(seconds: float) -> str:
+    """Two or three digits in the unit that suits them.
+
+    >>> format_duration(5400)
+    '90 min'
+    """
+    for unit, length in ("years", 31_557_600), ("days", 86400), ("h", 3600), ("min", 60):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.3g} {unit}"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"

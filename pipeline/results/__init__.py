@@ -1,0 +1,1 @@
+"""What is done with a store besides running: open, status and merge."""

@@ -1,0 +1,141 @@
+"""The union of stores of one experiment, such as the parts of a job array."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from ...storage.sweep_store.ledger import Row
+from ...storage.sweep_store.location import Location, StoreLike
+from ...storage.sweep_store.samples import SampleGroup
+from ...storage.sweep_store.spans import Spans, union
+from ...storage.sweep_store.store import Store, check_destination, writing
+from ...workers.measures import seconds_per_sample
+from ..aggregation.aggregates import Aggregates
+from ..errors import InputError, checking_input
+from ..request.parts import Part
+from ..request.sweep import experiment_of, wanted_of
+from .reading import load, warn_of_damage
+
+# One witness of many: equal p_max with other weights is no conflict.
+_NOT_UNIQUE = {"weights"}
+_BYTES_AT_ONCE = 2**24
+
+
+def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
+    """Add the sources' samples to the destination, and return a line for each hole left."""
+    locks = {f"{source}.lock" for source in sources}  # A shell's `parts/*` brings them along.
+    stores = [load(source) for source in sources if str(source) not in locks]
+    identity = stores[0].identity
+    with checking_input():
+        location = Location(destination)
+        for store in stores[1:]:
+            store.require(identity, str(stores[0].location))
+        check_destination(location, identity, str(stores[0].location))
+    for store in stores:
+        store.survey()
+        warn_of_damage(store, "merging the rest")
+    _refuse_conflicts(stores)
+    with checking_input(), writing(location, identity) as merged:
+        if merged.groups:
+            _refuse_conflicts([merged, *stores])
+        merged.set_attribute("part", None)
+        for store in stores:
+            _make_room(merged, store)
+        merged.commit()
+        merged.clear_debris()
+        for store in stores:
+            for N, group in store.groups.items():
+                _copy(group, merged.groups[N])
+        Aggregates(merged).publish()
+        merged.commit()
+    return _holes(merged, stores)
+
+
+def _refuse_conflicts(stores: Sequence[Store]) -> None:
+    seen: dict[tuple[int, Row], Spans] = defaultdict(Spans)
+    for index, store in enumerate(stores):
+        for N, row in ((N, row) for N, it in store.groups.items() for row in it.ledger.asked):
+            done = store.groups[N].done[row]
+            # The parts of an array do not overlap, so a thousand need not be compared in pairs.
+            if done & seen[N, row]:
+                for other in stores[:index]:
+                    _refuse_conflict(store, other, N, row)
+            seen[N, row] |= done
+
+
+def _refuse_conflict(store: Store, other: Store, N: int, row: Row) -> None:
+    if N not in other.groups:
+        return
+    for sample in _differences(store.groups[N], other.groups[N], row):
+        raise InputError(
+            f"{store.location} and {other.location} conflict: at N = {N}, sample {sample}, they "
+            f"hold different values of {row}; leave out the faulty one and compute it again"
+        )
+
+
+def _differences(one: SampleGroup, other: SampleGroup, row: Row) -> Iterator[int]:
+    for batch in _batches(one.done[row] & other.done[row], one.sample_bytes(row)):
+        for variable in set(row.variables) - _NOT_UNIQUE:
+            pieces = (group.read_spans(variable, row.P, batch) for group in (one, other))
+            for samples, mine, theirs in zip(batch, *pieces, strict=True):
+                differs = (mine != theirs).reshape(len(samples), -1).any(axis=1)
+                yield from (samples[index] for index in np.flatnonzero(differs))
+
+
+def _batches(spans: Spans, sample_bytes: int) -> Iterator[list[range]]:
+    """Ranges, in lists that are small enough to hold in memory."""
+    most = max(1, _BYTES_AT_ONCE // sample_bytes)
+    pieces = (span[first : first + most] for span in spans for first in range(0, len(span), most))
+    return (list(batch) for _, batch in groupby(pieces, lambda piece: piece.start // most))
+
+
+def _make_room(merged: Store, store: Store) -> None:
+    for N, group in store.groups.items():
+        ledger = group.ledger
+        seconds = seconds_per_sample(experiment_of(store.attrs), N, wanted_of(ledger.asked))
+        merged.group(N).extend(ledger.alpha, ledger.asked, seconds)
+
+
+def _copy(source: SampleGroup, target: SampleGroup) -> None:
+    held = copied = 0
+    for row in source.ledger.asked:
+        new = source.done[row] - target.done[row]
+        held, copied = held + source.done[row].count, copied + new.count
+        for batch in _batches(new, source.sample_bytes(row)):
+            pieces = [source.read_spans(variable, row.P, batch) for variable in row.variables]
+            for samples, *values in zip(batch, *pieces, strict=True):
+                target.add(row, samples, dict(zip(row.variables, values, strict=True)))
+            target.save()
+    # Time is counted once, however often a store is merged.
+    target.ledger.cpu_seconds += source.ledger.cpu_seconds * copied / max(held, 1)
+    target.ledger.slowness = target.ledger.slowness or source.ledger.slowness
+
+
+def _holes(merged: Store, stores: Sequence[Store]) -> list[str]:
+    holes = {
+        N: hole
+        for N, group in merged.groups.items()
+        if (hole := union(Spans([range(Q)]) - group.done[r] for r, Q in group.ledger.asked.items()))
+    }
+    lines = [f"N = {N} lacks {hole.count} samples ({hole})" for N, hole in holes.items()]
+    parts = {Part.parse(store.attrs["part"]) for store in stores if "part" in store.attrs}
+    if not holes:
+        return []
+    if len({part.total for part in parts}) != 1:
+        return [*lines, f"run the sweep on {merged.location} to fill the holes"]
+    return [*lines, f"rerun {_parts_to_rerun(union(holes.values()), parts)}, then merge again"]
+
+
+def _parts_to_rerun(hole: Spans, merged: set[Part]) -> str:
+    total, numbers = next(iter(merged)).total, {part.number for part in merged}
+    first = 0 if 0 in numbers else 1
+    names = [
+        f"--part {Part(number, total)}"
+        for number in range(first, first + total)
+        if Part(number, total).samples(hole.edges[-1]) & hole
+    ]
+    if names[-1].endswith(f" {total}/{total}") and total not in numbers:
+        names[-1] += f" (that is 0/{total}, counting from 0)"
+    return ", ".join(names)

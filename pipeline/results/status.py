@@ -1,0 +1,78 @@
+"""What a store holds, what is left of all that was asked of it, and the time that will take."""
+
+from typing import Any
+
+from ...storage.sweep_store.location import StoreLike
+from ...storage.sweep_store.locking import is_being_written
+from ...storage.sweep_store.samples import SampleGroup
+from ...storage.sweep_store.spans import Spans, union
+from ...workers.measures import MEASURES, seconds_per_sample
+from ...workers.model.experiment import Experiment
+from ..execution.backlog import stretches
+from ..request.parts import WHOLE, Part
+from ..request.sweep import experiment_of, wanted_of
+from .reading import load
+
+
+def status(store: StoreLike) -> dict[str, Any]:
+    """Plain data, as `capsweep status --json` prints it."""
+    found = load(store)
+    found.survey(quick=True)
+    part = Part.parse(found.attrs["part"]) if "part" in found.attrs else WHOLE
+    sizes = [_size(group, experiment_of(found.attrs), part) for group in found.groups.values()]
+    core_seconds = sum(size["core_seconds_left"] for size in sizes)
+    threads = max((group.ledger.threads or 1 for group in found.groups.values()), default=1)
+    return {
+        "store": str(found.location),
+        **found.identity,
+        "part": found.attrs.get("part"),
+        "alpha": sorted({alpha for group in found.groups.values() for alpha in group.ledger.alpha}),
+        "running": is_being_written(found.location),
+        "complete": not any(size["left"] for size in sizes),
+        "sizes": sizes,
+        "core_seconds_left": core_seconds,
+        "workers": threads,
+        "seconds_left": core_seconds / threads,
+        "damage": found.damage(),
+    }
+
+
+def _size(group: SampleGroup, experiment: Experiment, part: Part) -> dict[str, Any]:
+    ledger = group.ledger
+    shares = {row: part.samples(Q) for row, Q in ledger.asked.items()}
+    missing = {row: share - group.done[row] for row, share in shares.items()}
+    asked = union(shares.values())
+    left = union(missing.values()).count
+    # Samples that a target error is expected to take, beyond those asked for so far.
+    later = max(0, ledger.target_expected - asked.count)
+
+    def modelled(rows: tuple) -> float:
+        return seconds_per_sample(experiment, group.N, wanted_of(rows))
+
+    work = [(len(samples), rows) for samples, rows in stretches(missing)]
+    work += [(later, tuple(ledger.asked))] if later else []
+    slowness = ledger.slowness or 1.0
+    return {
+        "N": group.N,
+        "samples": asked.count + later,
+        "done": asked.count - left,
+        "left": left + later,
+        "measure": {
+            name: _measure(name, shares, missing)
+            for name in MEASURES
+            if any(row.measure == name for row in shares)
+        },
+        "target_error": ledger.target_error,
+        "cpu_seconds": ledger.cpu_seconds,
+        "core_seconds_left": slowness * sum(count * modelled(rows) for count, rows in work),
+    }
+
+
+def _measure(name: str, shares: dict[Any, Spans], missing: dict[Any, Spans]) -> dict[str, Any]:
+    rows = [row for row in shares if row.measure == name]
+    asked = union(shares[row] for row in rows).count
+    return {
+        "P": list(wanted_of(rows)[name]),
+        "samples": asked,
+        "done": asked - union(missing[row] for row in rows).count,
+    }

@@ -1,0 +1,154 @@
+"""From a request to stored values."""
+
+import math
+import warnings
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import xarray as xr
+from numpy.typing import ArrayLike
+from zarr.storage import MemoryStore
+
+from ...storage.sweep_store.location import Location, StoreLike
+from ...storage.sweep_store.spans import Spans, union
+from ...storage.sweep_store.store import Store, check_destination, writing
+from ..errors import checking_input
+from ..execution.backends import open_backend
+from ..execution.console import progress_display, say
+from ..execution.driver import Driver
+from ..execution.job import Job
+from ..execution.stopping import Stop, Watch
+from ..request.sweep import Settings, Sweep, parse_request
+from ..results.reading import warn_of_damage
+
+# The exit status of the command, and of a script that gets SIGTERM inside `run`.
+WORK_LEFT = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    store: Store
+    # Why the run ended early, if it did; a failure comes with no `stop`.
+    stop: Stop | None
+    # What is left and what to do about it, or None if the request was met.
+    shortfall: str | None
+
+
+def run(
+    N: ArrayLike,
+    *,
+    alpha: ArrayLike | None = None,
+    samples: ArrayLike | None = None,
+    patterns: str = "binary",
+    measure: str | list[str] | tuple[str, ...] | None = None,
+    network: str = "committee:3",
+    kappa: float = 0.0,
+    seed: int = 0,
+    store: StoreLike | None = None,
+    scheduler: Any = None,
+    workers: int | None = None,
+    time_limit: float | str | None = None,
+    target_error: ArrayLike | None = None,
+    part: str | tuple[int, int] | None = None,
+    progress: bool = True,
+) -> xr.Dataset:
+    """Compute what the store lacks of a sweep, and return its aggregates over (N, alpha).
+
+    N, alpha      Sizes and loads: scalars, sequences, arrays or text such as "9:45:6".
+                  By default alpha runs from 0.7 to 1.2 in steps of 0.05.
+    samples       Q, one for all or one for each N; by default 1000.
+    patterns      "binary" or "gaussian".
+    measure       Any of storable, k_opt, solutions, min_errors and overlap. By default
+                  storable, and for Gaussian patterns also k_opt.
+    network, kappa, seed
+                  With `patterns`, these make the experiment. A store holds one experiment.
+    store         A path, URL or Zarr store; None keeps nothing. However a run ends, even by
+                  SIGKILL, the same call resumes it and gives the values of an unbroken run.
+    scheduler     "threads", "processes", a `distributed.Client`, or a scheduler's address or
+                  file. By default the active Client, else threads.
+    workers       How many threads or processes; by default one for each core.
+    time_limit    Seconds, or text such as "12h". Then `run` warns and returns what it has.
+    target_error  Draw samples until α_N has this standard error, one for all or one for each
+                  N. `samples` is then the cap, and there is none by default.
+    part          "i/n": only the i-th of n shares of the samples, for `capsweep merge`.
+    progress      Whether to show progress on stderr.
+
+    Bad input raises ValueError before anything is written. If shards keep failing, the rest
+    is finished and stored, and RuntimeError names them.
+
+    >>> ds = run(N=9, alpha=[0.5, 1.0], samples=20, progress=False)
+    >>> ds.f.dims, ds.P.values.tolist()
+    (('N', 'alpha'), [[5, 9]])
+    """
+    outcome = execute(*parse_request(**locals()))
+    if outcome.stop in (Stop.INTERRUPTED, Stop.TERMINATED):
+        if outcome.shortfall:
+            say(outcome.shortfall)
+        raise KeyboardInterrupt if outcome.stop is Stop.INTERRUPTED else SystemExit(WORK_LEFT)
+    if outcome.shortfall and not outcome.stop:
+        raise RuntimeError(outcome.shortfall)
+    if outcome.shortfall:
+        warnings.warn(outcome.shortfall, RuntimeWarning, stacklevel=2)
+    return outcome.store.root_dataset()
+
+
+def execute(sweep: Sweep, settings: Settings) -> Outcome:
+    watch = Watch(settings.time_limit)
+    with ExitStack() as stack:
+        with checking_input():
+            location = Location(MemoryStore() if settings.store is None else settings.store)
+            check_destination(location, sweep.identity)
+        backend = stack.enter_context(open_backend(sweep, settings))
+        with checking_input():
+            store = stack.enter_context(writing(location, sweep.identity))
+        warn_of_damage(store, "computing again those that this run asks for")
+        _mark_part(store, sweep)
+        driver = Driver(sweep, store, backend, watch)
+        driver.prepare()
+        with watch.catching_signals(), progress_display(settings.progress) as display:
+            driver.run(display)
+        stop = watch.stop
+    jobs = list(driver.jobs.values())
+    _warn_of_missed_targets(jobs)
+    shortfall = _shortfall(jobs, stop, kept=settings.store is not None)
+    failed = stop is Stop.TIME_LIMIT and any(job.failures for job in jobs)
+    return Outcome(store, None if failed else stop, shortfall)
+
+
+def _mark_part(store: Store, sweep: Sweep) -> None:
+    """A store is a part as long as only that part has run in it."""
+    part = sweep.part and str(sweep.part)
+    store.set_attribute(
+        "part", part if not store.groups or store.attrs.get("part") == part else None
+    )
+
+
+def _warn_of_missed_targets(jobs: list[Job]) -> None:
+    for job in jobs:
+        N, target = job.size.N, job.size.target_error
+        if target is None or job.aiming or job.failures or job.error <= target:
+            continue
+        found = f"an error of {job.error:.2g}, not {target:g}: raise the cap on samples"
+        if math.isnan(job.error):
+            found = "no estimate to aim with: use more samples, or a grid that brackets α_N"
+        warnings.warn(f"N = {N} ended at Q = {job.Q} with {found}", RuntimeWarning, stacklevel=4)
+
+
+def _shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str | None:
+    left = [
+        f"N = {job.size.N}, " + (f"samples {missing}" if missing else "more samples for its target")
+        for job in jobs
+        if (missing := union(job.missing().values())) or job.aiming
+    ]
+    if not left:
+        return None
+    causes = [stop.value] if stop else []
+    for job in jobs:
+        if job.failures:
+            failed = Spans(shard.samples for shard, _ in job.failures)
+            causes.append(
+                f"N = {job.size.N}, samples {failed} kept failing ({job.failures[-1][1]})"
+            )
+    remedy = "the rest is stored, and the same command resumes" if kept else "there is no store"
+    return f"{'; '.join(causes) or 'shards ended early'}. Left: {'; '.join(left)}; {remedy}"

@@ -1,0 +1,96 @@
+"""Writing one sample, or a set of them, in the form that the file's name asks for."""
+
+import gzip
+import io
+import sys
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .reading import STANDARD_STREAM
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " ", ".dat": " "}
+
+
+def check_destination(path: str, *, overwrite: bool) -> None:
+    """Refuse, before any work, a path that cannot or should not be written."""
+    if path == STANDARD_STREAM:
+        return
+    if _form(path) not in (*_SEPARATORS, ".npy", ".npz"):
+        raise ValueError(
+            f"{path}: unknown kind of file: end the name in .npz, .npy, "
+            f"or {', '.join(_SEPARATORS)} with or without .gz"
+        )
+    if Path(path).is_dir():
+        raise ValueError(f"{path} is a folder: give the name of a file")
+    if not Path(path).parent.is_dir():
+        raise ValueError(f"there is no folder {Path(path).parent}: create it first")
+    if Path(path).exists() and not overwrite:
+        raise ValueError(f"{path} exists: choose another name, or replace it with --force")
+
+
+def holds_sets(path: str) -> bool:
+    return _form(path) == ".npz"
+
+
+def write_sample(path: str, xi: NDArray, labels: NDArray, labels_file: str | None = None) -> None:
+    """Labels go to their own file if one is named, else to an array or a last column."""
+    if labels_file is None:
+        _write_parts(path, {"xi": xi, "labels": labels})
+    else:
+        _write_parts(path, {"xi": xi})
+        _write_parts(labels_file, {"labels": labels})
+
+
+def write_set(path: str, arrays: Mapping[str, Any]) -> None:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **arrays)
+    _write_bytes(path, buffer.getvalue())
+
+
+def _form(path: str) -> str:
+    if path == STANDARD_STREAM:
+        return ".csv"
+    unzipped = Path(path.lower().removesuffix(".gz")).suffix
+    return unzipped if unzipped in _SEPARATORS else Path(path.lower()).suffix
+
+
+def _write_parts(path: str, parts: dict[str, NDArray]) -> None:
+    if holds_sets(path):
+        write_set(path, parts)
+    elif _form(path) == ".npy":
+        buffer = io.BytesIO()
+        np.save(buffer, np.column_stack(list(parts.values())) if "xi" in parts else parts["labels"])
+        _write_bytes(path, buffer.getvalue())
+    else:
+        data = _text(parts, _SEPARATORS[_form(path)]).encode()
+        _write_bytes(path, gzip.compress(data, mtime=0) if path.lower().endswith(".gz") else data)
+
+
+def _text(parts: dict[str, NDArray], separator: str) -> str:
+    names = [f"x{i + 1}" for i in range(parts["xi"].shape[1])] if "xi" in parts else []
+    names += ["label"] if "labels" in parts else []
+    # As a comment, the header lets numpy.loadtxt and gnuplot read the file as it is.
+    lines = [("# " if separator == " " else "") + separator.join(names)]
+    for row in np.column_stack(list(parts.values())).tolist():
+        lines.append(separator.join(repr(value).removesuffix(".0") for value in row))
+    return "\n".join(lines) + "\n"
+
+
+def _write_bytes(path: str, data: bytes) -> None:
+    """All or nothing: a full disk leaves neither half a file nor a damaged older one."""
+    if path == STANDARD_STREAM:
+        sys.stdout.write(data.decode())
+        return
+    partial = Path(path).with_name(f"{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        partial.unlink(missing_ok=True)

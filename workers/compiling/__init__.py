@@ -1,0 +1,1 @@
+"""How kernels are compiled. Every use of Numba's internals is here."""

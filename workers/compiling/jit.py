@@ -1,0 +1,33 @@
+"""The ways in which kernels and their parts are compiled.
+
+Fast-math stays off everywhere: results must be the same to the last bit on every CPU.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import njit
+
+from .cache import attach_cache
+
+_PART = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """An entry point for Python. It releases the GIL and is kept compiled on disk."""
+    return attach_cache(njit(nogil=True, error_model="numpy", _nrt=True)(function))
+
+
+def allocating(function: Callable[..., Any]) -> Any:
+    """A part that creates or returns arrays."""
+    return njit(_nrt=True, **_PART)(function)
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    """A part that only uses the arrays it is given, and so need not count references to them."""
+    return njit(_nrt=False, **_PART)(function)
+
+
+def step(function: Callable[..., Any]) -> Any:
+    """A routine that is always inlined, so that a small named step in a hot loop costs nothing."""
+    return njit(_nrt=False, forceinline=True, **_PART)(function)

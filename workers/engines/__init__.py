@@ -1,0 +1,1 @@
+"""The exact searches, behind one interface."""

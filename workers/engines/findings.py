@@ -1,0 +1,54 @@
+"""Where a search leaves the solutions that it finds."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiling.intrinsics import is_raised
+from ..compiling.jit import step
+
+EVERY_SOLUTION = 2**63 - 1
+ALL_KEPT = 2**32
+
+
+class Findings(NamedTuple):
+    """A search reports each solution once. If it reports fewer than `enough`, there are no more."""
+
+    codes: NDArray[np.int64]  # (room, K): the solutions kept, as one code a branch
+    counts: NDArray[np.int64]  # (2,): solutions reported, and solutions kept
+    enough: int
+    # A solution is kept if its 32-bit hash under `key` is below `cutoff`. That thins them
+    # uniformly, and in the same way in whatever order they are found.
+    key: int
+    cutoff: int
+    stop: NDArray[np.uint8]
+
+
+@step
+def report(findings: Findings, codes: NDArray[np.int64]) -> None:
+    findings.counts[0] += 1
+    kept = findings.counts[1]
+    if kept == len(findings.codes):
+        return
+    digest = findings.key
+    for branch in range(codes.size):
+        digest = scramble(digest + codes[branch])
+    if digest & (ALL_KEPT - 1) < findings.cutoff:
+        for branch in range(codes.size):
+            findings.codes[kept, branch] = codes[branch]
+        findings.counts[1] += 1
+
+
+@step
+def is_over(findings: Findings) -> bool:
+    return findings.counts[0] >= findings.enough or is_raised(findings.stop)
+
+
+@step
+def scramble(word: int) -> int:
+    """The output function of SplitMix64: every bit of the result depends on every bit given."""
+    bits = np.uint64(word) + np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64(bits ^ (bits >> np.uint64(31))))

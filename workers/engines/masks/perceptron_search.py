@@ -1,0 +1,51 @@
+"""The search for a single branch: skip whole tiles that cannot hold a solution.
+
+A tile's weight vectors differ in a few weights only. A pattern that even the most favourable
+choice of those gets wrong is wrong for the whole tile, and most tiles have such patterns.
+"""
+
+import numpy as np
+
+from ...compiling.intrinsics import count_ones
+from ...compiling.jit import kernel
+from ...compiling.vectors import load, smallest, store, to_bits
+from ..findings import Findings, is_over, report
+from .problem import Problem, weight_of, words_for
+from .sizes import TILE
+from .tables import as_count, build_tables, count_errors, write_mask
+
+
+@kernel
+def search_perceptron(problem: Problem, findings: Findings) -> None:
+    P = problem.inputs.shape[1]
+    tables = build_tables(problem, findings.stop)
+    most_favourable = np.full(64 * words_for(P), -128, np.int8)
+    counts = np.empty(TILE, np.int8)
+    mask = np.empty((1, words_for(P)), np.int64)
+    codes = np.empty(1, np.int64)
+    allowed = as_count(problem.errors)
+
+    for tile in range(tables.tiles.shape[1]):
+        if is_over(findings):
+            return
+        for mu in range(P):
+            most_favourable[mu] = smallest(load(tables.tiles, (0, tile, mu, 0), TILE))
+        for left_code in range(tables.left.shape[1]):
+            certain_errors = 0
+            for mu in range(0, P, 64):
+                left = load(tables.left, (0, left_code, mu), 64)
+                certain_errors += count_ones(to_bits(load(most_favourable, mu, 64) > left))
+            if certain_errors > problem.errors:
+                continue
+            tile_counts = count_errors(tables, 0, tile, left_code)
+            if smallest(tile_counts) > allowed:
+                continue
+            store(counts, 0, tile_counts)
+            for lane in range(TILE):
+                if counts[lane] <= allowed:
+                    codes[0] = left_code << tables.right_bits | tile * TILE + lane
+                    write_mask(problem, tables, 0, codes[0], mask, 0)
+                    if weight_of(mask, 0) <= problem.errors:
+                        report(findings, codes)
+            if is_over(findings):
+                return

@@ -1,0 +1,163 @@
+"""Error masks from two half-tables of fields.
+
+A branch's weights are split into a left and a right half, with fields L and R. The branch is
+wrong where L + R <= threshold, that is where L < threshold + ½ − R. Both sides are tabulated as
+single bytes, so that a mask is one vector comparison. Rounding to bytes keeps order, so it can
+turn < or > into a tie but never into the opposite. Counts take a tie as no error, which only
+keeps extra candidates; `write_mask` settles each tie from the exact field.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from ...compiling.intrinsics import is_raised, lowest_one
+from ...compiling.jit import allocating, step
+from ...compiling.vectors import Vector, as_bytes, filled, load, minus_saturating, store, to_bits
+from ...model.samples import field_of
+from . import sizes
+from .problem import Problem, words_for
+from .sizes import TILE, TILE_BITS
+
+for _size in (sizes.right_bits, sizes.union_room, sizes.batch_room, sizes.key_bits):
+    register_jitable(_size)
+
+# Error counts are signed bytes that stick at the top of their range, again erring towards fewer.
+NO_ERRORS, MOST_ERRORS = -127, 127
+_LANES = 8
+
+
+class Tables(NamedTuple):
+    left: NDArray[np.int8]  # (K, left codes, 64·words)
+    right: NDArray[np.int8]  # (K, right codes, 64·words)
+    tiles: NDArray[np.int8]  # (K, right codes / TILE, P, TILE): `right` again, pattern by pattern
+    right_bits: int  # a code is (left code << right_bits) | right code
+
+
+@allocating
+def build_tables(problem: Problem, stop: NDArray[np.uint8]) -> Tables:
+    """They are left unfinished if `stop` is raised."""
+    K, P, n = problem.inputs.shape
+    width, right_bits = 64 * words_for(P), sizes.right_bits(n)
+    # The padding compares as a pattern that is always right.
+    left = np.full((K, 1 << (n - right_bits), width), 127, np.int8)
+    right = np.full((K, 1 << right_bits, width), -128, np.int8)
+    tiles = np.empty((K, 1 << (right_bits - TILE_BITS), P, TILE), np.int8)
+    for branch in range(K):
+        _tabulate_branch(problem, branch, right_bits, left[branch], right[branch], stop)
+        for tile in range(tiles.shape[1]):
+            if is_raised(stop):
+                break
+            rows = right[branch, tile * TILE : (tile + 1) * TILE]
+            for mu in range(P):
+                for lane in range(TILE):
+                    tiles[branch, tile, mu, lane] = rows[lane, mu]
+    return Tables(left, right, tiles, right_bits)
+
+
+@allocating
+def _tabulate_branch(
+    problem: Problem,
+    branch: int,
+    right_bits: int,
+    left: NDArray[np.int8],
+    right: NDArray[np.int8],
+    stop: NDArray[np.uint8],
+) -> None:
+    """Both sides are doubled, so that the ½ is whole and small whole fields never tie."""
+    _, P, n = problem.inputs.shape
+    padded = (P + _LANES - 1) // _LANES * _LANES
+    sides = np.zeros((2, padded), np.int64)
+    flips = np.zeros((n, padded), np.int64)
+    shifts = np.zeros(padded, np.int64)
+    for mu in range(P, padded):
+        sides[0, mu] = 1
+    for mu in range(P):
+        left_field = right_field = reach = 0
+        left_variance = right_variance = 1.0
+        for i in range(n):
+            value = problem.inputs[branch, mu, i]
+            reach += abs(value)
+            if i < right_bits:
+                right_field += value
+                right_variance += float(value) ** 2
+                flips[i, mu] = 4 * value
+            else:
+                left_field += value
+                left_variance += float(value) ** 2
+                flips[i, mu] = -4 * value
+        threshold = min(max(problem.thresholds[branch, mu], -reach - 1), reach)
+        # The bytes' range is spent where the two sides are most likely to be close.
+        share = left_variance / (left_variance + right_variance)
+        centre = int(threshold * share)
+        spread = math.sqrt(share * right_variance)
+        sides[0, mu] = 2 * (left_field - centre)
+        sides[1, mu] = 2 * (threshold - right_field - centre) + 1
+        while 6 * spread > 128.0 * (1 << shifts[mu]):
+            shifts[mu] += 1
+    _fill_rows(left, sides[0], flips[right_bits:], shifts, stop)
+    _fill_rows(right, sides[1], flips[:right_bits], shifts, stop)
+
+
+@step
+def _fill_rows(
+    table: NDArray[np.int8],
+    values: NDArray[np.int64],
+    flips: NDArray[np.int64],
+    shifts: NDArray[np.int64],
+    stop: NDArray[np.uint8],
+) -> None:
+    """Walk a half's codes in Gray-code order, and round each row of values to bytes."""
+    for visit in range(len(table)):
+        if is_raised(stop):
+            return
+        code = visit ^ visit >> 1
+        i = min(lowest_one(visit + 1), len(flips) - 1)
+        undoing = -(code >> i & 1)
+        for mu in range(0, values.size, _LANES):
+            row = load(values, mu, _LANES)
+            store(table, (code, mu), as_bytes(row, load(shifts, mu, _LANES)))
+            store(values, mu, row + ((load(flips, (i, mu), _LANES) ^ undoing) + -undoing))
+
+
+@step
+def errors_on(tables: Tables, branch: int, tile: int, left_code: int, mu: int) -> Vector:
+    """−1 for each of a tile's weight vectors that certainly gets this pattern wrong."""
+    left = tables.left[branch, left_code, np.uint64(mu)]
+    return load(tables.tiles, (branch, tile, mu, 0), TILE) > left
+
+
+@step
+def count_errors(tables: Tables, branch: int, tile: int, left_code: int) -> Vector:
+    """For each of a tile's weight vectors, NO_ERRORS plus at most its number of errors."""
+    counts = filled(NO_ERRORS, 8, TILE)
+    for mu in range(tables.tiles.shape[2]):
+        counts = minus_saturating(counts, errors_on(tables, branch, tile, left_code, mu))
+    return counts
+
+
+@step
+def as_count(errors: int) -> int:
+    return min(NO_ERRORS + errors, MOST_ERRORS)
+
+
+@step
+def write_mask(
+    problem: Problem, tables: Tables, branch: int, code: int, masks: NDArray[np.int64], row: int
+) -> None:
+    """Put the exact error mask of these weights in masks[row]."""
+    left_code, right_code = code >> tables.right_bits, code & ((1 << tables.right_bits) - 1)
+    for word in range(masks.shape[1]):
+        left = load(tables.left, (branch, left_code, 64 * word), 64)
+        right = load(tables.right, (branch, right_code, 64 * word), 64)
+        mask, ties = to_bits(right > left), to_bits(right == left)
+        while ties:
+            bit = lowest_one(ties)
+            ties &= ties - 1
+            mu = 64 * word + bit
+            is_wrong = field_of(problem.inputs, branch, mu, code) <= problem.thresholds[branch, mu]
+            mask |= is_wrong << bit
+        masks[np.uint64(row), word] = mask

@@ -1,0 +1,1 @@
+"""What is measured: networks, pattern ensembles, experiments and their samples."""

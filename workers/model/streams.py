@@ -1,0 +1,106 @@
+"""Pattern streams: pattern μ of a sample is a pure function of (seed, kind, N, sample, μ).
+
+The random words are Philox4x64-10 (Salmon, Moraes, Dror & Shaw, 2011) with the key
+(seed, 2N + kind) and the counter (block, μ, sample, 0). Block 0 gives the label, and blocks
+1, 2, ... the inputs. Gaussians use only +, −, ×, / and √, which IEEE 754 fixes to the last bit,
+so no maths library can change a sample.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiling.intrinsics import high_product
+from ..compiling.jit import kernel, step
+
+# Gaussian inputs are whole multiples of 1/GAUSSIAN_SCALE, so that fields are exact.
+GAUSSIAN_SCALE = 2**20
+
+_MULTIPLIERS = (np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157))
+_KEY_STEPS = (np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B))
+_ATANH_SERIES = tuple(1 / odd for odd in range(15, 0, -2))
+_LN_2 = 0.6931471805599453
+
+
+@kernel
+def draw_patterns(
+    seed: int, gaussian: bool, N: int, sample: int, P: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The first P patterns (P, N), Gaussian ones times GAUSSIAN_SCALE, and their labels (P,)."""
+    inputs = np.empty((P, N), np.int64)
+    labels = np.empty(P, np.int64)
+    key = (seed, 2 * N + gaussian)
+    points = np.zeros((3, N // 2 + 8))
+    for mu in range(P):
+        labels[mu] = _sign(_philox(key, 0, mu, sample)[0], 0)
+        if gaussian:
+            _fill_gaussian(inputs[mu], key, mu, sample, points)
+        else:
+            _fill_binary(inputs[mu], key, mu, sample)
+    return inputs, labels
+
+
+@step
+def _philox(key: tuple[int, int], block: int, mu: int, sample: int) -> tuple:
+    a, b, c, d = np.uint64(block), np.uint64(mu), np.uint64(sample), np.uint64(0)
+    key_0, key_1 = np.uint64(key[0]), np.uint64(key[1])
+    for _ in range(10):
+        a, b, c, d = (
+            high_product(_MULTIPLIERS[1], c) ^ b ^ key_0,
+            _MULTIPLIERS[1] * c,
+            high_product(_MULTIPLIERS[0], a) ^ d ^ key_1,
+            _MULTIPLIERS[0] * a,
+        )
+        key_0 += _KEY_STEPS[0]
+        key_1 += _KEY_STEPS[1]
+    return np.int64(a), np.int64(b), np.int64(c), np.int64(d)
+
+
+@step
+def _sign(word: int, bit: int) -> int:
+    return 1 - 2 * (word >> bit & 1)
+
+
+@step
+def _fill_binary(row: NDArray[np.int64], key: tuple[int, int], mu: int, sample: int) -> None:
+    """Each block gives 64 inputs, from the bits of its first word."""
+    for start in range(0, row.size, 64):
+        word = _philox(key, 1 + start // 64, mu, sample)[0]
+        for bit in range(min(64, row.size - start)):
+            row[start + bit] = _sign(word, bit)
+
+
+@step
+def _fill_gaussian(
+    row: NDArray[np.int64], key: tuple[int, int], mu: int, sample: int, points: NDArray[np.float64]
+) -> None:
+    """Marsaglia's polar method: a word is a point of the square, used if it is in the circle."""
+    needed = (row.size + 1) // 2
+    inside = block = 0
+    while inside < needed:
+        block += 1
+        for word in _philox(key, block, mu, sample):
+            x = ((word << 32 >> 32) + 0.5) / 2**31
+            y = ((word >> 32) + 0.5) / 2**31
+            points[0, inside], points[1, inside] = x, y
+            inside += x * x + y * y < 1
+    # A loop of its own, with no branches, runs on vectors.
+    for point in range((needed + 3) & ~3):
+        x, y = points[0, point], points[1, point]
+        square = x * x + y * y
+        points[2, point] = math.sqrt(-2 * _log(square) / square) * GAUSSIAN_SCALE
+    for i in range(row.size):
+        row[i] = math.floor(points[i & 1, i >> 1] * points[2, i >> 1] + 0.5)
+
+
+@step
+def _log(x: float) -> float:
+    """ln x to 1e-13, as k ln 2 + 2 atanh((m − 1)/(m + 1)) with x = 2^k m and m near 1."""
+    exponent = (np.float64(x * math.sqrt(2)).view(np.int64) >> 52) - 1023
+    mantissa = x * np.int64((1023 - exponent) << 52).view(np.float64)
+    ratio = (mantissa - 1) / (mantissa + 1)
+    series = 0.0
+    for coefficient in _ATANH_SERIES:
+        series = series * (ratio * ratio) + coefficient
+    return exponent * _LN_2 + 2 * ratio * series

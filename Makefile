@@ -13,7 +13,7 @@ test: .venv/.with-test
 
 test-extended: .venv/.with-test
 	$(BIN)/pytest -n 2 --dist loadfile -m extended
-	$(BIN)/pytest --doctest-modules --pyargs $(addprefix capsweep.,pipeline storage theory workers)
+	$(BIN)/pytest --doctest-modules --pyargs $(addprefix capsweep.,common pipeline storage theory workers)
 
 test-slow: .venv/.with-test .venv/.with-benchmark
 	$(BIN)/pytest -m slow --ignore tests/integration
@@ -25,7 +25,7 @@ lint: .venv/.with-lint
 # mypy takes the package's name from its folder, and a checkout can be called anything.
 	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && cd "$$folder" && \
 	ln -s "$(CURDIR)" capsweep && "$(CURDIR)/$(BIN)/mypy" --config-file capsweep/pyproject.toml \
-		$(addprefix capsweep/,__init__.py pipeline storage theory workers)
+		$(addprefix capsweep/,__init__.py common pipeline storage theory workers)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

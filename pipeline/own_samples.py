@@ -12,7 +12,8 @@ import numpy as np
 from ..storage.pattern_files import writing
 from ..storage.pattern_files.arrays import MAX_BYTES
 from ..storage.pattern_files.reading import read_sample
-from ..workers.model.experiment import STREAM_VERSION, Experiment
+from ..workers.measures import default_measures
+from ..workers.model.experiment import Experiment
 from ..workers.model.networks import parse_network
 from .errors import InputError, checking_input
 from .request.grid import patterns_at
@@ -28,13 +29,12 @@ def solve_file(
         # Only now, so that a bad file is refused without waiting for Numba.
         from ..workers.single import solve
 
-        default = ["storable"] if parsed.is_parity else ["storable", "k_opt"]
         solution = solve(
             sample.xi,
             sample.labels,
             network=network,
             kappa=kappa,
-            measure=measure or default,
+            measure=measure or default_measures(parsed, is_binary=False),
             engine=engine,
         )
     P, N = sample.xi.shape
@@ -105,8 +105,9 @@ def draw_set(
         raise InputError(
             f"none of the {len(samples)} samples is storable: raise -Q, or lower -P or --alpha"
         )
-    origin = {**dataclasses.asdict(experiment), "stream_version": STREAM_VERSION}
-    writing.write_set(path, {name: array[:kept] for name, array in arrays.items()} | origin)
+    writing.write_set(
+        path, {name: array[:kept] for name, array in arrays.items()} | experiment.identity
+    )
     return kept
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 from scipy.stats import norm
 
+from capsweep.common.variables import Row
 from capsweep.pipeline.aggregation.summary import summarise
 from capsweep.pipeline.aggregation.tally import Tally
 from capsweep.workers.model.experiment import Experiment
@@ -17,16 +18,17 @@ class ArraySource:
         self.values = {"p_max": {None: np.asarray(p_max, np.int16)}, **rows}
         self.values_read = 0
 
-    def rows(self, variable):
-        return sorted(self.values.get(variable, ()))
-
-    def finished(self, variable, P=None):
-        return len(self.values[variable][P])
+    def finished(self):
+        return {
+            Row("storable" if name == "p_max" else name, P): len(values)
+            for name, rows in self.values.items()
+            for P, values in rows.items()
+        }
 
     def read(self, variable, P, start, stop):
-        assert stop <= self.finished(variable, P)
+        assert stop <= len(self.values[variable.name][P])
         self.values_read += stop - start
-        return np.asarray(self.values[variable][P][start:stop])
+        return np.asarray(self.values[variable.name][P][start:stop])
 
 
 def tally_of(N, *, patterns="gaussian", **values):

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 import capsweep
+from capsweep.common.variables import Row
 from capsweep.pipeline.cli.main import main
 from capsweep.pipeline.request.grid import patterns_at
 from capsweep.workers.model.experiment import Experiment
@@ -28,6 +29,20 @@ def command(capsys, *arguments):
     return status, *capsys.readouterr()
 
 
+def rows_of(wanted):
+    """From the P of each measure."""
+    return tuple(Row(name, P) for name, Ps in wanted.items() for P in Ps or [None])
+
+
+def shard_values(experiment, N, samples, wanted, *rest):
+    """A shard's variables, those with a P as (P, sample, ...)."""
+    found = {}
+    for row, values in compute_shard(experiment, N, samples, rows_of(wanted), *rest).items():
+        for name, array in values.items():
+            found[name] = np.stack([*found.get(name, ()), array]) if row.P else array
+    return found
+
+
 def assert_true_values(store, N, *, alpha=SMALL["alpha"], samples=None):
     """The stored prefix is what one direct call of the kernels gives. Returns its length."""
     stored = capsweep.open_samples(store, N)
@@ -36,7 +51,7 @@ def assert_true_values(store, N, *, alpha=SMALL["alpha"], samples=None):
     experiment = Experiment(stored.network, stored.patterns, stored.kappa, stored.seed)
     Ps = sorted({patterns_at(N, load) for load in alpha})
     wanted = {"storable": ()} | ({"k_opt": tuple(Ps)} if "k_opt" in stored else {})
-    truth = compute_shard(experiment, N, range(Q), wanted)
+    truth = shard_values(experiment, N, range(Q), wanted)
     np.testing.assert_array_equal(stored.p_max, truth["p_max"])
     if "k_opt" in stored:
         np.testing.assert_array_equal(stored.k_opt.sel(P=Ps), truth["k_opt"])

@@ -9,7 +9,7 @@ import pytest
 import capsweep
 
 ROOT = Path(__file__).parent.parent
-FOLDERS = ("pipeline", "storage", "theory", "workers")
+FOLDERS = ("common", "pipeline", "storage", "theory", "workers")
 
 
 def test_every_public_name_loads():

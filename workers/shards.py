@@ -1,70 +1,103 @@
-"""Measuring a range of the random samples of one N: the work of one Dask task."""
+"""Measuring a range of the random samples of one N, and what that costs: the work of one task.
+
+Numba is imported only once something is computed.
+"""
 
 import hashlib
 import math
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import measure_kernels
-from .engines.masks.climb import SMALL_BRANCH
-from .measure_kernels import Values, Work
-from .measures import MEASURES, Wanted
-from .model.annealed import p_max_bound
+from ..common.variables import Row, Values
+from .engines.interface import Engine, Question, Work
+from .engines.masks.sizes import SMALL_BRANCH
+from .limits import engine_for
+from .measures import MEASURES
+from .model.annealed import bits_per_pattern, p_max_bound
 from .model.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
-from .model.networks import parse_network
-from .model.samples import drawn_stream
+from .model.networks import Network, parse_network
+
+Rows = tuple[Row, ...]
 
 
 def compute_shard(
     experiment: Experiment,
     N: int,
     samples: range,
-    wanted: Wanted,
+    rows: Rows,
     stop: NDArray[np.uint8] | None = None,
-) -> Values:
-    """The per-sample variables of these measures, with samples on axis 0, or on axis 1 after P.
+    engine: str = "auto",
+) -> dict[Row, Values]:
+    """The variables of each row. With no samples, this only compiles or loads the kernels.
 
-    Once another thread sets stop[0], this soon returns, with only the samples that it finished.
+    Once another thread sets stop[0], this soon returns, with what it has finished of each row.
     """
-    stop = np.zeros(1, np.uint8) if stop is None else stop
-    network, stream = parse_network(experiment.network), drawn_stream(experiment, N)
+    network, chosen = _engine(experiment, N, rows, engine)
     # p_max starts with enough patterns for most samples, and draws more when it needs them.
-    horizon = math.ceil(min(p_max_bound(experiment, N, 6), MAX_PATTERNS)) + 1
+    horizon = _prefix_bound(experiment, N, 6) + 1
+    queries = {row: (MEASURES[row.measure].question, row.P or horizon) for row in rows}
+    asked: dict[Question, list[int]] = {}
+    for question, P in sorted(dict.fromkeys(queries.values()), key=lambda query: query[1]):
+        asked.setdefault(question, []).append(P)
+    stop = np.zeros(1, np.uint8) if stop is None else stop
+    answers = chosen.answer(Work(experiment, network, N, samples, stop), asked)
     results = {}
-    for name, Ps in wanted.items():
-        rows = np.array(Ps if MEASURES[name].per_cell else [horizon], np.int64)
-        work = Work(network, stream, samples, name, rows, stop)
-        finished, results[name] = getattr(measure_kernels, name)(work)
-        results[name].pop(f"{name}_weights", None)  # A store keeps the witness of p_max only.
-        samples = samples[:finished]
-    return {
-        variable: array[:, : len(samples)] if MEASURES[name].per_cell else array[: len(samples)]
-        for name, values in results.items()
-        for variable, array in values.items()
-    }
+    for row in (row for row in rows if queries[row] in answers):
+        measure = MEASURES[row.measure]
+        values = measure.values(answers[queries[row]])
+        results[row] = {it.name: np.asarray(values[it.name], it.dtype) for it in measure.variables}
+    return results
 
 
-def warm_up(experiment: Experiment, N: int, wanted: Wanted) -> None:
-    """Compile the kernels of such shards, or load them from the disk cache."""
-    compute_shard(experiment, N, range(0), wanted)
-
-
-def fingerprint(experiment: Experiment, N: int, wanted: Wanted) -> str:
-    """A digest of what those kernels make of a few small samples, for comparing installations."""
+def fingerprint(experiment: Experiment, N: int, rows: Rows) -> str:
+    """A digest of what such shards make of a few small samples, for comparing installations."""
     network = parse_network(experiment.network)
     n = min(network.branch_size(N), SMALL_BRANCH + 2, 27 // network.branches)
-    return _digest(experiment, network.branches * (n - 1 + n % 2), tuple(sorted(wanted)))
+    names = sorted({row.measure for row in rows})
+    return _digest(experiment, network.branches * (n - 1 + n % 2), *names)
 
 
 @cache
-def _digest(experiment: Experiment, N: int, measures: tuple[str, ...]) -> str:
+def _digest(experiment: Experiment, N: int, *names: str) -> str:
     P = max(1, round(min(p_max_bound(experiment, N, -3), 4 * N)))
-    wanted = {name: (P,) if MEASURES[name].per_cell else () for name in measures}
-    values = compute_shard(experiment, N, range(4), wanted)
-    values.pop("weights", None)  # Any witness will do.
+    rows = tuple(Row(name, P if MEASURES[name].per_cell else None) for name in names)
     digest = hashlib.sha256(f"stream {STREAM_VERSION}".encode())
-    for array in values.values():
-        digest.update(array.astype("<f8").tobytes())
+    for row, values in compute_shard(experiment, N, range(4), rows).items():
+        for variable in MEASURES[row.measure].variables:
+            if not variable.is_witness:
+                digest.update(values[variable.name].astype("<f8").tobytes())
     return digest.hexdigest()[:16]
+
+
+@lru_cache(1024)
+def bytes_per_sample(experiment: Experiment, N: int, rows: Rows) -> int:
+    """An upper bound on the working memory of one running shard."""
+    network, engine = _engine(experiment, N, rows)
+    longest = _prefix_bound(experiment, N, 20)
+    return max(engine.memory(network, N, MEASURES[it].question, P or longest) for it, P in rows)
+
+
+@lru_cache(1024)
+def seconds_per_sample(experiment: Experiment, N: int, rows: Rows) -> float:
+    """A rough guess, for sizing the first shards. Measured times replace it."""
+    network, engine = _engine(experiment, N, rows)
+    seconds = 0.0
+    for name, P in rows:
+        seconds += engine.seconds(network, N, MEASURES[name].question)
+        if P and MEASURES[name].question.visits_solutions:
+            seconds += 3e-8 * 2 ** (N - P * bits_per_pattern(experiment, N))
+    return seconds
+
+
+def _engine(
+    experiment: Experiment, N: int, rows: Sequence[Row], choice: str = "auto"
+) -> tuple[Network, Engine]:
+    network = parse_network(experiment.network)
+    return network, engine_for(network, N, {row.measure for row in rows}, choice)
+
+
+def _prefix_bound(experiment: Experiment, N: int, rarity_bits: int) -> int:
+    return math.ceil(min(p_max_bound(experiment, N, rarity_bits), MAX_PATTERNS))

@@ -2,39 +2,38 @@
 
 import math
 import os
+from collections import ChainMap
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import field, make_dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .given_measures import DENSITY, check_engine, measure_given, uses_gray
-from .measures import MEASURES, check_measures, check_solution_count, method_for
+from .engines.interface import Answers, Engine, Work
+from .limits import MAX_GIVEN_PATTERNS, check_solution_count, engine_for
+from .measures import MEASURES, default_measures
 from .model.experiment import Experiment, whole_number
 from .model.given import Given, read_given, signs
-from .model.streams import GAUSSIAN_SCALE, draw_patterns
+from .model.streams import draw_patterns
 
-MAX_GIVEN_PATTERNS = 2**15 - 1
 MAX_DRAWN_INPUTS = 2**27
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Solution:
-    """What `solve` found. The fields of measures that were not asked for are None."""
-
-    storable: bool
-    p_max: int  # the longest storable prefix of the patterns
-    weights: NDArray[np.int64]  # (N,), storing that prefix
-    k_opt: float | None = None
-    k_opt_weights: NDArray[np.int64] | None = None
-    solutions: int | None = None
-    min_errors: int | None = None
-    # (N + 1,): the fraction of pairs of solutions at Hamming distance d, so q = 1 − 2d/N
-    overlap: NDArray[np.float32] | None = field(default=None, repr=False)
-    # (P + 1,): the number of weight vectors that make E = 0 ... P errors
-    density_of_states: NDArray[np.int64] | None = field(default=None, repr=False)
+# A field for each value of each measure. Its text leaves out histograms, which are long.
+Solution = make_dataclass(
+    "Solution",
+    [
+        (name, Any, field(default=None, repr=np.ndim(value) == 0 or name.endswith("weights")))
+        for measure in MEASURES.values()
+        for name, value in measure.without_patterns(1).items()
+    ],
+    frozen=True,
+    eq=False,
+    kw_only=True,
+)
+Solution.__module__ = __name__
+Solution.__doc__ = "What `solve` found. The fields of measures that were not asked for are None."
 
 
 def draw(
@@ -50,9 +49,8 @@ def draw(
     N = whole_number("N", N, 1, MAX_DRAWN_INPUTS)
     P = whole_number("P", P, 0, MAX_DRAWN_INPUTS // N)
     sample = whole_number("sample", sample, 0, 2**63 - 1)
-    gaussian = experiment.patterns == "gaussian"
-    inputs, labels = draw_patterns(experiment.seed, gaussian, N, sample, P)
-    return inputs / (GAUSSIAN_SCALE if gaussian else 1), labels
+    inputs, labels = draw_patterns(experiment.seed, experiment.ensemble.number, N, sample, P)
+    return inputs / experiment.ensemble.scale, labels
 
 
 def check(
@@ -74,7 +72,7 @@ def check(
         raise ValueError("weights are missing: call check(xi, labels, weights)")
     fields = (given.inputs @ signs("weights", weights, K * n, "input").reshape(K, n, 1))[..., 0]
     right = fields / math.sqrt(n) > given.kappas
-    stored = given.network.decoder()[(1 << np.arange(K)) @ right]
+    stored = given.network.decoder[(1 << np.arange(K)) @ right]
     return stored & fields.all(axis=0) if given.network.is_parity else stored
 
 
@@ -86,7 +84,7 @@ def solve(
     network: str = "committee:3",
     kappa: float = 0.0,
     engine: str = "auto",
-) -> Solution:
+) -> Any:
     """Solve one sample of real patterns (P, N) exactly. Labels (P,) are ±1 and default to +1.
 
     The verdict, `p_max` and its weights always come. `measure` adds any of "k_opt", "solutions",
@@ -101,53 +99,45 @@ def solve(
     given = read_given(xi, labels, network, kappa)
     K, P, n = given.inputs.shape
     if measure is None:
-        is_binary = (np.abs(np.asarray(xi)) == 1).all() and P > 0
-        measure = () if is_binary or given.network.is_parity else "k_opt"
-    names = {"storable", *([measure] if isinstance(measure, str) else measure)}
-    if unknown := names - {*MEASURES, DENSITY}:
-        known = ", ".join([*MEASURES, DENSITY])
-        raise ValueError(f"unknown measure {unknown.pop()!r}: use {known}")
-    check_measures(given.network, K * n, names - {DENSITY})
-    check_engine(engine, K * n, names)
+        is_binary = bool((np.abs(np.asarray(xi)) == 1).all()) and P > 0
+        measure = default_measures(given.network, is_binary=is_binary)
+    names = ["storable", *([measure] if isinstance(measure, str) else measure)]
+    chosen = engine_for(given.network, K * n, names, engine)
+    measures = [MEASURES[name] for name in names]
     if P == 0:
-        return _without_patterns(K * n, names)
+        return Solution(**ChainMap(*(it.without_patterns(K * n) for it in measures)))
+    _check_size(given, kappa, names, chosen)
+
+    asked = {it.question: [P] for it in measures}
+    answers = _interruptibly(
+        lambda stop: chosen.answer(Work(given, given.network, K * n, range(1), stop), asked)
+    )
+    values = ChainMap(*(it.values(answers[it.question, P]) for it in measures))
+    return Solution(**{name: _plain(array[0]) for name, array in values.items()})
+
+
+def _plain(value: NDArray) -> Any:
+    # As int8, weights would overflow in a user's dot products.
+    widened = value.astype(np.int64) if value.dtype.kind == "i" else value
+    return widened if value.ndim else value.item()
+
+
+def _check_size(given: Given, kappa: float, names: list[str], engine: Engine) -> None:
+    network, (K, P, n) = given.network, given.inputs.shape
     if P > MAX_GIVEN_PATTERNS:
         raise ValueError(f"{P} patterns are past the limit: give at most {MAX_GIVEN_PATTERNS}")
-    if not uses_gray(engine, names):
-        _check_size(given, kappa, names)
-
-    values = _interruptibly(lambda stop: measure_given(given, names, engine, stop))
-    return Solution(storable=values["p_max"] == P, **values)
-
-
-def _check_size(given: Given, kappa: float, names: set[str]) -> None:
-    network, (K, P, n) = given.network, given.inputs.shape
     distinct = len({given.inputs[:, mu].tobytes() for mu in range(P)})
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     for name in names:
         check_solution_count(Experiment(network.name, "gaussian", kappa), K * n, name, distinct)
-        if (needed := method_for(network, name).memory(K, n, P)) > memory:
+        if (needed := engine.memory(network, K * n, MEASURES[name].question, P)) > memory:
             raise ValueError(
                 f"N = {K * n} with {P} patterns needs up to {needed / 1e9:.1f} GB of memory, and "
                 f"this machine has {memory / 1e9:.1f} GB: use fewer patterns or a smaller N"
             )
 
 
-def _without_patterns(N: int, names: set[str]) -> Solution:
-    """Every weight vector is a solution."""
-    pairs = [0, *(math.comb(N, distance) / (2**N - 1) for distance in range(1, N + 1))]
-    values: dict[str, dict[str, Any]] = {
-        "storable": {"storable": True, "p_max": 0, "weights": np.ones(N, np.int64)},
-        "k_opt": {"k_opt": math.inf, "k_opt_weights": np.ones(N, np.int64)},
-        "solutions": {"solutions": 2**N},
-        "min_errors": {"min_errors": 0},
-        "overlap": {"overlap": np.array(pairs, np.float32)},
-        DENSITY: {DENSITY: np.array([2**N])},
-    }
-    return Solution(**{key: value for name in names for key, value in values[name].items()})
-
-
-def _interruptibly(work: Callable[[NDArray[np.uint8]], dict[str, Any]]) -> dict[str, Any]:
+def _interruptibly(work: Callable[[NDArray[np.uint8]], Answers]) -> Answers:
     """Python handles Ctrl-C only in its main thread, so the kernel runs in another."""
     stop = np.zeros(1, np.uint8)
     thread = ThreadPoolExecutor(1)

@@ -3,7 +3,7 @@
 import xarray as xr
 
 from ...storage.sweep_store.store import Store
-from ..request.sweep import experiment_of
+from ...workers.model.experiment import Experiment
 from .summary import summarise
 from .tally import Tally
 
@@ -17,7 +17,7 @@ class Aggregates:
 
     def tally(self, N: int) -> Tally:
         if N not in self._tallies:
-            self._tallies[N] = Tally(experiment_of(self._store.attrs), N)
+            self._tallies[N] = Tally(Experiment.of(self._store.attrs), N)
         self._tallies[N].catch_up(self._store.groups[N])
         return self._tallies[N]
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...workers.measures import STORED
 from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
 
@@ -49,10 +50,10 @@ class Moments:
         return np.sqrt(self.variance / max(self.count, 1))
 
 
-class Row:
+class Sums:
     """A measure with one number a sample. Subclasses add what is special to theirs."""
 
-    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+    def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
         self.N = N
         self.samples = 0
         self.moments = Moments()
@@ -81,7 +82,7 @@ def k_opt_edges(experiment: Experiment, N: int) -> NDArray:
     """Bin edges fixed by the experiment and N alone. Zero is one of them."""
     n = parse_network(experiment.network).branch_size(N)
     steps = np.arange(K_OPT_BINS + 1) - K_OPT_BINS // 2
-    if experiment.patterns == "binary":
+    if experiment.ensemble.is_binary:
         return steps * (2 / n)  # one bin round each possible value, an odd multiple of 1/n
     # K_opt shrinks like 1/√n, and the two outermost bins take whatever lies further out.
     edges = steps / steps[-1] * min(1.0, 2 / math.sqrt(n))
@@ -89,8 +90,8 @@ def k_opt_edges(experiment: Experiment, N: int) -> NDArray:
     return edges
 
 
-class KOptRow(Row):
-    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+class KOptSums(Sums):
+    def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
         super().__init__(experiment, N, P)
         self._inner_edges = k_opt_edges(experiment, N)[1:-1]
         self._hist = np.zeros(K_OPT_BINS, np.int64)
@@ -104,10 +105,10 @@ class KOptRow(Row):
         return super().aggregates() | {"hist": self._unless_empty(self._hist)}
 
 
-class MinErrorsRow(Row):
-    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+class MinErrorsSums(Sums):
+    def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
         super().__init__(experiment, N, P)
-        self._hist = np.zeros(P + 1, np.int64)
+        self._hist = np.zeros((P or 0) + 1, np.int64)
 
     def add(self, values: NDArray) -> None:
         super().add(values)
@@ -117,8 +118,8 @@ class MinErrorsRow(Row):
         return super().aggregates() | {"hist": self._unless_empty(self._hist)}
 
 
-class SolutionsRow(Row):
-    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+class SolutionsSums(Sums):
+    def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
         super().__init__(experiment, N, P)
         self._seen: Counter[float] = Counter()
 
@@ -149,10 +150,10 @@ class SolutionsRow(Row):
             return np.log(Z) / self.N
 
 
-class OverlapRow(Row):
+class OverlapSums(Sums):
     """Samples with at least two solutions count equally; the rest have no overlap."""
 
-    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
+    def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
         super().__init__(experiment, N, P)
         self._distribution = Moments((N + 1,))
 
@@ -172,12 +173,21 @@ class OverlapRow(Row):
 
 
 _SPECIAL = {
-    "k_opt": KOptRow,
-    "min_errors": MinErrorsRow,
-    "solutions": SolutionsRow,
-    "overlap": OverlapRow,
+    "k_opt": KOptSums,
+    "min_errors": MinErrorsSums,
+    "solutions": SolutionsSums,
+    "overlap": OverlapSums,
+}
+
+# The variables that the root sums up cell by cell, with their measures. p_max has sums of its own,
+# and a vector has none unless it is given some above.
+SUMMED = {
+    variable: name
+    for name, measure in STORED.items()
+    for variable in measure.variables
+    if variable.name in _SPECIAL or not (variable.axis or variable.name == "p_max")
 }
 
 
-def new_row(variable: str, experiment: Experiment, N: int, P: int) -> Row:
-    return _SPECIAL.get(variable, Row)(experiment, N, P)
+def new_sums(variable: str, experiment: Experiment, N: int, P: int | None) -> Sums:
+    return _SPECIAL.get(variable, Sums)(experiment, N, P)

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.polynomial import polynomial
 from numpy.typing import NDArray
 
-METHODS = ("half", "mean", "k_opt")
+from ..request.sweep import METHOD_MEASURES
+
+METHODS = tuple(METHOD_MEASURES)
 NO_ESTIMATE = (math.nan, math.nan)
 
 # The fit to mean K_opt takes the P/N within this distance of the change of sign.

@@ -7,11 +7,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from ...storage.sweep_store.variables import ROOT, ROW_VARIABLES, root_dataset
 from ..request.grid import patterns_at
-from .cells import QUANTILE_LEVELS, k_opt_edges, new_row
+from .cells import QUANTILE_LEVELS, k_opt_edges, new_sums
 from .estimates import FIT_TERMS, METHODS, NO_ESTIMATE, KOptFit, storable_counts, wilson_interval
 from .tally import Tally
+from .variables import ROOT, root_dataset
 
 
 def summarise(
@@ -28,8 +28,8 @@ def summarise(
     """
     sizes, loads = sorted(tallies), np.unique(np.asarray(alpha, np.float64))
     P = np.array([[patterns_at(N, load) for load in loads] for N in sizes])
-    asked = {name for tally in tallies.values() for name, rows in tally.rows.items() if rows}
-    variables = [name for name in ROW_VARIABLES if name in asked | {"k_opt"}]
+    asked = {name for tally in tallies.values() for name, rows in tally.sums.items() if rows}
+    variables = [name for name in tallies[sizes[0]].sums if name in asked | {"k_opt"}]
     by_size = [
         _storable(tallies[N], cells)
         | _measures(tallies[N], cells, variables)
@@ -60,9 +60,10 @@ def _storable(tally: Tally, P: NDArray) -> dict[str, Any]:
 def _measures(tally: Tally, cells: NDArray, variables: Sequence[str]) -> dict[str, Any]:
     values = {"k_opt_edges": k_opt_edges(tally.experiment, tally.N)}
     for name in variables:
-        rows = tally.rows[name]
+        sums = tally.sums[name]
+        whole = sums.get(None)  # A measure without P is the same in every cell.
         by_P = {
-            P: (rows.get(P) or new_row(name, tally.experiment, tally.N, P)).aggregates()
+            P: (whole or sums.get(P) or new_sums(name, tally.experiment, tally.N, P)).aggregates()
             for P in set(cells.tolist())
         }
         stacked = _stack([by_P[P] for P in cells])

@@ -1,29 +1,29 @@
 """Running sums of one N, from which the root of a store follows at a cost independent of Q."""
 
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...storage.sweep_store.variables import ROW_VARIABLES
+from ...common.variables import Row, Variable
+from ...workers.measures import STORED
 from ...workers.model.experiment import MAX_PATTERNS, Experiment
 from . import estimates
-from .cells import Row, new_row
+from .cells import SUMMED, Sums, new_sums
 from .covariance import RowCovariance
 
 # Samples read at once, which bounds the memory of catching up with a large store.
 _BLOCK = 65536
+_P_MAX, _K_OPT = STORED["storable"].variables[0], STORED["k_opt"].variables[0]
 
 
 class Source(Protocol):
-    """The per-sample values of one N. P is None for p_max."""
+    """The per-sample values of one N."""
 
-    def rows(self, variable: str, /) -> Sequence[int]: ...
+    def finished(self) -> Mapping[Row, int]: ...
 
-    def finished(self, variable: str, P: int | None, /) -> int: ...
-
-    def read(self, variable: str, P: int | None, start: int, stop: int, /) -> NDArray: ...
+    def read(self, variable: Variable, P: int | None, start: int, stop: int, /) -> NDArray: ...
 
 
 class Tally:
@@ -31,22 +31,25 @@ class Tally:
         self.experiment = experiment
         self.N = N
         self.p_max_hist = np.zeros(MAX_PATTERNS + 1, np.int64)
-        self.rows: dict[str, dict[int, Row]] = {variable: {} for variable in ROW_VARIABLES}
+        # By variable and P.
+        self.sums: dict[str, dict[Any, Sums]] = {variable.name: {} for variable in SUMMED}
         self.k_opt_fit = estimates.KOptFit()
         self._covariance = RowCovariance()
         self._from_p_max: dict[str, tuple[float, float]] | None = None
 
     def catch_up(self, source: Source) -> None:
         """Count the finished samples that have not been counted yet."""
-        for start, stop in _blocks(int(self.p_max_hist.sum()), source.finished("p_max", None)):
-            p_max = source.read("p_max", None, start, stop)
+        lengths = source.finished()
+        for start, stop in _blocks(int(self.p_max_hist.sum()), lengths.get(Row("storable"), 0)):
+            p_max = source.read(_P_MAX, None, start, stop)
             self.p_max_hist += np.bincount(p_max, minlength=len(self.p_max_hist))
             self._from_p_max = None
-        for variable, rows in self.rows.items():
-            finished = {int(P): source.finished(variable, P) for P in source.rows(variable)}
+        for variable, measure in SUMMED.items():
+            rows = self.sums[variable.name]
+            finished = {P: length for (name, P), length in lengths.items() if name == measure}
             for P in finished.keys() - rows.keys():
-                rows[P] = new_row(variable, self.experiment, self.N, P)
-            if variable == "k_opt":
+                rows[P] = new_sums(variable.name, self.experiment, self.N, P)
+            if variable is _K_OPT:
                 self._catch_up_k_opt(source, finished)
                 continue
             for P, length in finished.items():
@@ -62,12 +65,12 @@ class Tally:
             }
         return self._from_p_max | {"k_opt": self.k_opt_fit.capacity}
 
-    def _catch_up_k_opt(self, source: Source, finished: dict[int, int]) -> None:
-        rows = self.rows["k_opt"]
-        missing = list(self._covariance.missing(finished))
+    def _catch_up_k_opt(self, source: Source, finished: dict[Any, int]) -> None:
+        rows = self.sums["k_opt"]
+        missing = list(self._covariance.missing(dict(sorted(finished.items()))))
         for needed, first, last in missing:
             for start, stop in _blocks(first, last):
-                values = np.stack([source.read("k_opt", P, start, stop) for P in needed])
+                values = np.stack([source.read(_K_OPT, P, start, stop) for P in needed])
                 self._covariance.add(needed, start, values)
                 for P, row_values in zip(needed, values, strict=True):
                     if rows[P].samples == start:
@@ -76,7 +79,7 @@ class Tally:
             self.k_opt_fit = self._fit_k_opt()
 
     def _fit_k_opt(self) -> estimates.KOptFit:
-        rows = self.rows["k_opt"]
+        rows = self.sums["k_opt"]
         # A row of one sample has no variance, and would cost the whole fit its error.
         least = min(2, max(row.samples for row in rows.values()))
         used = sorted(P for P, row in rows.items() if row.samples >= least)

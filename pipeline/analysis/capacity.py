@@ -6,6 +6,7 @@ from typing import Any
 
 import xarray as xr
 
+from ...workers.model.experiment import Experiment
 from ..aggregation.estimates import FIT_TERMS, METHODS, positive_rows
 from .results import finished_cells, predicted_capacity
 
@@ -47,7 +48,7 @@ def notes_on(result: xr.Dataset) -> list[str]:
         sizes["α_N needs finished samples of storable or k_opt, and there are none"] = idle
     notes = [f"N = {', '.join(map(str, sorted(Ns)))}: {note}" for note, Ns in sizes.items()]
     fitted = any(estimate.window for estimate in estimates)
-    if fitted and result.attrs["patterns"] == "binary":
+    if fitted and Experiment.of(result.attrs).ensemble.is_binary:
         notes.append("with ±1 patterns mean K_opt has steps, which bias its fit: prefer half")
     if fitted and result.attrs["kappa"]:
         notes.append("K_opt ignores the margin, so the method k_opt estimates α_N at κ = 0")
@@ -75,7 +76,7 @@ def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
 
 def capacity_records(result: xr.Dataset) -> list[dict[str, Any]]:
     """Each estimate with its experiment and its replica prediction."""
-    experiment = {key: result.attrs[key] for key in ("network", "patterns", "kappa", "seed")}
+    experiment = asdict(Experiment.of(result.attrs))
     return [
         experiment | asdict(it) | {"alpha_S": predicted_capacity(result.attrs, it.method)}
         for it in estimates_in(result)

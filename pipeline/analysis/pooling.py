@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from ...workers.model.experiment import Experiment
 from ..aggregation.estimates import METHODS
 from ..errors import InputError
 from .capacity import Estimate, estimates_in
@@ -26,8 +27,11 @@ class Point:
 
 
 def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
-    """The network and margin, which must be the same in all results."""
-    first, *others = [{key: it.attrs[key] for key in ("network", "kappa")} for it in results]
+    """What must be the same in all results: everything but the choice of their samples."""
+    first, *others = (
+        {key: it for key, it in experiment.items() if key not in ("patterns", "seed")}
+        for experiment in (asdict(Experiment.of(result.attrs)) for result in results)
+    )
     for other in others:
         if other != first:
             raise InputError(

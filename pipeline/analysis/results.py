@@ -7,10 +7,11 @@ from typing import Any
 import xarray as xr
 
 from ...theory import replica
+from ...workers.model.ensembles import ENSEMBLES
 from ..errors import InputError
 from ..results import reading
 
-PATTERN_NAMES = {"binary": "±1", "gaussian": "Gaussian"}
+PATTERN_NAMES = {name: ensemble.title for name, ensemble in ENSEMBLES.items()}
 
 
 def as_result(result: Any) -> xr.Dataset:

@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from ..errors import InputError
+from ..messages import say
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -47,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             return capsweep.main(arguments, prog_name="capsweep", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
@@ -65,12 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def report(message: str, status: int) -> int:
     """Say in one line why a command ends with this status."""
-    _say(message)
+    say(message)
     return status
-
-
-def _say(message: str) -> None:
-    click.echo(f"capsweep: {' '.join(message.split())}", err=True)
 
 
 def entry_point() -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ..messages import format_bytes
 from . import capacity
 from .main import FAILED, INTERRUPTED, report
 from .output import print_notes, print_table
@@ -80,7 +81,6 @@ def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
 
 
 def _print_forecast(sweep: Any, settings: Any) -> None:
-    from ..execution.memory import format_bytes
     from ..runs.forecast import forecast
 
     sizes = forecast(sweep, settings)

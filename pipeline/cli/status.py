@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ..messages import format_duration
 from .output import print_json, print_notes, print_table
 
 
@@ -23,8 +24,6 @@ def command(store: str, as_json: bool) -> None:
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    from ..request.values import format_duration
-
     title = "{store}: {network}, {patterns} patterns, kappa {kappa:g}, seed {seed}".format(**report)
     rows = [
         [

@@ -7,7 +7,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
-from ..execution.console import say
+from ..messages import say
 
 Item = TypeVar("Item")
 

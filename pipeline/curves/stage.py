@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 import xarray as xr
 
 from ...storage.sweep_store.location import StoreLike
-from ..results.reading import load, read_theory, write_theory
+from ...storage.sweep_store.locking import write_lock
+from ...storage.sweep_store.store import load_store
+from ..results.stores import SCHEMA, load
 from . import tables
 from .variables import undefined
 
@@ -35,9 +37,9 @@ _computed: dict[tuple[Curve, str, float], xr.Dataset] = {}
 
 def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
     """The store's `theory` group, which is computed and saved on first use."""
-    experiment = load(store).attrs
-    network, kappa = experiment["network"], experiment["kappa"]
-    saved = read_theory(store)
+    found = load(store)
+    network, kappa = found.attrs["network"], found.attrs["kappa"]
+    saved = found.read_theory()
     if saved is not None and _identity(network, kappa).items() <= saved.attrs.items():
         return saved
     curves = theory_curves(network, kappa, progress=progress)
@@ -47,6 +49,17 @@ def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
             stacklevel=2,
         )
     return curves
+
+
+def write_theory(store: StoreLike, dataset: xr.Dataset) -> bool:
+    """Replace the `theory` group. False if the store is read-only or a run holds it."""
+    location = load(store).location
+    try:
+        with write_lock(location, wait=False):
+            load_store(location, SCHEMA).write_theory(dataset)
+    except (ValueError, OSError):
+        return False
+    return True
 
 
 def theory_curves(

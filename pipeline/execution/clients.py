@@ -4,35 +4,29 @@ import atexit
 import logging
 import os
 import re
-import signal
+import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker
-from types import ModuleType
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from concurrent.futures import wait
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import dask
-import psutil
 from distributed import Client, LocalCluster
 from distributed.deploy import Cluster
 
 from ..errors import InputError
+from ..messages import say
 from ..request.sweep import Sweep
 from . import memory
-from .console import say
-from .threads import local_cores
+from .backend import in_background
+from .knobs import knobs
 
-T = TypeVar("T")
-
-# A job script may start the scheduler and the run together.
-SCHEDULER_FILE_SECONDS = 15.0
-
+_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 # An idle worker would otherwise spend 8% of a core on watching itself.
-_QUIET_WORKERS = {
+_QUIET = {
+    "logging.distributed": "error",
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",
     "distributed.admin.system-monitor.interval": "2s",
@@ -41,89 +35,66 @@ _QUIET_WORKERS = {
 }
 
 
-def in_background(function: Callable[..., T], *arguments: Any) -> Future[T]:
-    """For calls that may hang or cannot be interrupted: neither Ctrl-C nor exit waits for them."""
-    future: Future[T] = Future()
+@contextmanager
+def client_for(sweep: Sweep, scheduler: Any, workers: int | None) -> Iterator[Client]:
+    """What is opened here is closed afterwards, without waiting long for it."""
+    opened = ExitStack()
+    try:
+        if scheduler == "processes":
+            scheduler = _start_processes(sweep, workers, opened)
+        elif workers:
+            say(f"workers = {workers} is ignored: the cluster has its own")
+        client = scheduler
+        if not isinstance(client, Client):
+            client = _connect(scheduler)
+            opened.callback(_close, client)
+        if client.status != "running" or client.asynchronous:
+            raise InputError("the Client is closed or asynchronous: give an open, blocking one")
+        yield client
+    finally:
+        closing = in_background(opened.close)
+        if wait([closing], timeout=0.3).not_done:
+            # Python's exit must wait, or Dask's own exit handler would close again, and fail.
+            atexit.register(wait, [closing], timeout=15)
 
-    def call() -> None:
-        try:
-            future.set_result(function(*arguments))
-        except BaseException as error:
-            future.set_exception(error)
 
-    threading.Thread(target=call, daemon=True).start()
-    return future
-
-
-def count_processes(sweep: Sweep, workers: int | None) -> tuple[int, float]:
-    """How many local workers fit in memory, and the limit of each."""
-    cores = local_cores(workers)
-    need, N = memory.largest_need(sweep)
+def _start_processes(sweep: Sweep, workers: int | None, opened: ExitStack) -> Cluster:
+    """As many as fit in memory. LocalCluster's own would each run the user's script again."""
+    cores, needs = memory.local_cores(workers), memory.needs(sweep)
+    need, N = memory.largest(needs)
     budget = memory.local_budget(memory.worker_limit(need) * cores)
-    memory.require_fit(sweep, memory.worker_budget(budget), "this machine")
+    memory.require_fit(needs, memory.worker_budget(budget), "this machine")
     count = max(1, min(cores, int(budget / memory.worker_limit(need))))
     if count < cores:
         say(f"memory allows {count} processes at N = {N}")
-    return count, budget / count
+    with dask.config.set(_QUIET):
+        options = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.ERROR}
+        cluster = opened.enter_context(LocalCluster(n_workers=0, **_LOOPBACK, **options))
+        config = {
+            it: dask.config.get(it, None)
+            for it in ("distributed", "logging", "temporary-directory")
+        }
+        environment = {
+            "DASK_INTERNAL_INHERIT_CONFIG": dask.config.serialize(config),  # As Dask documents it.
+            "PYTHONPATH": os.pathsep.join(sys.path),
+            "PYTHONWARNINGS": "ignore:resource_tracker",
+        }
+    flags = _LOOPBACK | {"nworkers": count, "nthreads": 1, "memory_limit": int(budget / count)}
+    command = [sys.executable, "-P", "-m", "dask", "worker", cluster.scheduler_address]
+    command += ["--no-dashboard", *(f"--{it.replace('_', '-')}={flags[it]}" for it in flags)]
+    # In a session of its own, because Ctrl-C is the driver's to handle.
+    nannies = subprocess.Popen(command, env=os.environ | environment, start_new_session=True)
+    # The workers end with it. They hold nothing of value, and one that compiles is slow to leave.
+    opened.callback(nannies.kill)
+    in_background(nannies.wait).add_done_callback(lambda _: cluster.close())
+    return cluster
 
 
-def start_processes(count: int, memory_limit: float) -> Client:
-    """A local cluster that listens on loopback only."""
-    starting = in_background(_start_processes, count, memory_limit)
-    try:
-        return starting.result()
-    except KeyboardInterrupt:
-        _before_exit(in_background(lambda: _close(starting.result(), with_cluster=True)))
-        wait([starting], timeout=1)  # A process that loses its parent at birth prints a traceback.
-        raise
-
-
-def _start_processes(count: int, memory_limit: float) -> Client:
-    if hasattr(signal, "pthread_sigmask"):
-        _start_resource_tracker()
-        # Ctrl-C goes to every process of the terminal, but is the driver's to handle. Workers
-        # inherit this thread's mask, which starting the tracker later would undo.
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    with dask.config.set(_QUIET_WORKERS), _main_module_hidden():
-        cluster = LocalCluster(
-            n_workers=count,
-            threads_per_worker=1,
-            memory_limit=int(memory_limit),
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            worker_dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.ERROR,
-        )
-    return Client(cluster, set_as_default=False)
-
-
-@contextmanager
-def _main_module_hidden() -> Iterator[None]:
-    """Or each worker would run the user's script again, and fail unless that has a main guard."""
-    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
-
-
-def _start_resource_tracker() -> None:
-    """It cleans up the workers' semaphores after a hasty exit, and need not warn of doing so."""
-    sys.warnoptions.append(quiet := "ignore:resource_tracker")
-    try:
-        resource_tracker.ensure_running()
-    finally:
-        sys.warnoptions.remove(quiet)
-
-
-def connect(scheduler: Any) -> Client:
+def _connect(scheduler: Any) -> Client:
     """To a cluster object, an address or a scheduler file."""
-    if isinstance(scheduler, Cluster):
-        return Client(scheduler, set_as_default=False)
     name = os.fspath(scheduler) if isinstance(scheduler, os.PathLike) else scheduler
     is_text = isinstance(name, str)
-    if is_text and re.fullmatch(r"\w+://.+|[^/\\]+:\d+", name):
+    if isinstance(name, Cluster) or (is_text and re.fullmatch(r"\w+://.+|[^/\\]+:\d+", name)):
         target = {"address": name}
     elif is_text and (name.endswith(".json") or os.path.exists(name)):
         target = {"scheduler_file": _await_file(os.path.expanduser(name))}
@@ -141,7 +112,7 @@ def connect(scheduler: Any) -> Client:
 
 
 def _await_file(path: str) -> str:
-    deadline = time.monotonic() + SCHEDULER_FILE_SECONDS
+    deadline = time.monotonic() + knobs().scheduler_file_seconds
     while not os.path.isfile(path):
         if time.monotonic() > deadline or os.path.isdir(path):
             raise InputError(f"there is no scheduler file {path}: start the scheduler first")
@@ -149,31 +120,11 @@ def _await_file(path: str) -> str:
     return path
 
 
-def close(client: Client, *, with_cluster: bool) -> Future:
-    """Start closing, and return at once."""
-    return _before_exit(in_background(_close, client, with_cluster))
-
-
-def _before_exit(closing: Future) -> Future:
-    """Python's exit must wait, or Dask's own exit handler would close a second time, and fail."""
-    finish = atexit.register(lambda: wait([closing], timeout=15))
-    closing.add_done_callback(lambda _: atexit.unregister(finish))
-    return closing
-
-
-def _close(client: Client, with_cluster: bool) -> None:
-    cluster, logger = client.cluster, logging.getLogger("distributed.client")
+def _close(client: Client) -> None:
+    logger = logging.getLogger("distributed.client")
     # Closing a client that is trying to reconnect logs a traceback, which adds nothing.
     was_disabled, logger.disabled = logger.disabled, client.status != "running"
     try:
         client.close()
     finally:
         logger.disabled = was_disabled
-    if with_cluster:
-        # The workers hold nothing of value, and one that is compiling takes seconds to leave.
-        for nanny in list(cluster.workers.values()):
-            nanny.close_gracefully()  # Or it would start another.
-            with suppress(psutil.Error):
-                if pid := nanny.pid:
-                    psutil.Process(pid).kill()
-        cluster.close()

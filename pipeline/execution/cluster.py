@@ -1,220 +1,140 @@
-"""Shards on the workers of a `distributed.Client`, which may come, go and refuse."""
+"""Shards on a `distributed` cluster. Dask places them, and redoes those that it loses."""
 
 import asyncio
-import itertools
-import threading
+import operator
 import time
-import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from concurrent.futures import wait
 from functools import partial
-from queue import Queue
+from pkgutil import resolve_name
 from typing import Any
 
-from distributed import Client, KilledWorker
+import dask
+from dask.task_spec import Task
+from dask.utils import parse_timedelta
+from distributed import Future, KilledWorker
 
-from ..errors import InputError
 from ..request.sweep import Sweep
-from . import clients, memory, task
-from .backlog import Shard
-from .clients import in_background
-from .console import say
-from .portable import portable_functions
-from .threads import drain
+from . import memory, task
+from .backend import Backend, Reply, Shard, in_background
+from .knobs import knobs
+from .roster import Roster
 
 # Each of these is several deaths already (`distributed.scheduler.allowed-failures`).
 _ATTEMPTS_AFTER_DEATHS = 5
-# How long a size that every worker has refused waits for a better worker.
-REFUSAL_SECONDS = 5.0
-_CENSUS_SECONDS = 0.5
+# By name, so that neither code nor anything of capsweep's reaches the scheduler.
+_PERFORM = Task(None, resolve_name, f"{task.__name__}:{task.perform_on_worker.__name__}")
 
 
-@contextmanager
-def on_cluster(sweep: Sweep, scheduler: Any, workers: int | None) -> Iterator["Cluster"]:
-    is_local = scheduler == "processes"
-    fingerprints = None
-    if is_local:
-        size = clients.count_processes(sweep, workers)
-        fingerprints = in_background(_fingerprints, sweep)
-        client = clients.start_processes(*size)
-    else:
-        client = scheduler if isinstance(scheduler, Client) else clients.connect(scheduler)
-    in_a_hurry = True
-    try:
-        _check(client, sweep)
-        if workers and not is_local:
-            say(f"workers = {workers} is ignored: the cluster has its own")
-        cluster = Cluster(client, sweep, fingerprints)
-        try:
-            yield cluster
-            in_a_hurry = cluster.halted
-        finally:
-            cluster.close()
-    finally:
-        if client is not scheduler:
-            closing = clients.close(client, with_cluster=is_local)
-            wait([closing], timeout=0.3 if in_a_hurry else 30)
+class Cluster(Backend):
+    def __init__(self, sweep: Sweep, client: Any) -> None:
+        super().__init__(sweep)
+        self._client, self._roster = client, Roster(client, self)
+        if limits := [it["memory_limit"] or float("inf") for it in self._roster.present.values()]:
+            memory.require_fit(self.needs, memory.worker_budget(max(limits)), "the largest worker")
+        # An adaptive cluster aims to finish what it sees within this time, so it grows threefold.
+        target = dask.config.get("distributed.adaptive.target-duration")
+        self.seconds_ahead = 3 * parse_timedelta(target)
+        # Each with the workers that it is held to, if any.
+        self._pending: dict[Future, tuple[Shard, set[str]]] = {}
+        # For each N that has yet to yield anything: when it last had a prospect of doing so.
+        self._unproven = dict.fromkeys(self.rows, time.monotonic())
+        self._keeping: Any = None
 
-
-def _check(client: Client, sweep: Sweep) -> None:
-    if client.status != "running" or client.asynchronous:
-        raise InputError("the Client is closed or asynchronous: give an open, blocking one")
-    workers = client.scheduler_info(n_workers=-1)["workers"].values()
-    if budgets := [memory.worker_budget(worker["memory_limit"]) for worker in workers]:
-        memory.require_fit(sweep, max(budgets), "the largest worker")
-
-
-def _fingerprints(sweep: Sweep) -> dict[int, str]:
-    return {N: task.fingerprint(sweep.experiment, N, it) for N, it in sweep.wanted().items()}
-
-
-class Cluster:
-    """Dask places the shards and redoes those that it loses. We only steer clear of refusers."""
-
-    def __init__(self, client: Client, sweep: Sweep, fingerprints: Future | None) -> None:
-        self._client, self._sweep, self._fingerprints = client, sweep, fingerprints
-        self._wanted = sweep.wanted()
-        self._token, self._serial = uuid.uuid4().hex, itertools.count()
-        self._perform, self._halt = portable_functions()
-        self._replies: Queue[tuple[Any, task.Reply]] = Queue()
-        self._shards: dict[Any, Shard] = {}
-        # By N: the workers that refused it and why, and the shards that nobody here will take.
-        self._refusals: dict[int, dict[str, str]] = defaultdict(dict)
-        self._unplaced: dict[int, list[Shard]] = defaultdict(list)
-        self._unplaced_since: dict[int, float] = {}
-        self._proven: set[int] = set()
-        self.halted = False
-        self._halting: Future | None = None
-        self._closed = threading.Event()
-        self._workers: dict[str, int] = client.nthreads()
-        self.threads = sum(self._workers.values())
-        in_background(self._take_census)
+    def __exit__(self, *_: object) -> None:
+        """Leave the cluster as it was found: cancelling a future does not stop its kernel."""
+        if self._keeping:
+            self._keeping.cancel()
+        if self._pending and self._client.status == "running":
+            self.halt()
+            wait([in_background(self._client.cancel, list(self._pending))], timeout=0.2)
 
     @property
-    def ready(self) -> bool:
-        self._fingerprints = self._fingerprints or in_background(_fingerprints, self._sweep)
-        return self._fingerprints.done()
+    def threads(self) -> int:
+        return self._roster.threads
 
     @property
     def waiting_for(self) -> str | None:
-        if not self._workers:
+        if not self._roster.present:
             return f"workers to join {self._client.scheduler.address}"
-        if self._unplaced_since:
-            return f"a worker that can compute N = {min(self._unplaced_since)}"
-        return None if self.ready else task.COMPILING
+        refused = filter(self._roster.all_refuse, {it.N for it, _ in list(self._pending.values())})
+        return next((f"a worker that can compute N = {N}" for N in refused), super().waiting_for)
+
+    def _load_kernels(self) -> Any:
+        fingerprints = in_background(task.load_kernels, self.request, self.rows, True)
+        keep = self._roster.keep(fingerprints)
+        self._keeping = asyncio.run_coroutine_threadsafe(keep, self._client.loop.asyncio_loop)
+        return fingerprints
 
     def submit(self, shards: Sequence[Shard]) -> None:
         self._require_scheduler()
-        for N in {shard.N for shard in shards}:
-            self._place(N, [shard for shard in shards if shard.N == N])
+        batches: dict[tuple, dict[str, Shard]] = defaultdict(dict)
+        for shard in shards:
+            batches[shard.N, shard.failed_on][self._key(shard)] = shard
+        for (N, failed_on), batch in batches.items():
+            # Dask's own retries would let one faulty worker use up all the attempts at a shard.
+            others = self._roster.fit_for(N) - set(failed_on) if any(failed_on) else set()
+            futures = self._client.get(
+                {
+                    it: Task(it, operator.call, _PERFORM, *self._arguments(batch[it]))
+                    for it in batch
+                },
+                list(batch),
+                workers=list(others) or None,
+                resources=self._roster.resources(N),
+                fifo_timeout="0s",
+                sync=False,
+            )
+            for future in futures:
+                self._pending[future] = batch[future.key], others
+                self._client.loop.add_callback(self._fetch, future)
 
-    def collect(self, timeout: float) -> list[tuple[Shard, task.Reply]]:
-        ended = []
-        for future, reply in drain(self._replies, timeout):
-            shard = self._shards.pop(future)
-            if "refused" in reply:
-                self._note_refusal(shard, reply)
-                continue
-            if "error" in reply and self._was_misplaced(shard, reply):
-                self._unplaced[shard.N].append(shard)
-                continue
-            if "values" in reply:
-                self._proven.add(shard.N)
-            ended.append((shard, reply))
-        if not ended:
+    async def _fetch(self, future: Future) -> None:
+        """Unlike `as_completed`, this also returns a shard that fails while it is being fetched."""
+        try:
+            reply = await future
+        except KilledWorker as error:
+            died = f"its workers kept dying, the last one {error.last_worker.address}"
+            reply = task.Failure(died, attempts=_ATTEMPTS_AFTER_DEATHS)
+        except (Exception, asyncio.CancelledError) as error:
+            reply = task.Failure(task.describe(error))
+        if shard := self._withdraw(future):
+            if isinstance(reply, task.Result):
+                self._unproven.pop(shard.N, None)
+            self._replies.put((shard, reply))
+
+    def collect(self, timeout: float) -> list[Reply]:
+        if not (replies := super().collect(timeout)):
             self._require_scheduler()
-        return ended + self._retry_unplaced()
+            self._rescue_stranded()
+        return replies
+
+    def _rescue_stranded(self) -> None:
+        """Where workers have served before, more will come. Otherwise the set-up is wrong."""
+        now, hopeless = time.monotonic(), set()
+        for N, since in list(self._unproven.items()):
+            if not self._roster.all_refuse(N):
+                self._unproven[N] = now
+            elif now - since > knobs().refusal_seconds:
+                hopeless.add(N)
+        for future, (shard, held_to) in list(self._pending.items()):
+            if shard.N in hopeless and self._withdraw(future):
+                reason = f"no worker is left, as {self._roster.last_refusal}"
+                self._replies.put((shard, task.Failure(reason, attempts=0)))
+            elif held_to and not held_to & self._roster.fit_for(shard.N) and self._withdraw(future):
+                self.submit([shard])
+
+    def _withdraw(self, future: Future) -> Shard | None:
+        """None if that has been done already."""
+        future.release()
+        return self._pending.pop(future, [None])[0]
 
     def halt(self) -> None:
-        self.halted = True
-        if self._halting is None and self._shards:
-            self._halting = in_background(
-                partial(self._client.run, self._halt, self._token, on_error="ignore")
-            )
-
-    def close(self) -> None:
-        """Leave the cluster as it was found: cancelling a future does not stop its kernel."""
-        self._closed.set()
-        if self._shards and self._client.status == "running":
-            self.halt()
-            cancelling = in_background(self._client.cancel, list(self._shards))
-            wait([cancelling], timeout=0.2)
-
-    def _take_census(self) -> None:
-        while not self._closed.wait(_CENSUS_SECONDS):
-            with suppress(Exception):  # A scheduler that is gone shows in the client's status.
-                self._workers = self._client.nthreads()
-                self.threads = sum(self._workers.values())
+        in_background(partial(self._client.run, task.halt, self.request.token, on_error="ignore"))
 
     def _require_scheduler(self) -> None:
         if self._client.status != "running":
             raise ConnectionError(
                 "lost the scheduler; what was finished is stored, and the same command resumes"
             )
-
-    def _place(self, N: int, shards: list[Shard]) -> None:
-        options: dict[str, Any] = {}
-        # One faulty worker must not use up all the attempts at a shard.
-        suspects = {address for shard in shards for address in shard.failed_on}
-        if self._workers and (self._refusals[N] or suspects):
-            willing = self._workers.keys() - self._refusals[N].keys()
-            if not willing:
-                self._unplaced[N] += shards
-                self._unplaced_since.setdefault(N, time.monotonic())
-                return
-            # Only a preference, or the shards would be stranded when those workers leave.
-            options = {"workers": list(willing - suspects or willing), "allow_other_workers": True}
-        self._unplaced_since.pop(N, None)
-        assert self._fingerprints is not None
-        check = (self._wanted[N], self._fingerprints.result()[N])
-        orders = [task.write_order(self._token, self._sweep.experiment, it, check) for it in shards]
-        keys = [(f"capsweep-{self._token}", next(self._serial)) for _ in shards]
-        futures = self._client.map(self._perform, orders, key=keys, **options)
-        self._shards.update(zip(futures, shards, strict=True))
-        assert self._client.loop is not None
-        for future in futures:
-            self._client.loop.add_callback(self._fetch, future)
-
-    async def _fetch(self, future: Any) -> None:
-        """Unlike `as_completed`, this also returns a shard that fails while it is being fetched."""
-        try:
-            reply = await future
-        except KilledWorker as error:
-            died = f"its workers kept dying, the last one {error.last_worker.address}"
-            reply = {"error": died, "attempts": _ATTEMPTS_AFTER_DEATHS}
-        except (Exception, asyncio.CancelledError) as error:
-            reply = task.failure(error)
-        self._replies.put((future, reply))
-
-    def _was_misplaced(self, shard: Shard, reply: task.Reply) -> bool:
-        """Failing again on the same worker does not count while another has yet to try."""
-        untried = self._workers.keys() - self._refusals[shard.N].keys() - set(shard.failed_on)
-        return "worker" in reply and reply["worker"] in shard.failed_on and bool(untried)
-
-    def _note_refusal(self, shard: Shard, reply: task.Reply) -> None:
-        address, name = reply["worker"], reply["name"]
-        named = address if name == address else f"{name} ({address})"
-        reason = f"worker {named} is refused: {reply['refused']}"
-        if not any(reason in known.values() for known in self._refusals.values()):
-            say(reason)
-        self._refusals[shard.N][address] = reason
-        self._unplaced[shard.N].append(shard)
-
-    def _retry_unplaced(self) -> list[tuple[Shard, task.Reply]]:
-        """Where workers have served before, more will come. Otherwise the set-up is wrong."""
-        failed = []
-        for N in list(self._unplaced) if not self.halted else []:
-            self._place(N, self._unplaced.pop(N))
-            waited = time.monotonic() - self._unplaced_since.get(N, float("inf"))
-            if waited > REFUSAL_SECONDS and N not in self._proven:
-                reason = list(self._refusals[N].values())[-1]
-                reply = {
-                    "error": f"no worker is left, as {reason}",
-                    "attempts": 1,
-                    "hopeless": True,
-                }
-                failed += [(shard, reply) for shard in self._unplaced.pop(N)]
-                del self._unplaced_since[N]
-        return failed

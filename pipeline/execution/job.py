@@ -1,35 +1,44 @@
-"""The work on one N: what is missing from its group, what is under way, and what has failed."""
+"""The work on one N: what its group lacks, its cutting into shards, and what has failed."""
 
-import math
-from dataclasses import replace
+from collections import deque
+from functools import partial
 
-from ...storage.sweep_store.ledger import Row
+from ...common.variables import Row
 from ...storage.sweep_store.samples import SampleGroup
-from ...storage.sweep_store.spans import Spans, union
-from ..aggregation.tally import Tally
+from ...storage.sweep_store.spans import Spans, stretches, union
 from ..request.parts import WHOLE
 from ..request.sweep import Size, Sweep
-from . import targets
-from .backlog import Backlog, Limits, Shard
-from .task import Reply
+from .backend import Shard
+from .knobs import kernels
+from .targets import Target
+from .task import Failure, Result
 
+# A shard is at most this many times the work that has been timed, or is a short probe.
+_GROWTH = 8
 # After this many shards in a row are given up, the rest of their N would fail too.
 _HOPELESS = 12
 
 
 class Job:
     def __init__(self, sweep: Sweep, size: Size, group: SampleGroup) -> None:
-        self.size, self.group = size, group
-        self._sweep = sweep
-        self.backlog = Backlog(sweep.experiment, size.N)
-        self.running = 0
-        self.computed = 0
+        self.size, self.group, self._sweep = size, group, sweep
+        self._modelled = partial(kernels().seconds_per_sample, sweep.experiment, size.N)
+        self.running = self.computed = self._failures_in_a_row = 0
         self.failures: list[tuple[Shard, str]] = []
-        self._failures_in_a_row = 0
-        # The error at the latest check, and whether another check is to come.
-        self.error = math.nan
-        self.aiming = size.target_error is not None
-        self._aim_at(self._first_check() if self.aiming else size.samples)
+        self.seconds_handed_out = 0.0
+        # Of the shards that have been timed: the seconds that they took, and the model's.
+        self._measured = self._expected = 0.0
+        self.target = Target(size, group)
+        self.ask()
+
+    def ask(self) -> None:
+        """Make room for the target's samples, and line up those that are missing, in order."""
+        Q, rows = self.target.Q, self.size.rows
+        self._share = (self._sweep.part or WHOLE).samples(Q)
+        self.group.extend(self._sweep.alpha, dict.fromkeys(rows, Q), self._pace(rows))
+        self.backlog = deque(stretches(self.missing()))
+        self._waiting = sum(len(samples) * self._modelled(it) for samples, it in self.backlog)
+        self.done = self._share.count - union(self.missing().values()).count
 
     def missing(self) -> dict[Row, Spans]:
         """Of what is asked for now, not counting values that are not yet saved."""
@@ -42,83 +51,60 @@ class Job:
     @property
     def expected(self) -> int:
         """The samples that this N will probably have at the end."""
-        return max(self._share.count, self.group.ledger.target_expected if self.aiming else 0)
+        return max(self._share.count, self.target.expected)
 
-    def seconds_left(self) -> float:
-        """In one thread, for what is not finished."""
-        pace = self.backlog.pace(self.size.rows)
-        later = self.expected - self._share.count
-        return self.backlog.seconds_waiting() + (self.running + later) * pace
+    @property
+    def _slowness(self) -> float:
+        return max(self._measured / self._expected, 1e-9) if self._expected else 1.0
 
-    def take(self, limits: Limits) -> Shard:
-        shard = self.backlog.take(limits, self._sample_bytes)
-        self.running += len(shard.samples)
-        return shard
+    def _pace(self, rows: tuple[Row, ...]) -> float:
+        return self._slowness * self._modelled(rows)
 
-    def accept(self, shard: Shard, reply: Reply) -> int:
-        """Hand a shard's values to the group, and return their size in bytes."""
-        values, wanted = reply["values"], shard.wanted
-        for row in shard.rows:
-            at = ... if row.P is None else wanted[row.measure].index(row.P)
-            held = {variable: values[variable][at] for variable in row.variables}
-            count = len(held[row.variables[0]])
-            self.group.add(row, shard.samples[:count], held)
-        self.running -= len(shard.samples)
-        self.done += count
-        self.computed += count
-        self._failures_in_a_row = 0
-        self.group.ledger.cpu_seconds += reply["cpu_seconds"]
-        # A shard that was halted spent some of its time on a sample that it did not finish.
+    def seconds_waiting(self) -> float:
+        """In one thread, for what is not yet handed out."""
+        later = (self.expected - self._share.count) * self._pace(self.size.rows)
+        return later + (self._slowness * self._waiting if self.backlog else 0)
+
+    def turn(self) -> float:
+        """Sizes take turns by this key, which gives each the same share of the cores."""
+        return self.seconds_handed_out + self._pace(self.backlog[0][1])
+
+    def take(self, seconds: float, probe_seconds: float, result_bytes: float) -> Shard:
+        """The largest shard within these limits, but at least one sample."""
+        samples, rows = self.backlog.popleft()
+        pace = self._pace(rows)
+        seconds = min(seconds, max(probe_seconds, _GROWTH * self._measured))
+        most = min(seconds / pace, result_bytes / sum(map(self.group.sample_bytes, rows)))
+        length = max(1, int(min(most, len(samples))))
+        if length < len(samples):
+            self.backlog.appendleft((samples[length:], rows))
+        self._waiting -= length * self._modelled(rows)
+        self.seconds_handed_out += length * pace
+        self.running += 1
+        return Shard(self.size.N, samples[:length], rows, length * pace)
+
+    def accept(self, shard: Shard, result: Result) -> None:
+        """Hand a shard's values to the group. One that was halted has only some of each row."""
+        counts = dict.fromkeys(shard.rows, 0)
+        for row, values in result.values.items():
+            counts[row] = min(map(len, values.values()))
+            self.group.add(row, shard.samples[: counts[row]], values)
+        count, ledger = min(counts.values()), self.group.ledger
+        self.running, self._failures_in_a_row = self.running - 1, 0
+        self.done, self.computed = self.done + count, self.computed + count
+        ledger.cpu_seconds += result.cpu_seconds
         if count == len(shard.samples):
-            self.backlog.record(shard.rows, count, reply["seconds"])
-            self.group.ledger.slowness = self.backlog.slowness()
-        return sum(array.nbytes for array in values.values())
+            self._measured += result.seconds
+            self._expected += count * self._modelled(shard.rows)
+            ledger.slowness = self._slowness
 
-    def retry(self, shard: Shard, reply: Reply) -> Shard | None:
+    def retry(self, shard: Shard, failure: Failure) -> Shard | None:
         """The next try at a shard that failed, or None if it is given up."""
-        if len(shard.failed_on) + 1 < reply["attempts"]:
-            return replace(shard, failed_on=(*shard.failed_on, reply.get("worker")))
-        self.running -= len(shard.samples)
-        self.failures.append((shard, reply["error"]))
-        self.aiming = False
-        self._failures_in_a_row += 1
-        if self._failures_in_a_row >= _HOPELESS or reply.get("hopeless"):
-            self.backlog.replace({})
+        if len(shard.failed_on) + 1 < failure.attempts:
+            return shard._replace(failed_on=(*shard.failed_on, failure.worker))
+        self.failures.append((shard, failure.reason))
+        self.running, self._failures_in_a_row = self.running - 1, self._failures_in_a_row + 1
+        self.target.aiming = False
+        if self._failures_in_a_row >= _HOPELESS or not failure.attempts:
+            self.backlog.clear()
         return None
-
-    def check_target(self, tally: Tally) -> None:
-        """With every sample so far in the tally: finish, or ask for more."""
-        size, ledger = self.size, self.group.ledger
-        self.error = targets.standard_error(tally, size)
-        target = size.target_error or math.inf
-        if self.error <= target or size.samples <= self.Q:
-            self.aiming = False
-            ledger.target_expected = self.Q
-            return
-        if math.isnan(self.error):
-            self.aiming = self.Q < targets.LAST_BLIND_CHECK
-            expected = 4 * self.Q if self.aiming else self.Q
-        else:
-            expected = targets.expected_samples(self.Q, self.error, target)
-        ledger.target_expected = min(expected, size.samples)
-        self._aim_at(min(targets.next_check(self.Q, expected), size.samples))
-
-    def _first_check(self) -> int:
-        ledger, size = self.group.ledger, self.size
-        if ledger.target_error == size.target_error:
-            return min(max(ledger.target_check, targets.FIRST_CHECK), size.samples)
-        ledger.target_expected = 0
-        finished = min(self.group.done[row].prefix for row in size.rows)
-        return min(max(finished, targets.FIRST_CHECK), size.samples)
-
-    def _aim_at(self, Q: int) -> None:
-        self.Q = Q
-        self._share = (self._sweep.part or WHOLE).samples(Q)
-        rows, ledger = self.size.rows, self.group.ledger
-        self.group.extend(self._sweep.alpha, dict.fromkeys(rows, Q), self.backlog.pace(rows))
-        self._sample_bytes = sum(map(self.group.sample_bytes, rows))
-        if self.size.target_error:
-            ledger.target_error, ledger.target_check = self.size.target_error, Q
-        missing = self.missing()
-        self.backlog.replace(missing)
-        self.done = self._share.count - union(missing.values()).count

@@ -1,38 +1,39 @@
 """How much memory samples may take, here and on a worker."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+import dask
 import psutil
+from dask.system import CPU_COUNT
 
-from ...workers.measures import bytes_per_sample
 from ..errors import InputError
-
-if TYPE_CHECKING:
-    from ..request.sweep import Sweep
+from ..messages import format_bytes
+from ..request.sweep import Sweep
+from .knobs import kernels, knobs
 
 # A worker process before its first sample: Python, Dask and Numba.
-WORKER_BYTES = 300e6
+_WORKER_BYTES = 300e6
 # Dask pauses a worker at this share of its limit.
 _USABLE = 0.8
 # Needs below this fit anywhere, which saves looking up the limits.
 _TRIFLE = 64e6
 
 
-def format_bytes(size: float) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"
+def local_cores(workers: int | None) -> int:
+    return workers or dask.config.get("num_workers", None) or CPU_COUNT
 
 
-def largest_need(sweep: Sweep) -> tuple[int, int]:
-    """The bytes that the hungriest sample of the sweep takes, and its N."""
-    return max((bytes_per_sample(sweep.experiment, N, it), N) for N, it in sweep.wanted().items())
+def needs(sweep: Sweep) -> dict[int, int]:
+    """The bytes of one sample, by N."""
+    return {it.N: kernels().bytes_per_sample(sweep.experiment, it.N, it.rows) for it in sweep.sizes}
+
+
+def largest(needs: dict[int, int]) -> tuple[int, int]:
+    return max((need, N) for N, need in needs.items())
 
 
 def local_budget(need: float) -> float:
     """What this process can spare, where `need` is the most that it could use."""
-    if need <= _TRIFLE:
-        return _TRIFLE
+    if knobs().memory or need <= _TRIFLE:
+        return knobs().memory or _TRIFLE
     from distributed.system import memory_limit  # Knows of cgroups, hence of batch jobs.
 
     process = psutil.Process()
@@ -43,19 +44,18 @@ def local_budget(need: float) -> float:
     return max(0.9 * min(limits), _TRIFLE)
 
 
-def worker_budget(limit: float | None) -> float:
+def worker_budget(limit: float) -> float:
     """What a worker with this memory limit can spare."""
-    limit = limit or psutil.virtual_memory().total
-    return max(_USABLE * limit - WORKER_BYTES, 0.1 * limit)
+    return max(_USABLE * limit - _WORKER_BYTES, 0.1 * limit)
 
 
 def worker_limit(need: float) -> float:
     """The smallest memory limit at which a worker can spare this much."""
-    return (need + WORKER_BYTES) / _USABLE
+    return (need + _WORKER_BYTES) / _USABLE
 
 
-def require_fit(sweep: Sweep, budget: float, where: str) -> None:
-    need, N = largest_need(sweep)
+def require_fit(needs: dict[int, int], budget: float, where: str) -> None:
+    need, N = largest(needs)
     if need > budget:
         raise InputError(
             f"N = {N} needs {format_bytes(need)} of memory a sample, and {where} has "

@@ -3,9 +3,10 @@
 import enum
 import signal
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from .knobs import knobs
 
 
 class Stop(enum.Enum):
@@ -16,12 +17,13 @@ class Stop(enum.Enum):
 
 class Watch:
     def __init__(self, time_limit: float | None) -> None:
-        self._deadline = time.monotonic() + (time_limit or float("inf"))
+        self._clock = knobs().clock
+        self._deadline = self._clock() + (time_limit or float("inf"))
         self._signalled: Stop | None = None
 
     @property
     def stop(self) -> Stop | None:
-        return self._signalled or (Stop.TIME_LIMIT if time.monotonic() >= self._deadline else None)
+        return self._signalled or (Stop.TIME_LIMIT if self._clock() >= self._deadline else None)
 
     @contextmanager
     def catching_signals(self) -> Iterator[None]:

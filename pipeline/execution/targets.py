@@ -6,15 +6,49 @@ before. So the final Q depends on the samples alone, not on timing, workers or i
 
 import math
 
+from ...storage.sweep_store.samples import SampleGroup
 from ..aggregation.tally import Tally
 from ..request.sweep import METHOD_MEASURES, Size
 
 # Fewer samples say too little about their own error.
 FIRST_CHECK = 100
 # With no estimate by here there will be none: the grid does not bracket the crossing.
-LAST_BLIND_CHECK = 1600
+_LAST_BLIND_CHECK = 1600
 # A small excess saves most of the further rounds.
 _EXCESS = 1.03
+
+
+class Target:
+    """The Q to compute for now. While `aiming`, a check follows it."""
+
+    def __init__(self, size: Size, group: SampleGroup) -> None:
+        self._size, self._ledger = size, group.ledger
+        self.Q, self.error, self.aiming = size.samples, math.nan, size.target_error is not None
+        if self.aiming and self._ledger.target_error != size.target_error:
+            self._ledger.target_error, self._ledger.target_expected = size.target_error, 0
+            self._ledger.target_check = min(group.done[row].prefix for row in size.rows)
+        if self.aiming:
+            self._check_at(max(self._ledger.target_check, FIRST_CHECK))
+
+    @property
+    def expected(self) -> int:
+        return self._ledger.target_expected if self.aiming else 0
+
+    def check(self, tally: Tally) -> None:
+        """With every sample so far in the tally: finish, or raise Q."""
+        self.error, target = standard_error(tally, self._size), self._size.target_error or math.inf
+        blind = math.isnan(self.error)
+        hopeless = self._size.samples <= self.Q or (blind and self.Q >= _LAST_BLIND_CHECK)
+        if self.error <= target or hopeless:
+            self.aiming, self._ledger.target_expected = False, self.Q
+            return
+        expected = 4 * self.Q if blind else expected_samples(self.Q, self.error, target)
+        self._ledger.target_expected = min(expected, self._size.samples)
+        # A long extrapolation is unsure, so it is checked again half way.
+        self._check_at(expected // 2 if expected > 4 * self.Q else expected)
+
+    def _check_at(self, Q: int) -> None:
+        self.Q = self._ledger.target_check = min(Q, self._size.samples)
 
 
 def standard_error(tally: Tally, size: Size) -> float:
@@ -28,8 +62,3 @@ def standard_error(tally: Tally, size: Size) -> float:
 def expected_samples(samples: int, error: float, target: float) -> int:
     """Where errors fall as 1/√Q."""
     return math.ceil(samples * _EXCESS * min(error / target, 1e9) ** 2)
-
-
-def next_check(samples: int, expected: int) -> int:
-    """A long extrapolation is unsure, so it is checked again half way."""
-    return expected // 2 if expected > 4 * samples else expected

@@ -1,169 +1,97 @@
-"""One shard, as it runs on a thread of this process or on a worker of a cluster.
+"""What runs beside the kernels, on a thread of this process or on a worker of a cluster.
 
-Orders and replies are plain data, so that a worker with another capsweep can still say no.
+Arguments are plain data, so that a scheduler needs no capsweep to pass them on.
 """
 
-from __future__ import annotations
-
-import json
-import threading
+import asyncio
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...workers.measures import bytes_per_sample
+from ...common.variables import Row, Values
 from ...workers.model.experiment import Experiment
-from .memory import format_bytes, worker_budget
 
-if TYPE_CHECKING:  # These bring in xarray, which a worker has no use for.
-    from ..request.sweep import Wanted
-    from .backlog import Shard
-
-# One of {"values", "cpu_seconds", "seconds"}, {"refused"} and {"error", "attempts"}; the last
-# with "hopeless" if no other shard of that N would fare better.
-Reply = dict[str, Any]
-
-# Tries at a shard whose code raises.
-ATTEMPTS = 3
-# A worker that fails at once looks idle, and Dask would move the others' shards to it.
-_PAUSE_AFTER_FAILURE = 0.5
-
-COMPILING = "the kernels to compile (first run only)"
+# By run: the flag that makes its shards in this process return what they have finished.
+_stops: dict[str, np.ndarray] = {}
 
 
-@dataclass
-class _Run:
-    """What the shards of one run share within a process."""
+class Request(NamedTuple):
+    """What the shards of one run share."""
 
-    stop: np.ndarray = field(default_factory=lambda: np.zeros(1, np.uint8))
-    objections: dict[int, str | None] = field(default_factory=dict)
-    checking: threading.Lock = field(default_factory=threading.Lock)
-
-
-class _MemoryGate:
-    """Holds a shard back until it fits beside those that are running, first come first served."""
-
-    def __init__(self) -> None:
-        self._queue = threading.Lock()
-        self._freed = threading.Condition()
-        self._used = 0
-
-    @contextmanager
-    def holding(self, need: int, budget: float) -> Iterator[None]:
-        with self._queue, self._freed:
-            self._freed.wait_for(lambda: not self._used or self._used + need <= budget)
-            self._used += need
-        try:
-            yield
-        finally:
-            with self._freed:
-                self._used -= need
-                self._freed.notify()
+    token: str
+    kernels: str
+    identity: dict[str, Any]
 
 
-_gate = _MemoryGate()
-_finding_run = threading.Lock()
+class Result(NamedTuple):
+    values: dict[Row, Values]
+    cpu_seconds: float
+    seconds: float
 
 
-@lru_cache(maxsize=256)
-def _runs(token: str) -> _Run:
-    return _Run()
+class Failure(NamedTuple):
+    reason: str
+    worker: str | None = None
+    # How often such a shard is tried. With 0, no other shard of its N is tried either.
+    attempts: int = 3
 
 
-def _run(token: str) -> _Run:
-    with _finding_run:
-        return _runs(token)
-
-
-def write_order(
-    token: str, experiment: Experiment, shard: Shard, check: tuple[Wanted, str] | None = None
-) -> str:
-    """`check` is the whole request at this N, and the fingerprint that the driver got for it."""
-    return json.dumps(
-        {
-            "token": token,
-            "experiment": asdict(experiment),
-            "N": shard.N,
-            "samples": [shard.samples.start, shard.samples.stop],
-            "wanted": shard.wanted,
-            "check": check,
-        }
-    )
-
-
-def perform(text: str, budget: float) -> Reply:
-    """Carry out an order, within `budget` bytes for all the shards of this process."""
+def perform(request: tuple, N: int, samples: range, rows: tuple) -> Result | Failure:
+    """One shard. An error is returned: raised, it would end the other shards of its graph."""
+    token, kernels, identity = request
+    cpu, wall = time.thread_time(), time.perf_counter()
     try:
-        return _perform(json.loads(text), budget)
+        values = resolve_name(kernels).compute_shard(
+            Experiment.of(identity), N, samples, tuple(map(Row._make, rows)), _stop_of(token)
+        )
     except Exception as error:
-        return failure(error)
+        return Failure(describe(error))
+    return Result(values, time.thread_time() - cpu, time.perf_counter() - wall)
 
 
-def perform_on_worker(text: str, memory_limit: int | None) -> Reply:
-    reply = perform(text, worker_budget(memory_limit))
-    if "values" not in reply:
-        time.sleep(_PAUSE_AFTER_FAILURE)
-    return reply
+def perform_on_worker(*arguments: Any) -> Result | Failure:
+    from distributed import get_worker
 
-
-def _perform(order: dict[str, Any], budget: float) -> Reply:
-    run, experiment, N = _run(order["token"]), Experiment(**order["experiment"]), order["N"]
-    wanted = _tuples(order["wanted"])
-    need = bytes_per_sample(experiment, N, wanted)
-    if need > budget:
-        needed, spare = format_bytes(need), format_bytes(budget)
-        return {"refused": f"N = {N} needs {needed} of memory, and it has {spare} to spare"}
-    if order["check"]:
-        with run.checking:
-            if N not in run.objections:
-                run.objections[N] = _objection(experiment, N, *order["check"])
-        if run.objections[N]:
-            return {"refused": run.objections[N]}
-
-    from ...workers.shards import compute_shard
-
-    with _gate.holding(need, budget):
-        cpu, wall = time.thread_time(), time.perf_counter()
-        values = compute_shard(experiment, N, range(*order["samples"]), wanted, stop=run.stop)
-        cpu, wall = time.thread_time() - cpu, time.perf_counter() - wall
-    return {"values": values, "cpu_seconds": cpu, "seconds": wall}
-
-
-def _objection(experiment: Experiment, N: int, request: dict, expected: str) -> str | None:
-    try:
-        if fingerprint(experiment, N, _tuples(request)) == expected:
-            return None
-    except Exception as error:
-        return f"its capsweep does not work ({failure(error)['error']})"
-    return "its capsweep gives other results; install the driver's version"
-
-
-def failure(error: BaseException, attempts: int = ATTEMPTS) -> Reply:
-    return {"error": f"{type(error).__name__}: {error}", "attempts": attempts}
+    reply = perform(*arguments)
+    return reply._replace(worker=get_worker().address) if isinstance(reply, Failure) else reply
 
 
 def halt(token: str) -> None:
-    """Make this process's shards of a run return what they have finished."""
-    _run(token).stop[0] = 1
+    _stop_of(token)[0] = 1
 
 
-def warm_up(experiment: Experiment, N: int, wanted: Wanted) -> None:
-    from ...workers import shards  # Importing Numba takes a second or two.
-
-    shards.warm_up(experiment, N, wanted)
+def _stop_of(token: str) -> np.ndarray:
+    return _stops.setdefault(token, np.zeros(1, np.uint8))
 
 
-def fingerprint(experiment: Experiment, N: int, wanted: Wanted) -> str:
-    from ...workers import shards
-
-    shards.warm_up(experiment, N, wanted)
-    return shards.fingerprint(experiment, N, wanted)
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
 
 
-def _tuples(wanted: dict[str, list[int]]) -> Wanted:
-    return {measure: tuple(Ps) for measure, Ps in wanted.items()}
+def load_kernels(request: Request, rows: dict[int, tuple[Row, ...]], check: bool) -> list[str]:
+    """Compile or load the kernels of each N. With `check`, return their fingerprints."""
+    kernels, experiment = resolve_name(request.kernels), Experiment.of(request.identity)
+    for N in rows:
+        kernels.compute_shard(experiment, N, range(0), rows[N])
+    return [kernels.fingerprint(experiment, N, rows[N]) for N in rows if check]
+
+
+async def admit(
+    request: Request, rows: dict, expected: list[str], resources: dict, dask_worker: Any
+) -> str | None:
+    """Grant this worker the resources that the run's shards ask for, or say why not."""
+    from distributed import Status
+
+    try:
+        if await asyncio.to_thread(load_kernels, request, rows, True) != expected:
+            return "its capsweep gives other results; install the driver's version"
+    except Exception as error:
+        return f"its capsweep does not work ({describe(error)})"
+    await dask_worker.set_resources(**resources)
+    # The scheduler looks for tasks that a worker has become fit for only when it resumes.
+    if dask_worker.status == Status.running:
+        dask_worker.status = Status.paused
+        dask_worker.status = Status.running
+    return None

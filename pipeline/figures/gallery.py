@@ -7,7 +7,6 @@ from typing import Any
 
 import xarray as xr
 
-from ...storage.sweep_store.variables import ROW_VARIABLES
 from ..analysis.results import as_result, describe
 from ..curves import tables
 from ..curves.stage import theory_for
@@ -34,8 +33,7 @@ _OF_RESULT = (
 def store_figures(store: str) -> Iterator[Named]:
     """Every figure that a store has data for, with its `theory` group overlaid."""
     result = as_result(store)
-    counts = [f"{name}_samples" for name in ("f", *ROW_VARIABLES)]
-    if not any(result[name].any() for name in counts if name in result):
+    if not any(it.any() for name, it in result.items() if str(name).endswith("_samples")):
         raise NothingToDraw(f"there is nothing to draw: {store} has no finished samples yet")
     return _store_figures(store, result)
 

@@ -8,7 +8,7 @@ import xarray as xr
 
 from ..analysis.capacity import estimates_in, with_error
 from ..analysis.results import PATTERN_NAMES, predicted_capacity
-from ..curves.published import Row
+from ..curves.published import PublishedValue
 
 SIZES = (9, 15, 21)
 # A simulated number agrees if it is within this many combined standard errors.
@@ -91,7 +91,7 @@ def compare_variance(result: xr.Dataset) -> Comparison:
     )
 
 
-def compare_theory(row: Row) -> Comparison:
+def compare_theory(row: PublishedValue) -> Comparison:
     # The tolerance may be only the paper's rounding, so it is not shown as the paper's error.
     gap = f"gap {_digits(abs(row.ours - row.published), 2)}, allowed {row.published_error:g}"
     return Comparison(

@@ -14,9 +14,9 @@ from markupsafe import Markup, escape
 from ..analysis.results import describe
 from ..curves.published import comparison
 from ..curves.stage import theory_curves
-from ..execution.console import say
 from ..figures.gallery import Named, make_directory, paper_figures, result_figures
 from ..figures.style import save_figure
+from ..messages import say
 from ..runs.running import run
 from .published import (
     SIMULATIONS,

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from ...storage.sweep_store.ledger import STORABLE, Row
-from ...workers.measures import MEASURES, check_request
-from ...workers.model.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
+from ...common.variables import Row
+from ...workers.limits import check_rows
+from ...workers.measures import STORED, default_measures
+from ...workers.model.experiment import MAX_PATTERNS, Experiment
+from ...workers.model.networks import parse_network
 from ..errors import InputError, checking_input
 from .grid import ALPHA_DECIMALS, patterns_at
 from .parts import Part
@@ -21,8 +23,6 @@ MAX_WORKERS = 1024
 
 # The measure behind each estimate of α_N.
 METHOD_MEASURES = {"half": "storable", "mean": "storable", "k_opt": "k_opt"}
-
-Wanted = dict[str, tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,6 @@ class Sweep:
     sizes: tuple[Size, ...]
     part: Part | None
 
-    @property
-    def identity(self) -> dict[str, Any]:
-        return asdict(self.experiment) | {"stream_version": STREAM_VERSION}
-
-    def wanted(self) -> dict[int, Wanted]:
-        return {size.N: wanted_of(size.rows) for size in self.sizes}
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -57,18 +50,6 @@ class Settings:
     workers: int | None
     time_limit: float | None
     progress: bool
-
-
-def wanted_of(rows: Iterable[Row]) -> Wanted:
-    """Rows in the form that the workers take: the sorted P of each measure."""
-    wanted: dict[str, list[int]] = {}
-    for measure, P in rows:
-        wanted.setdefault(measure, []).extend([] if P is None else [P])
-    return {measure: tuple(sorted(Ps)) for measure, Ps in wanted.items()}
-
-
-def experiment_of(attrs: dict[str, Any]) -> Experiment:
-    return Experiment(**{key: attrs[key] for key in ("network", "patterns", "kappa", "seed")})
 
 
 def parse_request(
@@ -103,7 +84,7 @@ def parse_request(
             _check_target(measures, part)
         sizes = _sizes(N, samples, target_error, loads, measures)
         for size in sizes:
-            check_request(experiment, size.N, wanted_of(size.rows))
+            check_rows(experiment, size.N, size.rows)
             _check_loads(size.N, loads)
     if workers is not None:
         workers = single("workers", whole_numbers("workers", workers, least=1, most=MAX_WORKERS))
@@ -126,16 +107,14 @@ def _loads(alpha: Any) -> tuple[float, ...]:
 
 def _measures(measure: Any, experiment: Experiment) -> list[str]:
     if measure is None:
-        has_k_opt = experiment.patterns == "gaussian" and not experiment.network.startswith(
-            "parity"
-        )
-        return ["storable", "k_opt"] if has_k_opt else ["storable"]
+        network = parse_network(experiment.network)
+        return default_measures(network, is_binary=experiment.ensemble.is_binary)
     is_list = isinstance(measure, Iterable) and not isinstance(measure, str)
     names = re.findall(r"[^\s,]+", " ".join(map(str, measure if is_list else [measure])).lower())
     for name in names or [""]:
-        if name not in MEASURES:
-            raise InputError(f"unknown measure {name!r}: choose from {', '.join(MEASURES)}")
-    return [name for name in MEASURES if name in names]
+        if name not in STORED:
+            raise InputError(f"unknown measure {name!r}: choose from {', '.join(STORED)}")
+    return [name for name in STORED if name in names]
 
 
 def _check_target(measures: list[str], part: Any) -> None:
@@ -175,8 +154,7 @@ def _for_each(Ns: list[int], name: str, values: list) -> list:
 
 def _rows(N: int, loads: tuple[float, ...], measures: list[str]) -> tuple[Row, ...]:
     Ps = sorted({patterns_at(N, load) for load in loads})
-    rows = [STORABLE] if STORABLE.measure in measures else []
-    return (*rows, *(Row(name, P) for name in measures if name != STORABLE.measure for P in Ps))
+    return tuple(Row(it, P) for it in measures for P in (Ps if STORED[it].per_cell else [None]))
 
 
 def _check_loads(N: int, loads: tuple[float, ...]) -> None:

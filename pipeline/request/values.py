@@ -106,15 +106,3 @@ def parse_duration(name: str, value: Any) -> float:
     if not 0 < seconds < math.inf:
         raise InputError(f"{name} = {value} is no positive duration: write 90, 30m, 12h or 1:30:00")
     return seconds
-
-
-def format_duration(seconds: float) -> str:
-    """Two or three digits in the unit that suits them.
-
-    >>> format_duration(5400)
-    '90 min'
-    """
-    for unit, length in ("years", 31_557_600), ("days", 86400), ("h", 3600), ("min", 60):
-        if seconds >= 2 * length:
-            return f"{seconds / length:.3g} {unit}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"

@@ -6,20 +6,18 @@ from itertools import groupby
 
 import numpy as np
 
-from ...storage.sweep_store.ledger import Row
+from ...common.variables import Row
 from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.spans import Spans, union
 from ...storage.sweep_store.store import Store, check_destination, writing
-from ...workers.measures import seconds_per_sample
+from ...workers.model.experiment import Experiment
+from ...workers.shards import seconds_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import InputError, checking_input
 from ..request.parts import Part
-from ..request.sweep import experiment_of, wanted_of
-from .reading import load, warn_of_damage
+from .stores import SCHEMA, load, warn_of_damage
 
-# One witness of many: equal p_max with other weights is no conflict.
-_NOT_UNIQUE = {"weights"}
 _BYTES_AT_ONCE = 2**24
 
 
@@ -32,12 +30,12 @@ def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
         location = Location(destination)
         for store in stores[1:]:
             store.require(identity, str(stores[0].location))
-        check_destination(location, identity, str(stores[0].location))
+        check_destination(location, SCHEMA, identity, str(stores[0].location))
     for store in stores:
         store.survey()
         warn_of_damage(store, "merging the rest")
     _refuse_conflicts(stores)
-    with checking_input(), writing(location, identity) as merged:
+    with checking_input(), writing(location, SCHEMA, identity) as merged:
         if merged.groups:
             _refuse_conflicts([merged, *stores])
         merged.set_attribute("part", None)
@@ -77,7 +75,7 @@ def _refuse_conflict(store: Store, other: Store, N: int, row: Row) -> None:
 
 def _differences(one: SampleGroup, other: SampleGroup, row: Row) -> Iterator[int]:
     for batch in _batches(one.done[row] & other.done[row], one.sample_bytes(row)):
-        for variable in set(row.variables) - _NOT_UNIQUE:
+        for variable in (it for it in one.variables(row) if not it.is_witness):
             pieces = (group.read_spans(variable, row.P, batch) for group in (one, other))
             for samples, mine, theirs in zip(batch, *pieces, strict=True):
                 differs = (mine != theirs).reshape(len(samples), -1).any(axis=1)
@@ -94,7 +92,7 @@ def _batches(spans: Spans, sample_bytes: int) -> Iterator[list[range]]:
 def _make_room(merged: Store, store: Store) -> None:
     for N, group in store.groups.items():
         ledger = group.ledger
-        seconds = seconds_per_sample(experiment_of(store.attrs), N, wanted_of(ledger.asked))
+        seconds = seconds_per_sample(Experiment.of(store.attrs), N, tuple(ledger.asked))
         merged.group(N).extend(ledger.alpha, ledger.asked, seconds)
 
 
@@ -104,9 +102,9 @@ def _copy(source: SampleGroup, target: SampleGroup) -> None:
         new = source.done[row] - target.done[row]
         held, copied = held + source.done[row].count, copied + new.count
         for batch in _batches(new, source.sample_bytes(row)):
-            pieces = [source.read_spans(variable, row.P, batch) for variable in row.variables]
-            for samples, *values in zip(batch, *pieces, strict=True):
-                target.add(row, samples, dict(zip(row.variables, values, strict=True)))
+            pieces = {it.name: source.read_spans(it, row.P, batch) for it in source.variables(row)}
+            for index, samples in enumerate(batch):
+                target.add(row, samples, {name: it[index] for name, it in pieces.items()})
             target.save()
     # Time is counted once, however often a store is merged.
     target.ledger.cpu_seconds += source.ledger.cpu_seconds * copied / max(held, 1)

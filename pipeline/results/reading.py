@@ -1,20 +1,19 @@
 """Reading a store, also while a run is writing to it."""
 
 import time
-import warnings
+from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
 
-from ...storage.sweep_store.location import Location, StoreLike
-from ...storage.sweep_store.locking import write_lock
-from ...storage.sweep_store.samples import SampleGroup
+from ...common.variables import Variable
+from ...storage.sweep_store.location import StoreLike
+from ...storage.sweep_store.samples import P_COORDINATE, SampleGroup
 from ...storage.sweep_store.snapshots import Snapshot
-from ...storage.sweep_store.store import Store, find_store, load_store
-from ...storage.sweep_store.variables import PER_SAMPLE, SAMPLE_COORDS, Variable
 from ..aggregation.aggregates import Aggregates
-from ..errors import InputError, checking_input
+from ..errors import InputError
 from ..request.values import single, whole_numbers
+from .stores import SCHEMA, load, warn_of_damage
 
 # A writer replaces the root within moments. After these waits it is derived from the samples.
 _PAUSES = (0.02, 0.05, 0.1)
@@ -58,63 +57,36 @@ def open_samples(store: StoreLike, N: int) -> xr.Dataset:
     found.groups = {N: group}
     found.survey()
     warn_of_damage(found)
-    lengths = group.axis_lengths() | {
-        "sample": max((done.prefix for done in group.done.values()), default=0)
-    }
-    asked = {name for row in group.ledger.asked for name in row.variables}
-    variables = [variable for variable in PER_SAMPLE.values() if variable.name in asked]
-    dims = {dim for variable in variables for dim in variable.dims}
-    return xr.Dataset(
-        {it.name: _labelled(it, _finished_values(group, it, lengths)) for it in variables},
-        {
-            dim: _labelled(coordinate, np.arange(lengths[dim]) + (dim == "P"))
-            for dim, coordinate in SAMPLE_COORDS.items()
-            if dim in dims
-        },
-        found.attrs | {"N": N},
-    )
+    finished = group.finished()
+    Q = max(finished.values(), default=0)
+    variables, coords = {}, {"sample": _labelled(["sample"], np.arange(Q), "sample index")}
+    if P := group.largest_P:
+        coords["P"] = _labelled(["P"], np.arange(1, P + 1), P_COORDINATE.long_name)
+    for measure, declared in SCHEMA.variables.items():
+        lengths = {row.P: length for row, length in finished.items() if row.measure == measure}
+        for variable in declared if lengths else ():
+            values = _finished_values(group, variable, lengths, Q)
+            dims = variable.dims(next(iter(lengths)))
+            variables[variable.name] = _labelled(dims, values, variable.long_name)
+            if axis := variable.axis:
+                coords[axis.name] = _labelled(
+                    [axis.name], np.arange(axis.length(N)), axis.long_name
+                )
+    return xr.Dataset(variables, coords, found.attrs | {"N": N})
 
 
-def _labelled(variable: Variable, values: np.ndarray) -> xr.Variable:
-    return xr.Variable(variable.dims, values, {"long_name": variable.long_name})
+def _labelled(dims: Sequence[str], values: np.ndarray, long_name: str) -> xr.Variable:
+    return xr.Variable(dims, values, {"long_name": long_name})
 
 
-def _finished_values(group: SampleGroup, variable: Variable, lengths: dict[str, int]) -> np.ndarray:
-    """Integers stay integers unless there is a gap to mark."""
-    name, shape = variable.name, [lengths[dim] for dim in variable.dims]
-    if "P" not in variable.dims and group.finished(name) == lengths["sample"]:
-        return group.read(name, None, 0, lengths["sample"])
+def _finished_values(
+    group: SampleGroup, variable: Variable, lengths: dict[int | None, int], Q: int
+) -> np.ndarray:
+    """Integers stay integers unless there is a gap to mark. `lengths` is by P."""
+    if lengths.get(None) == Q:
+        return group.read(variable, None, 0, Q)
+    shape = (*[group.largest_P] * (None not in lengths), Q, *variable.sample_shape(group.N))
     values = np.full(shape, np.nan, np.promote_types(variable.dtype, np.float32))
-    for P in (row.P for row in group.ledger.asked if name in row.variables):
-        finished = group.finished(name, P)
-        (values[P - 1] if P else values)[:finished] = group.read(name, P, 0, finished)
+    for P, length in lengths.items():
+        (values[P - 1] if P else values)[:length] = group.read(variable, P, 0, length)
     return values
-
-
-def read_theory(store: StoreLike) -> xr.Dataset | None:
-    return load(store).read_theory()
-
-
-def write_theory(store: StoreLike, dataset: xr.Dataset) -> bool:
-    """Replace the `theory` group. False if the store is read-only or a run holds it."""
-    location = load(store).location
-    try:
-        with write_lock(location, wait=False):
-            load_store(location).write_theory(dataset)
-    except (ValueError, OSError):
-        return False
-    return True
-
-
-def load(store: StoreLike) -> Store:
-    with checking_input():
-        location = Location(store)
-        found = find_store(location)
-        if found is None and location.path and location.path.is_dir():
-            time.sleep(sum(_PAUSES))  # A run may be creating it this moment.
-        return found or load_store(location)
-
-
-def warn_of_damage(store: Store, remedy: str = "repeat the run to compute them again") -> None:
-    for line in store.damage():
-        warnings.warn(f"{line}; {remedy}", RuntimeWarning, stacklevel=3)

@@ -5,13 +5,12 @@ from typing import Any
 from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.locking import is_being_written
 from ...storage.sweep_store.samples import SampleGroup
-from ...storage.sweep_store.spans import Spans, union
-from ...workers.measures import MEASURES, seconds_per_sample
+from ...storage.sweep_store.spans import Spans, stretches, union
+from ...workers.measures import MEASURES
 from ...workers.model.experiment import Experiment
-from ..execution.backlog import stretches
+from ...workers.shards import seconds_per_sample
 from ..request.parts import WHOLE, Part
-from ..request.sweep import experiment_of, wanted_of
-from .reading import load
+from .stores import load
 
 
 def status(store: StoreLike) -> dict[str, Any]:
@@ -19,7 +18,7 @@ def status(store: StoreLike) -> dict[str, Any]:
     found = load(store)
     found.survey(quick=True)
     part = Part.parse(found.attrs["part"]) if "part" in found.attrs else WHOLE
-    sizes = [_size(group, experiment_of(found.attrs), part) for group in found.groups.values()]
+    sizes = [_size(group, Experiment.of(found.attrs), part) for group in found.groups.values()]
     core_seconds = sum(size["core_seconds_left"] for size in sizes)
     threads = max((group.ledger.threads or 1 for group in found.groups.values()), default=1)
     return {
@@ -45,10 +44,6 @@ def _size(group: SampleGroup, experiment: Experiment, part: Part) -> dict[str, A
     left = union(missing.values()).count
     # Samples that a target error is expected to take, beyond those asked for so far.
     later = max(0, ledger.target_expected - asked.count)
-
-    def modelled(rows: tuple) -> float:
-        return seconds_per_sample(experiment, group.N, wanted_of(rows))
-
     work = [(len(samples), rows) for samples, rows in stretches(missing)]
     work += [(later, tuple(ledger.asked))] if later else []
     slowness = ledger.slowness or 1.0
@@ -64,7 +59,8 @@ def _size(group: SampleGroup, experiment: Experiment, part: Part) -> dict[str, A
         },
         "target_error": ledger.target_error,
         "cpu_seconds": ledger.cpu_seconds,
-        "core_seconds_left": slowness * sum(count * modelled(rows) for count, rows in work),
+        "core_seconds_left": slowness
+        * sum(count * seconds_per_sample(experiment, group.N, rows) for count, rows in work),
     }
 
 
@@ -72,7 +68,7 @@ def _measure(name: str, shares: dict[Any, Spans], missing: dict[Any, Spans]) -> 
     rows = [row for row in shares if row.measure == name]
     asked = union(shares[row] for row in rows).count
     return {
-        "P": list(wanted_of(rows)[name]),
+        "P": sorted(row.P for row in rows if row.P),
         "samples": asked,
         "done": asked - union(missing[row] for row in rows).count,
     }

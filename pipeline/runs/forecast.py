@@ -4,20 +4,19 @@ import math
 from dataclasses import dataclass, replace
 
 from ...storage.sweep_store.location import Location
-from ...storage.sweep_store.spans import Spans
+from ...storage.sweep_store.spans import Spans, stretches
 from ...storage.sweep_store.store import Store, find_store
-from ...workers.measures import bytes_per_sample, seconds_per_sample
+from ...workers.shards import bytes_per_sample, compute_shard, seconds_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import checking_input
-from ..execution import memory, targets, task
-from ..execution.backends import scheduler_of
-from ..execution.backlog import stretches
-from ..execution.clients import in_background
+from ..execution import memory, targets
+from ..execution.backend import in_background
 from ..execution.stopping import Stop
 from ..request.grid import patterns_at
 from ..request.parts import WHOLE
-from ..request.sweep import Settings, Size, Sweep, wanted_of
-from .running import execute
+from ..request.sweep import Settings, Size, Sweep
+from ..results.stores import SCHEMA
+from .running import execute, scheduler_of
 
 # Each N is timed for about this long, unless one sample is expected to take longer than that.
 CALIBRATION_SECONDS = 1.0
@@ -42,14 +41,14 @@ class Forecast:
 def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
     stored = None
     with checking_input():
-        if settings.store is not None and (stored := find_store(Location(settings.store))):
-            stored.require(sweep.identity)
+        if settings.store is not None and (stored := find_store(Location(settings.store), SCHEMA)):
+            stored.require(sweep.experiment.identity)
             stored.survey(quick=True)
     sizes: list[Forecast] = []
     # Measured over modelled cost, and error × √(QN), both from the largest N that shows them.
     slowness, spread = 1.0, math.nan
     for size in sweep.sizes:
-        modelled = seconds_per_sample(sweep.experiment, size.N, wanted_of(size.rows))
+        modelled = seconds_per_sample(sweep.experiment, size.N, size.rows)
         timed = 0
         if trial := _calibrate(sweep, size, modelled * slowness):
             group = trial.groups[size.N]
@@ -66,11 +65,10 @@ def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
 
 def _calibrate(sweep: Sweep, size: Size, pace: float) -> Store | None:
     """A brief real run that keeps nothing."""
-    wanted = wanted_of(size.rows)
-    need = bytes_per_sample(sweep.experiment, size.N, wanted)
+    need = bytes_per_sample(sweep.experiment, size.N, size.rows)
     if pace > CALIBRATION_SECONDS or need > memory.local_budget(need):
         return None
-    in_background(task.warm_up, sweep.experiment, size.N, wanted).result()
+    in_background(compute_shard, sweep.experiment, size.N, range(0), size.rows).result()
     samples = min(max(int(CALIBRATION_SECONDS / pace), 2), _MOST_SAMPLES)
     trial = replace(sweep, sizes=(Size(size.N, size.rows, samples, None),), part=None)
     outcome = execute(trial, Settings(None, "threads", 1, 3 * CALIBRATION_SECONDS, False))
@@ -86,10 +84,8 @@ def _forecast(
     share = (sweep.part or WHOLE).samples(size.samples)
     done = stored.groups[N].done if stored and N in stored.groups else {}
     missing = list(stretches({row: share - done.get(row, Spans()) for row in size.rows}))
-    seconds = sum(
-        len(it) * seconds_per_sample(experiment, N, wanted_of(rows)) for it, rows in missing
-    )
-    need = bytes_per_sample(experiment, N, wanted_of(size.rows))
+    seconds = sum(len(it) * seconds_per_sample(experiment, N, rows) for it, rows in missing)
+    need = bytes_per_sample(experiment, N, size.rows)
     note = None if timed else f"N = {N} was not timed: its cost is extrapolated, and rough"
     if scheduler_of(settings) in ("threads", "processes") and need > memory.local_budget(need):
         note = f"N = {N} does not fit in the memory of this machine"
@@ -98,7 +94,7 @@ def _forecast(
         patterns="-".join(dict.fromkeys(str(patterns_at(N, sweep.alpha[end])) for end in (0, -1))),
         samples=size.samples,
         missing=sum(len(samples) for samples, _ in missing),
-        pace=slowness * seconds_per_sample(experiment, N, wanted_of(size.rows)),
+        pace=slowness * seconds_per_sample(experiment, N, size.rows),
         timed=timed,
         core_hours=slowness * seconds / 3600,
         memory=need,

@@ -1,8 +1,9 @@
 """From a request to stored values."""
 
 import math
+import sys
 import warnings
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,13 +15,15 @@ from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.spans import Spans, union
 from ...storage.sweep_store.store import Store, check_destination, writing
 from ..errors import checking_input
-from ..execution.backends import open_backend
-from ..execution.console import progress_display, say
+from ..execution.backend import Backend
 from ..execution.driver import Driver
 from ..execution.job import Job
 from ..execution.stopping import Stop, Watch
+from ..execution.threads import Threads
+from ..messages import say
 from ..request.sweep import Settings, Sweep, parse_request
-from ..results.reading import warn_of_damage
+from ..results.stores import SCHEMA, warn_of_damage
+from .progress import Display
 
 # The exit status of the command, and of a script that gets SIGTERM inside `run`.
 WORK_LEFT = 3
@@ -98,22 +101,44 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
     with ExitStack() as stack:
         with checking_input():
             location = Location(MemoryStore() if settings.store is None else settings.store)
-            check_destination(location, sweep.identity)
-        backend = stack.enter_context(open_backend(sweep, settings))
+            check_destination(location, SCHEMA, sweep.experiment.identity)
+        backend = _open_backend(sweep, settings, stack)
         with checking_input():
-            store = stack.enter_context(writing(location, sweep.identity))
+            store = stack.enter_context(writing(location, SCHEMA, sweep.experiment.identity))
         warn_of_damage(store, "computing again those that this run asks for")
         _mark_part(store, sweep)
         driver = Driver(sweep, store, backend, watch)
         driver.prepare()
-        with watch.catching_signals(), progress_display(settings.progress) as display:
-            driver.run(display)
+        with watch.catching_signals(), Display(driver, settings.progress) as display:
+            driver.run(display.show)
         stop = watch.stop
     jobs = list(driver.jobs.values())
     _warn_of_missed_targets(jobs)
     shortfall = _shortfall(jobs, stop, kept=settings.store is not None)
     failed = stop is Stop.TIME_LIMIT and any(job.failures for job in jobs)
     return Outcome(store, None if failed else stop, shortfall)
+
+
+def scheduler_of(settings: Settings) -> object:
+    """By default the active Client, else threads."""
+    # There is no Client unless someone has imported its package, which is slow to import.
+    if settings.scheduler is None and "distributed" in sys.modules:
+        with suppress(ValueError):
+            return sys.modules["distributed"].default_client()
+    return "threads" if settings.scheduler is None else settings.scheduler
+
+
+def _open_backend(sweep: Sweep, settings: Settings, stack: ExitStack) -> Backend:
+    """Connect, and refuse a sweep that cannot fit in memory there."""
+    scheduler = scheduler_of(settings)
+    if scheduler == "threads":
+        return stack.enter_context(Threads(sweep, settings.workers))
+
+    from ..execution.clients import client_for
+    from ..execution.cluster import Cluster
+
+    client = stack.enter_context(client_for(sweep, scheduler, settings.workers))
+    return stack.enter_context(Cluster(sweep, client))
 
 
 def _mark_part(store: Store, sweep: Sweep) -> None:
@@ -127,19 +152,21 @@ def _mark_part(store: Store, sweep: Sweep) -> None:
 def _warn_of_missed_targets(jobs: list[Job]) -> None:
     for job in jobs:
         N, target = job.size.N, job.size.target_error
-        if target is None or job.aiming or job.failures or job.error <= target:
+        if target is None or job.target.aiming or job.failures or job.target.error <= target:
             continue
-        found = f"an error of {job.error:.2g}, not {target:g}: raise the cap on samples"
-        if math.isnan(job.error):
+        found = f"an error of {job.target.error:.2g}, not {target:g}: raise the cap on samples"
+        if math.isnan(job.target.error):
             found = "no estimate to aim with: use more samples, or a grid that brackets α_N"
-        warnings.warn(f"N = {N} ended at Q = {job.Q} with {found}", RuntimeWarning, stacklevel=4)
+        warnings.warn(
+            f"N = {N} ended at Q = {job.target.Q} with {found}", RuntimeWarning, stacklevel=4
+        )
 
 
 def _shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str | None:
     left = [
         f"N = {job.size.N}, " + (f"samples {missing}" if missing else "more samples for its target")
         for job in jobs
-        if (missing := union(job.missing().values())) or job.aiming
+        if (missing := union(job.missing().values())) or job.target.aiming
     ]
     if not left:
         return None

@@ -10,7 +10,6 @@ from typing import Any
 
 from .location import Location
 
-FORMAT_VERSION = 1
 METADATA = "zarr.json"
 SIZE_GROUP = re.compile(r"N(\d+)")
 
@@ -64,7 +63,7 @@ def consolidate(attrs: dict[str, Any], nodes: dict[str, Document]) -> bytes:
     return _encode(holding(group_document(attrs), members))
 
 
-def read_catalog(location: Location) -> Catalog | None:
+def read_catalog(location: Location, newest_format: int) -> Catalog | None:
     """None where there is nothing yet; a ValueError where there is something else."""
     if location.path and location.path.exists() and not location.path.is_dir():
         raise ValueError(f"{location} is a file, not a capsweep store: give another path")
@@ -78,10 +77,10 @@ def read_catalog(location: Location) -> Catalog | None:
     attrs = root.get("attributes", {})
     if not {"format_version", "capsweep_version"} <= attrs.keys():
         raise ValueError(f"{location} holds something that is no capsweep store: give another path")
-    if attrs["format_version"] != FORMAT_VERSION:
+    if attrs["format_version"] not in range(1, newest_format + 1):
         raise ValueError(
             f"{location} has format {attrs['format_version']}, from capsweep "
-            f"{attrs['capsweep_version']}; this one reads format {FORMAT_VERSION}: upgrade capsweep"
+            f"{attrs['capsweep_version']}; this one reads format {newest_format}: upgrade capsweep"
         )
     nodes = (root.get("consolidated_metadata") or {}).get("metadata") or _read_copies(location)
     for node in nodes.values():

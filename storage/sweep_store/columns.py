@@ -12,9 +12,9 @@ import numpy as np
 from numcodecs import Zstd
 from numpy.typing import NDArray
 
+from ...common.variables import Variable
 from .catalog import Document
 from .spans import Spans
-from .variables import Variable
 
 _COMPRESSION = {"level": 1, "checksum": True}
 _CODEC = Zstd(**_COMPRESSION)
@@ -31,10 +31,12 @@ def chunk_length(sample_bytes: int, sample_seconds: float) -> int:
     return 2 ** int(math.log2(max(limit, _CHUNK_SAMPLES[0])))
 
 
-def array_document(variable: Variable, shape: Sequence[int], chunk: Sequence[int]) -> Document:
+def array_document(
+    variable: Variable, dims: Sequence[str], shape: Sequence[int], chunk: Sequence[int]
+) -> Document:
     attributes: dict[str, object] = {"long_name": variable.long_name}
     is_float = np.dtype(variable.dtype).kind == "f"
-    if variable.fill is not None and not is_float:
+    if "sample" in dims and not is_float:
         attributes["_FillValue"] = variable.fill  # xarray turns it into NaN.
     return {
         "zarr_format": 3,
@@ -43,13 +45,13 @@ def array_document(variable: Variable, shape: Sequence[int], chunk: Sequence[int
         "data_type": variable.dtype,
         "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": list(chunk)}},
         "chunk_key_encoding": {"name": "default", "configuration": {"separator": "/"}},
-        "fill_value": "NaN" if is_float else variable.fill or 0,
+        "fill_value": "NaN" if is_float else variable.fill,
         "codecs": [
             {"name": "bytes", "configuration": {"endian": "little"}},
             {"name": "zstd", "configuration": _COMPRESSION},
         ],
         "attributes": attributes,
-        "dimension_names": list(variable.dims),
+        "dimension_names": list(dims),
     }
 
 

@@ -2,29 +2,9 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from ...common.variables import Row
 from .spans import Spans
-from .variables import PER_SAMPLE, ROW_VARIABLES
-
-
-class Row(NamedTuple):
-    """One measure at one P: the unit of what can be missing. `storable` has no P."""
-
-    measure: str
-    P: int | None = None
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        if self.P is None:
-            return tuple(name for name in PER_SAMPLE if name not in ROW_VARIABLES)
-        return (self.measure,)
-
-    def __str__(self) -> str:
-        return self.measure if self.P is None else f"{self.measure} at P = {self.P}"
-
-
-STORABLE = Row("storable")
 
 
 @dataclass

@@ -10,14 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...common.variables import Row, Values, Variable
 from .catalog import Catalog, group_document
 from .columns import Column, array_document, chunk_length, chunk_shape, encode
-from .ledger import Ledger, Row
+from .ledger import Ledger
+from .schema import Schema
 from .spans import Spans, union
-from .variables import PER_SAMPLE, SAMPLE_COORDS
 
 # The P coordinate is one chunk, written in full, so that it need not change as the axis grows.
 _P_CHUNK = 4096
+P_COORDINATE = Variable("P", "int64", 0, "number of patterns")
 _CHUNKS_AT_ONCE = 16
 
 
@@ -30,34 +32,36 @@ class _Patch(NamedTuple):
 
 
 class SampleGroup:
-    def __init__(self, catalog: Catalog, N: int) -> None:
+    def __init__(self, catalog: Catalog, schema: Schema, N: int) -> None:
         self.N = N
         self.path = f"N{N}"
         self._catalog, self._location = catalog, catalog.location
+        self._schema = schema
         progress = catalog.nodes.get(self.path, {}).get("attributes", {}).get("progress")
         self.ledger = Ledger.from_json(progress) if progress else Ledger()
         for row in list(self.ledger.asked):
-            if any(f"{self.path}/{variable}" not in catalog.nodes for variable in row.variables):
+            if any(f"{self.path}/{it.name}" not in catalog.nodes for it in self.variables(row)):
                 # Someone has deleted the array.
                 del self.ledger.asked[row], self.ledger.recorded[row]
                 self.ledger.root_checksum = None
         # What the chunks hold; known after `survey`.
         self.done: dict[Row, Spans] = defaultdict(Spans)
         self.debris: list[str] = []
-        self._unsaved: dict[Row, list[tuple[range, dict[str, NDArray]]]] = defaultdict(list)
+        self._unsaved: dict[Row, list[tuple[range, Values]]] = defaultdict(list)
 
-    def column(self, variable: str, P: int | None) -> Column:
-        path = f"{self.path}/{variable}"
-        return Column.of(PER_SAMPLE[variable], path, self._catalog.nodes[path], P)
+    def variables(self, row: Row) -> tuple[Variable, ...]:
+        return self._schema.variables[row.measure]
+
+    def column(self, variable: Variable, P: int | None) -> Column:
+        path = f"{self.path}/{variable.name}"
+        return Column.of(variable, path, self._catalog.nodes[path], P)
 
     def sample_bytes(self, row: Row) -> int:
-        return sum(self.column(variable, row.P).sample_bytes for variable in row.variables)
+        return sum(self.column(it, row.P).sample_bytes for it in self.variables(row))
 
-    def axis_lengths(self) -> dict[str, int]:
-        asked = self.ledger.asked
-        largest_P = max((row.P or 0 for row in asked), default=0)
-        samples = max(asked.values(), default=0)
-        return {"P": largest_P, "sample": samples, "input": self.N, "distance": self.N + 1}
+    @property
+    def largest_P(self) -> int:
+        return max((row.P or 0 for row in self.ledger.asked), default=0)
 
     # Finding out what is there
 
@@ -67,7 +71,7 @@ class SampleGroup:
         self.debris = [key for key in keys if key.endswith(".partial")]
         for row, Q in self.ledger.asked.items():
             held = [Spans([range(Q)]) if decode else self.ledger.recorded[row]]
-            for variable in row.variables:
+            for variable in self.variables(row):
                 column = self.column(variable, row.P)
                 chunks = column.chunks_among(keys)
                 present = map(column.samples, chunks)
@@ -86,20 +90,19 @@ class SampleGroup:
         gaps = {row: spans - self.done[row] for row, spans in self.ledger.recorded.items()}
         return {row: spans for row, spans in gaps.items() if spans}
 
-    # Reading; `rows`, `finished` and `read` are what a tally needs
+    # Reading; `finished` and `read` are what a tally needs
 
-    def rows(self, variable: str) -> list[int]:
-        return sorted(row.P for row in self.ledger.asked if row.measure == variable and row.P)
+    def finished(self) -> dict[Row, int]:
+        """The samples of each row before its first gap."""
+        return {row: self.done[row].prefix for row in self.ledger.asked}
 
-    def finished(self, variable: str, P: int | None = None) -> int:
-        rows = (row for row in self.ledger.asked if row.P == P and variable in row.variables)
-        return next((self.done[row].prefix for row in rows), 0)
-
-    def read(self, variable: str, P: int | None, start: int, stop: int) -> NDArray:
+    def read(self, variable: Variable, P: int | None, start: int, stop: int) -> NDArray:
         """Values that are known to be done."""
         return self.read_spans(variable, P, [range(start, stop)])[0]
 
-    def read_spans(self, variable: str, P: int | None, spans: Iterable[range]) -> list[NDArray]:
+    def read_spans(
+        self, variable: Variable, P: int | None, spans: Iterable[range]
+    ) -> list[NDArray]:
         """Several ranges of finished values, for one decoding of each chunk."""
         column = self.column(variable, P)
         pieces = [(samples, column.blank(len(samples))) for samples in spans]
@@ -134,20 +137,19 @@ class SampleGroup:
         for row, Q in asked.items():
             ledger.asked[row] = max(Q, ledger.asked.get(row, 0))
         ledger.root_current &= ledger.to_json() == before
-        lengths = self.axis_lengths()
-        for name in sorted({name for row in ledger.asked for name in row.variables}):
-            variable, path = PER_SAMPLE[name], f"{self.path}/{name}"
-            shape = [lengths[dim] for dim in variable.dims]
-            if path in self._catalog.nodes:
-                chunk = chunk_shape(self._catalog.nodes[path])
-            else:
-                axis = variable.dims.index("sample")
-                size = np.dtype(variable.dtype).itemsize * math.prod(shape[axis + 1 :])
-                chunk = [*[1] * axis, chunk_length(size, seconds), *shape[axis + 1 :]]
-            self._catalog.nodes[path] = array_document(variable, shape, chunk)
-        if lengths["P"]:
-            document = array_document(SAMPLE_COORDS["P"], [lengths["P"]], [_P_CHUNK])
-            self._catalog.nodes[f"{self.path}/P"] = document
+        nodes, Q = self._catalog.nodes, max(ledger.asked.values(), default=0)
+        for variable, P in {
+            it: row.P for row in ledger.asked for it in self.variables(row)
+        }.items():
+            path, each = f"{self.path}/{variable.name}", variable.sample_shape(self.N)
+            rows = [self.largest_P] if P else []
+            size = np.dtype(variable.dtype).itemsize * math.prod(each)
+            chunk = [*[1] * len(rows), chunk_length(size, seconds), *each]
+            chunk = chunk_shape(nodes[path]) if path in nodes else chunk
+            nodes[path] = array_document(variable, variable.dims(P), [*rows, Q, *each], chunk)
+        if self.largest_P:
+            document = array_document(P_COORDINATE, ["P"], [self.largest_P], [_P_CHUNK])
+            nodes[f"{self.path}/P"] = document
 
     def describe(self) -> dict[str, bytes]:
         """Put the ledger into the catalog, and return the coordinate chunks that go with it."""
@@ -157,7 +159,7 @@ class SampleGroup:
             return {}
         return {f"{self.path}/P/c/0": encode(np.arange(1, _P_CHUNK + 1, dtype=np.int64))}
 
-    def add(self, row: Row, samples: range, values: dict[str, NDArray]) -> None:
+    def add(self, row: Row, samples: range, values: Values) -> None:
         """Take the values of a row's variables, to be written by the next `save`."""
         if samples:
             self._unsaved[row].append((samples, values))
@@ -166,9 +168,9 @@ class SampleGroup:
         """Write what was added, in whatever order it came: a gap is just the fill value."""
         patches = []
         for row, pieces in self._unsaved.items():
-            for variable in row.variables:
+            for variable in self.variables(row):
                 column = self.column(variable, row.P)
-                overlaps = _by_chunk(column, [(span, it[variable]) for span, it in pieces])
+                overlaps = _by_chunk(column, [(span, it[variable.name]) for span, it in pieces])
                 patches += [_Patch(row, column, *item) for item in overlaps.items()]
         for first in range(0, len(patches), _CHUNKS_AT_ONCE):
             self._patch(patches[first : first + _CHUNKS_AT_ONCE])

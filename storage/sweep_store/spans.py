@@ -1,10 +1,12 @@
 """Sets of sample indices, kept as a few ranges however many indices they hold."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ...common.variables import Row
 
 
 class Spans:
@@ -73,3 +75,10 @@ def cut(*sets: Spans) -> Iterator[range]:
 
 def union(sets: Iterable[Spans]) -> Spans:
     return Spans(span for spans in sets for span in spans)
+
+
+def stretches(missing: Mapping[Row, Spans]) -> Iterator[tuple[range, tuple[Row, ...]]]:
+    """Ranges of samples that lack the same rows, in order."""
+    for samples in cut(*missing.values()):
+        if rows := tuple(row for row, spans in missing.items() if samples.start in spans):
+            yield samples, rows

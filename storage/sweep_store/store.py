@@ -7,14 +7,13 @@ from typing import Any
 
 import xarray as xr
 
-from .catalog import FORMAT_VERSION, SIZE_GROUP, Catalog, read_catalog
+from .catalog import SIZE_GROUP, Catalog, read_catalog
 from .location import Location
 from .locking import write_lock
 from .samples import SampleGroup
+from .schema import Schema, format_for
 from .snapshots import Snapshot
 
-# The root attributes that say which experiment a store holds.
-IDENTITY = ("network", "patterns", "kappa", "seed", "stream_version")
 THEORY = "theory"
 
 # Up to this many bytes of values, a quick survey of a local store still reads every chunk.
@@ -22,26 +21,26 @@ _QUICK_BYTES = 2**26
 
 
 class Store:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
+    def __init__(self, catalog: Catalog, schema: Schema) -> None:
+        self.catalog, self._schema = catalog, schema
         self.location = catalog.location
         self.attrs = catalog.attrs
         sizes = sorted(int(it[1]) for it in map(SIZE_GROUP.fullmatch, catalog.nodes) if it)
-        self.groups = {N: SampleGroup(catalog, N) for N in sizes}
+        self.groups = {N: SampleGroup(catalog, schema, N) for N in sizes}
         self._root: Snapshot | None = None
         self._coordinates: set[str] = set()
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {key: self.attrs[key] for key in IDENTITY}
+        return {key: self.attrs.get(key, default) for key, default in self._schema.identity.items()}
 
     def require(self, identity: Mapping[str, Any], whose: str = "this run") -> None:
         """Refuse another experiment, showing both sides."""
-        differing = [key for key in IDENTITY if self.attrs[key] != identity[key]]
+        differing = [key for key, value in self.identity.items() if value != identity[key]]
         if differing:
             mine, theirs = (
                 ", ".join(f"{key}={side[key]}" for key in differing)
-                for side in (self.attrs, identity)
+                for side in (self.identity, identity)
             )
             raise ValueError(
                 f"{self.location} holds another experiment: it has {mine}, but {whose} has "
@@ -103,7 +102,7 @@ class Store:
 
     def group(self, N: int) -> SampleGroup:
         if N not in self.groups:
-            self.groups[N] = SampleGroup(self.catalog, N)
+            self.groups[N] = SampleGroup(self.catalog, self._schema, N)
         return self.groups[N]
 
     def set_attribute(self, key: str, value: Any) -> None:
@@ -123,6 +122,10 @@ class Store:
 
     def commit(self) -> None:
         """Make the new shapes and ledgers known. Values may be saved only into known shapes."""
+        measures = (row.measure for group in self.groups.values() for row in group.ledger.asked)
+        self.set_attribute(
+            "format_version", max(format_for(measures), self.attrs["format_version"])
+        )
         coordinates: dict[str, bytes] = {}
         for group in self.groups.values():
             coordinates |= group.describe()
@@ -152,32 +155,32 @@ class Store:
         self.catalog.commit()
 
 
-def find_store(location: Location) -> Store | None:
-    catalog = read_catalog(location)
-    return Store(catalog) if catalog else None
+def find_store(location: Location, schema: Schema) -> Store | None:
+    catalog = read_catalog(location, schema.newest_format)
+    return Store(catalog, schema) if catalog else None
 
 
-def load_store(location: Location) -> Store:
-    store = find_store(location)
+def load_store(location: Location, schema: Schema) -> Store:
+    store = find_store(location, schema)
     if store is None:
         raise ValueError(f"there is no store at {location}: check the name, or use capsweep run")
     return store
 
 
 def check_destination(
-    location: Location, identity: Mapping[str, Any], whose: str = "this run"
+    location: Location, schema: Schema, identity: Mapping[str, Any], whose: str = "this run"
 ) -> None:
     """Refuse what `writing` would refuse, but before its lock has left a file behind."""
-    if existing := find_store(location):
+    if existing := find_store(location, schema):
         existing.require(identity, whose)
 
 
 @contextmanager
-def writing(location: Location, identity: Mapping[str, Any]) -> Iterator[Store]:
+def writing(location: Location, schema: Schema, identity: Mapping[str, Any]) -> Iterator[Store]:
     """Lock and survey the store of this experiment. A new one exists from its first commit."""
     with write_lock(location):
-        attrs = {**identity, "format_version": FORMAT_VERSION}
-        store = find_store(location) or Store(Catalog(location, attrs, {}, exists=False))
+        new = Catalog(location, schema.attributes(identity), {}, exists=False)
+        store = find_store(location, schema) or Store(new, schema)
         store.require(identity)
         store.survey()
         if store.groups:

@@ -74,7 +74,7 @@ def test_no_k_opt_estimate_without_a_bracket_of_three_rows(grid):
 def test_entropy_intervals_cover_the_true_quantiles():
     truth, covered = (20 + 2 * norm.ppf(QUANTILE_LEVELS)) / 45, []
     for ln_Z in np.random.default_rng(0).normal(20, 2, (SEEDS, 400)):
-        row = tally_of(45, solutions={9: np.exp(ln_Z).astype(np.int64)}).rows["solutions"][9]
+        row = tally_of(45, solutions={9: np.exp(ln_Z).astype(np.int64)}).sums["solutions"][9]
         cell = row.aggregates()
         covered.append((cell["entropy_low"] <= truth) & (truth <= cell["entropy_high"]))
     assert np.mean(covered, axis=0) == pytest.approx(0.683, abs=0.07)

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from made_up import assert_honest, tally_of
+from sweeps import shard_values
 
 import capsweep
 from capsweep.pipeline.request.grid import patterns_at
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.shards import compute_shard
 
 # (patterns, N): Q, α_N where f = 1/2, the first P, and f from that P on.
 STORABLE = {
@@ -77,7 +77,7 @@ def test_errors_of_real_runs_cover_the_truth_over_many_seeds(seeds):
     rows, capacities = (6, 7, 8, 9, 10, 11), []
     for seed in range(seeds):
         experiment = Experiment(patterns="gaussian", seed=seed)
-        values = compute_shard(experiment, 9, range(500), {"storable": (), "k_opt": rows})
+        values = shard_values(experiment, 9, range(500), {"storable": (), "k_opt": rows})
         k_opt = dict(zip(rows, values["k_opt"], strict=True))
         capacities.append(tally_of(9, p_max=values["p_max"], k_opt=k_opt).capacity())
     # The reference has no mean p_max, but all seeds together know it far better than one.

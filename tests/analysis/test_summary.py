@@ -11,8 +11,9 @@ from scipy.stats import binomtest, norm
 
 from capsweep.pipeline.aggregation.summary import summarise
 from capsweep.pipeline.aggregation.tally import Tally
+from capsweep.pipeline.aggregation.variables import ROOT, ROOT_COORDS
 from capsweep.pipeline.request.grid import patterns_at
-from capsweep.storage.sweep_store.variables import PER_SAMPLE, ROOT, ROOT_COORDS, SAMPLE_COORDS
+from capsweep.workers.measures import STORED
 from capsweep.workers.model.experiment import Experiment
 
 N, Q, ROWS = 9, 60, (7, 8, 9, 10)
@@ -54,9 +55,10 @@ def test_patterns_are_rounded_half_up_in_exact_arithmetic(size, alpha, P):
 def test_every_declared_variable_is_produced_and_safely_named(root):
     assert set(root.variables) == ROOT.keys() | ROOT_COORDS.keys()
     assert all(variable.attrs["long_name"] for variable in root.variables.values())
-    in_groups = {dim for variable in PER_SAMPLE.values() for dim in variable.dims}
-    assert not (in_groups | PER_SAMPLE.keys()) & set(root.dims)
-    for name in [*root.variables, *PER_SAMPLE, *SAMPLE_COORDS]:
+    variables = [variable for measure in STORED.values() for variable in measure.variables]
+    in_groups = {name for it in variables for name in (it.name, *it.dims(P=1))}
+    assert not in_groups & set(root.dims)
+    for name in [*root.variables, *in_groups]:
         assert not any(hasattr(kind, name) for kind in (xr.Dataset, xr.DataArray, xr.DataTree))
 
 

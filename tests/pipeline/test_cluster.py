@@ -1,25 +1,27 @@
 """One real cluster of two worker processes, shared by these tests."""
 
+import importlib
 import json
 import logging
 import os
+import platform
 import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 
 import cloudpickle
 import dask
-import numpy as np
 import pytest
+import stand_ins
 from distributed import Client, LocalCluster
 from services import wait_until
 from sweeps import SMALL, SMALL_FLAGS, assert_same_aggregates, assert_true_values, command, run
 
 import capsweep
-from capsweep.pipeline.execution import clients, memory
-from capsweep.pipeline.execution import cluster as backend
 
 LOOPBACK = {
     "host": "127.0.0.1",
@@ -43,38 +45,17 @@ def client(finished):
         yield client
 
 
-def patch_worker(name, value, dask_worker):
-    dask_worker.patches = getattr(dask_worker, "patches", [])
-    module, _, attribute = name.rpartition(".")
-    owner = __import__(module, fromlist=[attribute]) if module else dask_worker.memory_manager
-    dask_worker.patches.append((owner, attribute, getattr(owner, attribute)))
-    setattr(owner, attribute, value)
-
-
-def restore_worker(dask_worker):
-    while getattr(dask_worker, "patches", None):
-        setattr(*dask_worker.patches.pop())
-
-
 @pytest.fixture
-def patch(client):
-    """`patch(dotted name, value, count)` on that many workers; returns their addresses."""
+def change(client, kernels):
+    """`change(count, **entries)` the stand-ins on that many workers; returns their addresses."""
 
-    def apply(name, value, count):
+    def apply(count, **entries):
         addresses = sorted(client.nthreads())[:count]
-        client.run(patch_worker, name, value, workers=addresses)
+        client.run(kernels.change, **entries, workers=addresses)
         return addresses
 
     yield apply
-    client.run(restore_worker)
-
-
-def zeros(experiment, N, samples, wanted, stop=None):
-    return {
-        "p_max": np.zeros(len(samples), np.int16),
-        "weights": np.ones((len(samples), N), np.int8),
-        "k_opt": np.zeros((len(wanted["k_opt"]), len(samples))),
-    }
+    client.run(kernels.reset)
 
 
 def executed(client):
@@ -102,8 +83,8 @@ def test_an_address_and_a_scheduler_file(client, finished, tmp_path, capsys):
     assert_same_aggregates(capsweep.open(tmp_path / "a.zarr"), finished[1])
 
 
-def test_a_missing_scheduler_file_is_bad_input(tmp_path, monkeypatch):
-    monkeypatch.setattr(clients, "SCHEDULER_FILE_SECONDS", 0)
+def test_a_missing_scheduler_file_is_bad_input(tmp_path, knobs):
+    knobs(scheduler_file_seconds=0)
     with pytest.raises(ValueError, match="no scheduler file"):
         run(tmp_path / "a.zarr", scheduler=tmp_path / "scheduler.json")
     assert not list(tmp_path.iterdir())
@@ -119,65 +100,127 @@ def test_an_address_where_nothing_answers_is_one_line(tmp_path, capsys):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "words"),
-    [
-        ("capsweep.workers.shards.fingerprint", lambda *_: "other", "gives other results"),
-        ("capsweep.pipeline.execution.task.bytes_per_sample", lambda *_: 5e9, "needs 5.0 GB"),
-        ("capsweep.workers.shards.warm_up", lambda *_: 1 / 0, "does not work (ZeroDivision"),
-    ],
-    ids=["other-results", "too-small", "broken"],
-)
+@contextmanager
+def other_kernels(client, address, **entries):
+    client.run(stand_ins.change, **entries, workers=[address])
+    yield
+
+
+@contextmanager
+def small_memory(client, address):
+    worker = client.cluster.scheduler.workers[address]
+    worker.memory_limit, before = 4e8, worker.memory_limit
+    yield
+    worker.memory_limit = before
+
+
+@contextmanager
+def run_on(client, address, harm, repair):
+    client.run(harm, workers=[address])
+    yield
+    client.run(repair, workers=[address])
+
+
+TASK = "capsweep.pipeline.execution.task"
+UNFIT = {
+    "gives other results": partial(other_kernels, fingerprint=lambda *_: "other"),
+    "does not work (ZeroDivision": partial(other_kernels, loading=lambda: 1 / 0),
+    "needs 67.4 MB of memory, and it has 40 MB": small_memory,
+    f"Python 3.99.1, and the driver {platform.python_version()}": partial(
+        run_on,
+        harm=lambda: setattr(platform, "python_version", lambda: "3.99.1"),
+        repair=lambda: bool(importlib.reload(platform)),
+    ),
+    "has no capsweep that fits": partial(
+        run_on,
+        harm=lambda: sys.modules.update({"kept": importlib.import_module(TASK), TASK: None}),
+        repair=lambda: sys.modules.update({TASK: sys.modules["kept"]}),
+    ),
+}
+
+
+@pytest.mark.parametrize("words", UNFIT)
 def test_an_unfit_worker_is_refused_by_name_and_the_other_does_the_work(
-    name, value, words, client, patch, finished, shard_samples, capsys
+    words, client, change, finished, shard_samples, capsys
 ):
-    patch("capsweep.workers.shards.compute_shard", zeros, 1)
-    (address,) = patch(name, value, 1)
+    (address,) = change(1, compute_shard=stand_ins.zeros)
     shard_samples(40)
-    assert_same_aggregates(run(None, scheduler=client), finished[1])
+    with UNFIT[words](client, address):
+        assert_same_aggregates(run(None, scheduler=client), finished[1])
     err = capsys.readouterr().err
     assert f"({address}) is refused" in err
     assert words in err
 
 
-def test_a_cluster_of_unfit_workers_fails(client, patch, monkeypatch):
-    monkeypatch.setattr(backend, "REFUSAL_SECONDS", 0.1)
-    patch("capsweep.workers.shards.fingerprint", lambda *_: "other", 2)
+def test_a_cluster_of_unfit_workers_fails(client, change, knobs):
+    knobs(refusal_seconds=0.1)
+    change(2, fingerprint=lambda *_: "other")
     with pytest.raises(RuntimeError, match=r"no worker is left.*is refused"):
         run(None, N=9, scheduler=client)
 
 
-def test_a_size_too_large_for_every_worker_is_refused_at_once(client, tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "bytes_per_sample", lambda *_: 1.5e9)
+def test_a_size_too_large_for_every_worker_is_refused_at_once(client, tmp_path, kernels):
+    kernels.change(bytes_per_sample=lambda *_: 1.5e9)
     with pytest.raises(ValueError, match=r"needs 1\.5 GB .* largest worker has 1\.3 GB"):
         run(tmp_path / "a.zarr", scheduler=client)
     assert not list(tmp_path.iterdir())
 
 
-def test_an_error_is_tried_on_another_worker_and_reported_if_it_stays(client, patch, shard_samples):
-    patch("capsweep.pipeline.execution.task._gate", None, 1)
+def test_an_error_is_tried_on_another_worker_and_reported_if_it_stays(
+    client, change, shard_samples
+):
+    change(1, before=lambda *_: None.anything)
     shard_samples(10)
     assert run(None, N=9, samples=50, scheduler=client).f_samples.min() == 50
-    patch("capsweep.pipeline.execution.task._gate", None, 2)
+    change(2, before=lambda *_: None.anything)
     with pytest.raises(RuntimeError, match=r"N = 9, samples 0-4 kept failing \(AttributeError"):
         run(None, N=9, samples=5, scheduler=client)
 
 
-def test_a_stopped_run_leaves_no_kernel_running(client, patch, time_is_up):
-    def endless(experiment, N, samples, wanted, stop=None):
+def test_a_stopped_run_leaves_no_kernel_running(client, change, time_is_up):
+    def endless(experiment, N, samples, rows, stop):
         while not stop[0]:
             time.sleep(0.01)
-        return zeros(experiment, N, range(0), wanted)
+        return {}
 
     def busy():
         return any(client.run(lambda dask_worker: len(dask_worker.active_threads)).values())
 
-    patch("capsweep.pipeline.execution.task._objection", lambda *_: None, 2)
-    patch("capsweep.workers.shards.compute_shard", endless, 2)
+    change(2, compute_shard=endless)
     time_is_up(lambda returned: busy())
     with pytest.warns(RuntimeWarning, match="time limit"):
-        run(None, scheduler=client)
+        run(None, scheduler=client, time_limit=1)
     wait_until(lambda: not busy() and not client.cluster.scheduler.tasks)
+
+
+def test_dask_runs_as_many_samples_at_once_as_fit_in_a_workers_memory(kernels, shard_samples):
+    inside, counts = set(), []
+
+    def count(N, samples, rows, stop):
+        inside.add(samples)
+        time.sleep(0.05)
+        counts.append(len(inside))
+        inside.remove(samples)
+
+    kernels.change(before=count, bytes_per_sample=lambda *_: 10**10)
+    shard_samples(10)
+    options = LOOPBACK | {"threads_per_worker": 6, "processes": False, "protocol": "tcp://"}
+    with LocalCluster(n_workers=1, **options) as cluster:
+        cluster.scheduler.workers.values()[0].memory_limit = 3e10
+        run(None, N=9, scheduler=cluster)
+    assert max(counts) == 2
+
+
+@pytest.mark.extended
+def test_an_adaptive_cluster_grows_while_much_is_left_and_shrinks_at_the_end(finished, time_is_up):
+    with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
+        cluster.adapt(minimum=0, maximum=4)
+        time_is_up(lambda _: len(cluster.scheduler.workers) == 4 or time.monotonic() > patience)
+        patience = time.monotonic() + 200
+        with pytest.warns(RuntimeWarning, match="time limit"):
+            run(None, samples=10**10, scheduler=cluster, time_limit=1)
+        assert len(cluster.scheduler.workers) == 4
+        wait_until(lambda: not cluster.scheduler.workers)
 
 
 @pytest.mark.extended

@@ -6,8 +6,10 @@ import json
 import shutil
 import sys
 
+import dask
 import numpy as np
 import pytest
+import stand_ins
 import xarray as xr
 import zarr
 from services import running, wait_until
@@ -44,9 +46,10 @@ HARM = {
 @pytest.fixture(scope="module")
 def chunked(tmp_path_factory):
     path = tmp_path_factory.mktemp("chunked") / "results.zarr"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(columns, "_CHUNK_SAMPLES", (64, 64))
+    stand_ins.change(seconds_per_sample=lambda *_: 100.0)  # Dear samples get chunks of 64.
+    with dask.config.set({"capsweep.kernels": "stand_ins"}):
         run(path)
+    stand_ins.reset()
     return path
 
 

@@ -1,9 +1,12 @@
+import re
 import threading
 
 import numpy as np
 import pytest
 import xarray as xr
 import zarr
+from dask.callbacks import Callback
+from dask.diagnostics import Profiler
 from services import wait_until
 from sweeps import (
     SMALL,
@@ -12,14 +15,13 @@ from sweeps import (
     files,
     open_plainly,
     run,
+    shard_values,
 )
 
 import capsweep
-from capsweep.pipeline.execution import driver, memory, task
-from capsweep.pipeline.results import reading
-from capsweep.storage.sweep_store import columns
+from capsweep.pipeline.curves.stage import write_theory
+from capsweep.pipeline.results.stores import load
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.shards import compute_shard
 
 
 def test_the_store_holds_the_true_values_and_their_aggregates(finished):
@@ -57,10 +59,10 @@ def test_plain_xarray_reads_the_same_without_warnings(finished):
 
 
 def test_shard_size_chunk_size_and_threads_change_nothing(
-    finished, tmp_path, shard_samples, monkeypatch
+    finished, tmp_path, shard_samples, kernels
 ):
     shard_samples(7)
-    monkeypatch.setattr(columns, "_CHUNK_SAMPLES", (32, 32))
+    kernels.change(seconds_per_sample=lambda *_: 100.0)  # Dear samples get short chunks.
     root = run(tmp_path / "a.zarr", workers=8)
     assert_same_aggregates(root, finished[1])
     for N in SMALL["N"]:
@@ -120,7 +122,7 @@ def test_every_measure_and_network_reaches_the_store(network, measures, tmp_path
     path = tmp_path / "a.zarr"
     run(path, N=9, alpha=[0.4, 3], samples=12, network=network, measure=measures)
     wanted = {name: () if name == "storable" else (4, 27) for name in measures}
-    truth = compute_shard(Experiment(network, "gaussian"), 9, range(12), wanted)
+    truth = shard_values(Experiment(network, "gaussian"), 9, range(12), wanted)
     for stored in capsweep.open_samples(path, 9), open_plainly(path)["N9"].to_dataset():
         assert set(stored.data_vars) == set(truth)
         for name in truth.keys() - {"weights"}:
@@ -141,9 +143,9 @@ def test_a_skewed_finishing_order_does_not_bias_a_partial_result(
     tmp_path, intercept, shard_samples, time_is_up
 ):
     """Sample 30 and every later unstorable one hang until the time limit."""
-    p_max = compute_shard(Experiment(), 9, range(60), {"storable": ()})["p_max"]
+    p_max = shard_values(Experiment(), 9, range(60), {"storable": ()})["p_max"]
 
-    def hang(N, samples, wanted, stop):
+    def hang(N, samples, rows, stop):
         if samples[0] == 30 or (samples[0] > 30 and p_max[samples[0]] < 9):
             wait_until(lambda: stop[0])
 
@@ -153,7 +155,7 @@ def test_a_skewed_finishing_order_does_not_bias_a_partial_result(
     time_is_up(lambda returned: len(returned) == quick)
     path = tmp_path / "a.zarr"
     with pytest.warns(RuntimeWarning, match="time limit"):
-        root = run(path, N=9, alpha=1, samples=60, patterns="binary", workers=40)
+        root = run(path, N=9, alpha=1, samples=60, patterns="binary", workers=40, time_limit=1)
     saved = xr.open_zarr(path, group="N9").p_max
     assert saved.count() == quick > 35
     assert (saved[30:].dropna("sample") >= 9).all()
@@ -161,17 +163,34 @@ def test_a_skewed_finishing_order_does_not_bias_a_partial_result(
     assert capsweep.open_samples(path, 9).sizes["sample"] == 30
 
 
-def test_a_huge_sweep_has_few_shards_pending_and_advances_every_size(monkeypatch, time_is_up):
+def test_a_huge_sweep_has_few_shards_pending_and_advances_every_size(kernels, time_is_up):
     time_is_up(lambda returned: len(returned) >= 4)
-    pending = []
-    send = driver.Driver._send
-    monkeypatch.setattr(
-        driver.Driver, "_send", lambda self, it: (send(self, it), pending.append(self._in_flight))
-    )
-    with pytest.warns(RuntimeWarning, match="Left: N = 9, samples"):
-        root = run(None, N=[9, 33], samples=10**11, patterns="binary", workers=1)
+    submitted, pending = [], []
+
+    def count(graph):
+        submitted.extend(graph)
+        pending.append(len(submitted) - len(kernels.returned))
+
+    with Callback(start=count), pytest.warns(RuntimeWarning, match="Left: N = 9, samples"):
+        root = run(None, N=[9, 33], samples=10**11, patterns="binary", workers=1, time_limit=1)
     assert (root.f_samples > 0).all()
     assert max(pending) <= 3
+
+
+def test_dasks_profiler_records_one_task_for_each_shard(kernels, shard_samples):
+    shard_samples(7)
+    with Profiler() as profiler:
+        run(None, workers=3)
+    shards = [f"N={N}-samples-{it[0]}-{it[-1]}" for N, it in kernels.returned]
+    assert len(shards) > 40
+    assert sorted(re.sub(r"-\w+", "", task.key, count=1) for task in profiler.results) == sorted(
+        shards
+    )
+
+
+def test_a_diagnostic_that_raises_ends_the_run():
+    with Callback(pretask=lambda *_: 1 / 0), pytest.raises(ZeroDivisionError):
+        run(None)
 
 
 def test_a_shard_that_keeps_failing_is_named_and_the_rest_finishes(
@@ -179,7 +198,7 @@ def test_a_shard_that_keeps_failing_is_named_and_the_rest_finishes(
 ):
     attempts = []
 
-    def fail(N, samples, wanted, stop):
+    def fail(N, samples, rows, stop):
         if N == 9 and 100 in samples:
             attempts.append(samples)
             raise ArithmeticError("planted")
@@ -194,7 +213,7 @@ def test_a_shard_that_keeps_failing_is_named_and_the_rest_finishes(
         run(path)
     attempts.remove("once")
     lost = attempts[0]
-    assert attempts == [lost] * task.ATTEMPTS
+    assert attempts == [lost] * 3
     assert f"N = 9, samples {lost[0]}-{lost[-1]} kept failing" in str(raised.value)
     assert capsweep.open(path).f_samples[:, 0].values.tolist() == [lost[0], 150]
     assert xr.open_zarr(path, group="N9").p_max.count() == 150 - len(lost)
@@ -208,13 +227,14 @@ def test_a_size_whose_every_shard_fails_is_given_up(intercept):
         run(None, samples=[10**9, 10])
 
 
-def test_memory_lowers_the_number_of_samples_at_once(intercept, shard_samples, monkeypatch, capsys):
-    for module in (task, memory):
-        monkeypatch.setattr(module, "bytes_per_sample", lambda *_: 10**9)
-    monkeypatch.setattr(memory, "local_budget", lambda need: 2.5e9)
+def test_memory_lowers_the_number_of_samples_at_once(
+    intercept, shard_samples, kernels, knobs, capsys
+):
+    kernels.change(bytes_per_sample=lambda *_: 10**9)
+    knobs(memory=2.5e9)
     inside, counts = set(), []
 
-    def count(N, samples, wanted, stop):
+    def count(N, samples, rows, stop):
         inside.add(samples)
         threading.Event().wait(0.03)
         counts.append(len(inside))
@@ -230,13 +250,13 @@ def test_memory_lowers_the_number_of_samples_at_once(intercept, shard_samples, m
 def test_theory_curves_survive_a_run_and_wait_for_the_lock(store, intercept, monkeypatch):
     monkeypatch.setattr("capsweep.storage.sweep_store.locking.PATIENCE_SECONDS", 0)
     curves = xr.Dataset({"q": ("load", [0.1, 0.2])}, {"load": [1.0, 2.0]}, {"kappa": 0.0})
-    assert reading.read_theory(store) is None
-    assert reading.write_theory(store, curves)
+    assert load(store).read_theory() is None
+    assert write_theory(store, curves)
     during = []
-    intercept(lambda *_: during.append(reading.write_theory(store, curves * 2)))
+    intercept(lambda *_: during.append(write_theory(store, curves * 2)))
     run(store, N=9, samples=151)
     assert during == [False]
-    xr.testing.assert_identical(reading.read_theory(store), curves)
+    xr.testing.assert_identical(load(store).read_theory(), curves)
     xr.testing.assert_identical(open_plainly(store)["theory"].to_dataset(inherit=False), curves)
     (store / "theory/q/c/0").write_bytes(b"cut")
-    assert reading.read_theory(store) is None
+    assert load(store).read_theory() is None

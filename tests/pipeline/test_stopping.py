@@ -12,9 +12,11 @@ from services import assert_loopback_only, running, wait_until
 from sweeps import RUN, assert_same_aggregates, assert_true_values, command, run
 
 import capsweep
-from capsweep.pipeline.execution import task
+from capsweep.common.variables import Row
+from capsweep.pipeline.execution.backend import Shard
 from capsweep.pipeline.execution.threads import Threads
 from capsweep.pipeline.request.sweep import parse_request
+from capsweep.workers.shards import compute_shard
 
 AIMING = {"samples": None, "patterns": "binary", "target_error": [0.004, 0.008]}
 
@@ -26,7 +28,7 @@ def test_a_target_error_is_met_at_a_q_that_nothing_but_the_samples_decide(
     errors = root.alpha_N_stderr.max("method").values / AIMING["target_error"]
     assert ((errors <= 1) & (errors > 0.7)).all()
 
-    def interrupt(N, samples, wanted, stop):
+    def interrupt(N, samples, rows, stop):
         if N == 9 and 300 in samples:
             os.kill(os.getpid(), signal.SIGINT)
             wait_until(lambda: stop[0])
@@ -56,7 +58,7 @@ def test_a_grid_that_gives_no_estimate_does_not_run_for_ever():
 def test_a_signal_keeps_what_is_finished_and_says_how_to_resume(
     number, expected, tmp_path, intercept, shard_samples, capsys
 ):
-    def signal_at_sample_50(N, samples, wanted, stop):
+    def signal_at_sample_50(N, samples, rows, stop):
         if 50 in samples:
             os.kill(os.getpid(), number)
             wait_until(lambda: stop[0])
@@ -77,9 +79,23 @@ def test_a_signal_keeps_what_is_finished_and_says_how_to_resume(
     assert "Unfinished" in command(capsys, "status", store)[1]
 
 
-def test_a_time_limit_does_not_wait_for_the_compiler(tmp_path, monkeypatch, capsys):
+def test_a_stop_keeps_the_measures_that_a_shard_has_finished(tmp_path, kernels, time_is_up):
+    def only_storable(experiment, N, samples, rows, stop):
+        started.append(samples)
+        wait_until(lambda: stop[0], pause=0.01)
+        return compute_shard(experiment, N, samples, rows[:1])
+
+    started = []
+    kernels.change(compute_shard=only_storable)
+    time_is_up(lambda returned: started)
+    with pytest.warns(RuntimeWarning, match="time limit"):
+        root = run(tmp_path / "a.zarr", N=9, samples=5, time_limit=1)
+    assert (root.f_samples.min(), root.k_opt_samples.max()) == (5, 0)
+
+
+def test_a_time_limit_does_not_wait_for_the_compiler(tmp_path, kernels, capsys):
     compiled = threading.Event()
-    monkeypatch.setattr(task, "warm_up", lambda *_: compiled.wait())
+    kernels.change(loading=compiled.wait)
     status, _, err = command(capsys, "run", "-N", 9, "--time-limit", 0.3, "--store", tmp_path / "a")
     compiled.set()
     assert (status, "time limit" in err) == (3, True)
@@ -87,8 +103,8 @@ def test_a_time_limit_does_not_wait_for_the_compiler(tmp_path, monkeypatch, caps
 
 
 def test_a_signal_handler_that_outlasts_a_wait_does_not_hang_the_driver():
-    backend = Threads(parse_request(N=9)[0], 1, 1e9)
-    rescue = threading.Timer(5, backend._replies.put, ["still waiting"])
+    backend = Threads(parse_request(N=9)[0], 1)
+    rescue = threading.Timer(5, backend.submit, [[Shard(9, range(1), (Row("storable"),), 0)]])
     previous = signal.signal(signal.SIGALRM, lambda *_: time.sleep(0.1))
     rescue.start()
     signal.setitimer(signal.ITIMER_REAL, 0.01)

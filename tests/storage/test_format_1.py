@@ -13,7 +13,6 @@ import pytest
 from sweeps import assert_same_aggregates, open_plainly
 
 import capsweep
-from capsweep.workers import shards
 
 SWEEP = {
     "N": [9, 15],
@@ -41,18 +40,12 @@ def test_it_opens(old):
     assert open_plainly(old)["N15"].p_max.count() == 10
 
 
-def test_it_resumes_to_what_this_version_computes(old, tmp_path, monkeypatch):
+def test_it_resumes_to_what_this_version_computes(old, tmp_path, computed):
     new = tmp_path / "new.zarr"
     expected = capsweep.run(**SWEEP, samples=14, store=new)
-    compute, computed = shards.compute_shard, set()
-
-    def logged(experiment, N, samples, wanted, stop=None):
-        computed.update(samples)
-        return compute(experiment, N, samples, wanted, stop)
-
-    monkeypatch.setattr(shards, "compute_shard", logged)
+    computed.clear()
     assert_same_aggregates(capsweep.run(**SWEEP, samples=14, store=old), expected)
-    assert computed == {9, 11, 12, 13}
+    assert {sample for *_, sample in computed} == {9, 11, 12, 13}
     for N in SWEEP["N"]:
         resumed, fresh = capsweep.open_samples(old, N), capsweep.open_samples(new, N)
         for name in fresh.data_vars.keys() - {"weights"}:

@@ -32,7 +32,7 @@ def test_closed_forms():
 def test_a_trees_derivatives_are_those_of_its_decoder_table(name):
     network, q, kappa, h = parse_network(name), 0.4, 0.2, 1e-3
     K = network.branches
-    right = ((np.arange(2**K)[:, None] >> np.arange(K)) & 1)[network.decoder()].astype(float)
+    right = ((np.arange(2**K)[:, None] >> np.arange(K)) & 1)[network.decoder].astype(float)
 
     def log_stored(fields):
         p = ndtr((fields - kappa) / math.sqrt(1 - q))

@@ -14,10 +14,10 @@ import capsweep
 from capsweep.pipeline import figures
 from capsweep.pipeline.cli.main import main
 from capsweep.pipeline.curves import stage, tables
+from capsweep.pipeline.curves.stage import write_theory
 from capsweep.pipeline.curves.variables import LONG_NAMES
 from capsweep.pipeline.figures.gallery import paper_figures
 from capsweep.pipeline.figures.style import NothingToDraw, offscreen_axes
-from capsweep.pipeline.results.reading import write_theory
 from capsweep.storage.sweep_store.location import Location
 from capsweep.storage.sweep_store.locking import write_lock
 from capsweep.theory import replica, upstart

@@ -14,7 +14,7 @@ import capsweep
 
 DRAW = """
 from capsweep.workers.model.streams import draw_patterns
-total = draw_patterns(0, True, 9, 0, 5)[0].sum()
+total = draw_patterns(0, 1, 9, 0, 5)[0].sum()
 print(total, "loaded" if draw_patterns.stats.cache_hits else "compiled")
 """
 TOTAL = round(capsweep.draw(9, 5, patterns="gaussian")[0].sum() * 2**20)
@@ -36,7 +36,8 @@ def output_of(process):
 def test_a_contended_damaged_or_stale_cache_only_costs_a_compile(tmp_path):
     # A copy in the working directory, which the scripts import and this test may edit.
     package = Path(capsweep.__file__).parent
-    shutil.copytree(package / "workers", tmp_path / "capsweep" / "workers")
+    for folder in "common", "workers":
+        shutil.copytree(package / folder, tmp_path / "capsweep" / folder)
     shutil.copy(package / "__init__.py", tmp_path / "capsweep")
 
     for process in [start(DRAW, tmp_path) for _ in range(4)]:
@@ -58,9 +59,10 @@ def test_a_contended_damaged_or_stale_cache_only_costs_a_compile(tmp_path):
 SHARD = """
 from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
-wanted = {"storable": (), "k_opt": (35, 70)}
-shard = compute_shard(Experiment(patterns="gaussian"), 39, range(30), wanted)
-values = str([array.tolist() for array in shard.values()])
+from capsweep.common.variables import Row
+rows = Row("storable"), Row("k_opt", 35), Row("k_opt", 70)
+shard = compute_shard(Experiment(patterns="gaussian"), 39, range(30), rows)
+values = str([array.tolist() for row in shard.values() for array in row.values()])
 """
 ASSEMBLY = """
 from capsweep.workers.engines.masks.batches import fill_batch

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import capsweep
-from capsweep.workers.measures import OVERLAP_SOLUTIONS
+from capsweep.workers.engines.interface import OVERLAP_SOLUTIONS
 
 SIZES = [
     ("committee:3", 3),

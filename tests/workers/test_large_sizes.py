@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 import capsweep
-from capsweep.workers.engines.masks import dispatch, sizes
+from capsweep.workers.engines.interface import Question, Work
+from capsweep.workers.engines.masks import sizes
+from capsweep.workers.engines.masks.engine import Masks
+from capsweep.workers.model.given import read_given
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
 
@@ -63,13 +66,14 @@ def test_answers_respect_the_symmetries(N, patterns):
     ("N", "P", "kappa"),
     [(39, 18, 0.0), (45, 29, 0.0), (45, 80, -0.4), pytest.param(51, 42, 0.0, marks=extended)],
 )
-def test_the_triple_search_counts_as_the_tree_search_does(N, P, kappa, monkeypatch):
+def test_the_triple_search_counts_as_the_tree_search_does(N, P, kappa):
     # With so few patterns, the lists of unions fill up and are used many times over.
     xi, labels = capsweep.draw(N, P, sample=2, patterns="gaussian")
     triple = capsweep.solve(xi, labels, measure="solutions", kappa=kappa)
-    monkeypatch.setitem(dispatch._SEARCHES, sizes.TRIPLE, dispatch.search_tree)
-    tree = capsweep.solve(xi, labels, measure="solutions", kappa=kappa)
-    assert triple.solutions == tree.solutions > 0
+    given = read_given(xi, labels, "committee:3", kappa)
+    work = Work(given, given.network, N, range(1), np.zeros(1, np.uint8))
+    (tree,) = Masks((sizes.TREE,)).answer(work, {Question.COUNT: [P]}).values()
+    assert triple.solutions == tree.value[0] > 0
 
 
 @pytest.mark.parametrize("patterns", ["binary", "gaussian"])

@@ -5,11 +5,12 @@ from itertools import product
 import brute_force
 import numpy as np
 import pytest
+from sweeps import rows_of, shard_values
 
 import capsweep
-from capsweep.workers.measures import check_request
+from capsweep.workers.limits import check_rows
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.shards import compute_shard, fingerprint, warm_up
+from capsweep.workers.shards import fingerprint
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,7 @@ def test_a_shard_holds_what_solve_finds_for_the_drawn_samples(network, N, patter
     rows, samples = (N - 8, N - 3, N + 2), range(5, 9)
     names = ["solutions", "min_errors", *([] if "parity" in network else ["k_opt", "overlap"])]
     wanted = {"storable": (), **dict.fromkeys(names, rows)}
-    shard = compute_shard(Experiment(network, patterns, kappa, seed=4), N, samples, wanted)
+    shard = shard_values(Experiment(network, patterns, kappa, seed=4), N, samples, wanted)
     options = {"network": network, "kappa": kappa}
     for index, sample in enumerate(samples):
         xi, labels = capsweep.draw(N, 200, sample=sample, seed=4, patterns=patterns)
@@ -39,8 +40,20 @@ def test_a_shard_holds_what_solve_finds_for_the_drawn_samples(network, N, patter
                 np.testing.assert_array_equal(shard[name][row, index], getattr(solution, name))
 
 
+@pytest.mark.parametrize(("network", "N"), [("committee:3", 9), ("perceptron", 3)])
+def test_both_engines_give_the_same_shard(network, N):
+    names = ["k_opt", "solutions", "min_errors", "overlap"]
+    wanted = {"storable": (), **dict.fromkeys(names, (1, N, 2 * N))}
+    masks, gray = (
+        shard_values(Experiment(network), N, range(300), wanted, None, engine)
+        for engine in ("masks", "gray")
+    )
+    for name in "p_max", *names:
+        np.testing.assert_array_equal(masks[name], gray[name], strict=True)
+
+
 def test_p_max_is_not_capped_by_the_patterns_drawn_at_first():
-    p_max = compute_shard(Experiment(), 3, range(20_000), {"storable": ()})["p_max"]
+    p_max = shard_values(Experiment(), 3, range(20_000), {"storable": ()})["p_max"]
     xi, labels = capsweep.draw(3, 60, sample=p_max.argmax())
     assert p_max.max() == brute_force.solve(xi, labels).p_max > 12
 
@@ -62,7 +75,7 @@ def test_the_perceptron_stores_the_exact_fraction_of_all_samples():
 @pytest.mark.parametrize("N", EXACT_FRACTIONS)
 def test_random_perceptron_samples_approach_the_exact_fractions(N):
     Q = 50_000
-    p_max = compute_shard(Experiment("perceptron"), N, range(Q), {"storable": ()})["p_max"]
+    p_max = shard_values(Experiment("perceptron"), N, range(Q), {"storable": ()})["p_max"]
     for P, text in enumerate(EXACT_FRACTIONS[N], start=1):
         f = float(Fraction(text))
         assert abs((p_max >= P).mean() - f) <= 4 * np.sqrt(f * (1 - f) / Q)
@@ -73,7 +86,7 @@ def test_random_perceptron_samples_approach_the_exact_fractions(N):
     [("committee:3", 33, 24), ("perceptron", 17, 8), ("committee:5", 15, 9), ("parity:2", 14, 9)],
 )
 def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
-    (counts,) = compute_shard(Experiment(network), N, range(1500), {"solutions": (P,)})["solutions"]
+    (counts,) = shard_values(Experiment(network), N, range(1500), {"solutions": (P,)})["solutions"]
     stderr = counts.std() / np.sqrt(counts.size)
     assert abs(counts.mean() - 2 ** (N - P)) < 4 * stderr < 0.25 * 2 ** (N - P)
 
@@ -84,19 +97,19 @@ def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
 )
 def test_a_stopped_shard_returns_only_the_samples_it_finished(network, N):
     experiment, wanted = Experiment(network), {"storable": ()}
-    warm_up(experiment, N, wanted)
+    shard_values(experiment, N, range(0), wanted)
     stop = np.zeros(1, np.uint8)
     threading.Timer(0.2, stop.fill, [1]).start()
-    shard = compute_shard(experiment, N, range(10**5), wanted, stop)
+    shard = shard_values(experiment, N, range(10**5), wanted, stop)
     finished = len(shard["p_max"])
     assert finished == len(shard["weights"]) < 10**5
-    unbroken = compute_shard(experiment, N, range(finished), wanted)
+    unbroken = shard_values(experiment, N, range(finished), wanted)
     np.testing.assert_array_equal(shard["p_max"], unbroken["p_max"])
 
 
 def test_the_fingerprint_tells_different_samples_apart():
     wanted = {"storable": (), "k_opt": (80,)}
-    digests = {fingerprint(Experiment(seed=seed), 87, wanted) for seed in (0, 0, 1)}
+    digests = {fingerprint(Experiment(seed=seed), 87, rows_of(wanted)) for seed in (0, 0, 1)}
     assert len(digests) == 2
 
 
@@ -120,4 +133,4 @@ def test_the_fingerprint_tells_different_samples_apart():
 )
 def test_impossible_requests_are_refused_with_the_reason(options, N, wanted, message):
     with pytest.raises(ValueError, match=message):
-        check_request(Experiment(**options), N, wanted)
+        check_rows(Experiment(**options), N, rows_of(wanted))

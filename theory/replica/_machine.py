@@ -1,12 +1,12 @@
 """A network and its margin, as the replica calculation sees them."""
 
 import math
-import re
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
 
+from ...common.network_names import Wiring, parse_wiring
 from ._decoder import tree_probability
 
 # The widest majority and the largest tree whose Gaussian averages are taken directly.
@@ -16,22 +16,13 @@ MAX_BRANCHES = 243
 MAX_MARGIN = 3.0
 MAX_ANNEALED_LOAD = 1000.0
 
-_FORMS = "perceptron, committee:K, committee:inf, parity:K or nested majorities such as tree:3x3"
-
 
 @dataclass(frozen=True)
-class Machine:
+class Machine(Wiring):
     """Majorities with these fan-ins from the output downwards, or one parity, with a margin."""
 
-    name: str
-    fan_ins: tuple[int, ...] = ()
-    is_parity: bool = False
     is_infinite: bool = False
     kappa: float = 0.0
-
-    @property
-    def branches(self) -> int:
-        return math.prod(self.fan_ins)
 
     @property
     def is_wide(self) -> bool:
@@ -88,20 +79,11 @@ def _parse(network: str) -> Machine:
     name = str(network).strip().lower()
     if name == "committee:inf":
         return Machine(name, is_infinite=True)
-    match = re.fullmatch(r"(committee|parity):(\d+)|tree:(\d+(?:x\d+)*)|perceptron", name)
-    if not match:
-        raise ValueError(f"unknown network {network!r}: use {_FORMS}")
-    fan_ins = tuple(int(size) for size in (match[2] or match[3] or "1").split("x"))
-    if match[1] == "parity":
-        if fan_ins[0] < 2:
-            raise ValueError(f"{name} needs at least 2 branches: for one, use perceptron")
-        return Machine(name, fan_ins, is_parity=True)
-    if any(size % 2 == 0 for size in fan_ins):
-        raise ValueError(f"a majority in {name} could tie: use odd numbers, as in committee:3")
-    fan_ins = tuple(size for size in fan_ins if size > 1)
-    if len(fan_ins) > 1 and (math.prod(fan_ins) > MAX_BRANCHES or max(fan_ins) > MAX_FAN_IN):
+    wiring = parse_wiring(network, "committee:inf, ")
+    fan_ins = wiring.fan_ins
+    if len(fan_ins) > 1 and (wiring.branches > MAX_BRANCHES or max(fan_ins) > MAX_FAN_IN):
         raise ValueError(
             f"{name} is too large to integrate: use at most {MAX_BRANCHES} branches "
             f"and {MAX_FAN_IN} inputs to a majority"
         )
-    return Machine(name, fan_ins)
+    return Machine(**vars(wiring))

@@ -72,7 +72,8 @@ def _build_digest() -> bytes:
     """A hash of all kernel sources and of the compiler."""
     versions = (numba.__version__, llvmlite.__version__, np.__version__, numba.config.BOUNDSCHECK)
     digest = hashlib.sha256(repr(versions).encode())
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+    folders = (Path(__file__).parents[1] / name for name in ("compiling", "model", "engines"))
+    for source in sorted(path for folder in folders for path in folder.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.digest()
 

@@ -6,7 +6,8 @@ Fast-math stays off everywhere: results must be the same to the last bit on ever
 from collections.abc import Callable
 from typing import Any
 
-from numba import njit
+from numba import njit, typeof, types
+from numba.extending import register_jitable
 
 from .cache import attach_cache
 
@@ -31,3 +32,28 @@ def routine(function: Callable[..., Any]) -> Any:
 def step(function: Callable[..., Any]) -> Any:
     """A routine that is always inlined, so that a small named step in a hot loop costs nothing."""
     return njit(_nrt=False, forceinline=True, **_PART)(function)
+
+
+def share(*functions: Callable[..., Any]) -> None:
+    """Let kernels call these plain functions, whose own module need not import Numba."""
+    for function in functions:
+        register_jitable(forceinline=True)(function)
+
+
+class Pointer:
+    """A kernel that returns nothing, compiled for arguments like these, to be handed to another.
+
+    So each of the two is compiled once, and only if it is needed, not once for every combination.
+    """
+
+    def __init__(self, function: Any, *arguments: Any) -> None:
+        signature = types.none(*map(typeof, arguments))
+        function.compile(signature.args)
+        self.function, self.type = function, types.FunctionType(signature)
+
+
+def call(caller: Any, *arguments: Any) -> Any:
+    """Call a kernel that has pointers among its arguments."""
+    signature = tuple(it.type if isinstance(it, Pointer) else typeof(it) for it in arguments)
+    values = (it.function if isinstance(it, Pointer) else it for it in arguments)
+    return caller.compile(signature)(*values)

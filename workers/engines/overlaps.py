@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ..compiling.intrinsics import count_ones, lowest_one
 from ..compiling.jit import kernel
-from ..measures import OVERLAP_SOLUTIONS
 from .findings import ALL_KEPT, Findings, scramble
+from .interface import OVERLAP_SOLUTIONS
 
 # A subset of twice its mean size has a probability below 1e-170.
 ROOM = 2 * OVERLAP_SOLUTIONS

@@ -14,11 +14,8 @@ def bits_per_pattern(experiment: Experiment, N: int) -> float:
     """−log2 p, where p is the chance that given weights store a random pattern."""
     network = parse_network(experiment.network)
     K, n = network.branches, network.branch_size(N)
-    right = 0.5 * math.erfc(experiment.kappa / math.sqrt(2))
-    if experiment.patterns == "binary":
-        passing = (k for k in range(n + 1) if (2 * k - n) / math.sqrt(n) > experiment.kappa)
-        right = sum(math.comb(n, k) for k in passing) / 2**n
-    votes = np.bitwise_count(np.flatnonzero(network.decoder())).astype(int)
+    right = experiment.ensemble.chance_right(n, experiment.kappa)
+    votes = np.bitwise_count(np.flatnonzero(network.decoder)).astype(int)
     p = float(np.sum(right**votes * (1 - right) ** (K - votes)))
     return -math.log2(min(p, 1.0)) if p else math.inf
 

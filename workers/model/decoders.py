@@ -23,7 +23,7 @@ class Decoder(NamedTuple):
 
 @cache
 def decoder_of(network: Network) -> Decoder:
-    stores = network.decoder()
+    stores = network.decoder
     return Decoder(stores, _automaton(stores, network.branches), network.is_parity)
 
 

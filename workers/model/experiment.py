@@ -2,19 +2,24 @@
 
 import math
 import numbers
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
+from .ensembles import ENSEMBLES, Ensemble
 from .networks import parse_network
 
 # Names the recipe in streams.py. Stored samples depend on it, so that recipe can never change.
 STREAM_VERSION = 1
-PATTERN_KINDS = ("binary", "gaussian")
 MAX_PATTERNS = 1024
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """A checked set of these four, in canonical spelling, so that equal means the same."""
+    """The one identity of an experiment, in canonical spelling, so that equal means the same.
+
+    A new field needs a default that says what stores without it hold.
+    """
 
     network: str = "committee:3"
     patterns: str = "binary"
@@ -23,11 +28,11 @@ class Experiment:
 
     def __post_init__(self) -> None:
         network = parse_network(str(self.network))
-        if self.patterns not in PATTERN_KINDS:
-            raise ValueError(f"unknown patterns {self.patterns!r}: use binary or gaussian")
+        if self.patterns not in ENSEMBLES:
+            raise ValueError(f"unknown patterns {self.patterns!r}: use {' or '.join(ENSEMBLES)}")
         if not _is_number(self.kappa) or not math.isfinite(self.kappa):
             raise ValueError(f"kappa must be a finite number such as 0.1, not {self.kappa!r}")
-        if network.is_parity and self.kappa != 0:
+        if not network.is_monotone and self.kappa != 0:
             raise ValueError(
                 f"{network.name} has no margin, because a pattern can be stored by branches that "
                 "vote wrong: use kappa = 0"
@@ -36,6 +41,20 @@ class Experiment:
         # Adding zero turns -0.0 into 0.0.
         object.__setattr__(self, "kappa", float(self.kappa) + 0.0)
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, 2**63 - 1))
+
+    @classmethod
+    def of(cls, attrs: Mapping[str, Any]) -> "Experiment":
+        """From the attributes of a store or a result."""
+        return cls(**{it.name: attrs[it.name] for it in fields(cls) if it.name in attrs})
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What a store records, and what must be equal before samples are put together."""
+        return asdict(self) | {"stream_version": STREAM_VERSION}
+
+    @property
+    def ensemble(self) -> Ensemble:
+        return ENSEMBLES[self.patterns]
 
 
 def whole_number(name: str, value: float, least: int, most: int) -> int:

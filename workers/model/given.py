@@ -46,8 +46,8 @@ def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float)
     return Given(network, inputs, np.ascontiguousarray(kappas))
 
 
-def first_contradiction(given: Given) -> tuple[int, int] | None:
-    """The first two patterns that are equal but for their labels, if no weights can store both.
+def first_contradiction(given: Given) -> int | None:
+    """The first pattern that equals an earlier one but for its label: no weights store both.
 
     Real data often has such a pair, and a search is at its slowest on few unstorable patterns.
     """
@@ -55,11 +55,11 @@ def first_contradiction(given: Given) -> tuple[int, int] | None:
         return None
     opposites = given.inputs.copy()
     opposites[: given.network.labelled_branches] *= -1
-    seen: dict[bytes, int] = {}
+    seen: set[bytes] = set()
     for mu in range(given.inputs.shape[1]):
-        if (earlier := seen.get(opposites[:, mu].tobytes())) is not None:
-            return earlier, mu
-        seen[given.inputs[:, mu].tobytes()] = mu
+        if opposites[:, mu].tobytes() in seen:
+            return mu
+        seen.add(given.inputs[:, mu].tobytes())
     return None
 
 

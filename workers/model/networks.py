@@ -1,31 +1,18 @@
 """Networks: a branch count and a decoder that turns the branches' votes into the output."""
 
-import math
-import re
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...common.network_names import Wiring, parse_wiring
+
 # A decoder is a table with 2^K entries.
 MAX_BRANCHES = 15
 
-_FORMS = "perceptron, committee:K, parity:K or nested majorities such as tree:3x3"
 
-
-@dataclass(frozen=True)
-class Network:
+class Network(Wiring):
     """K branches on disjoint inputs, and the rule that combines their votes."""
-
-    name: str
-    # Fan-ins of the layers above the branches, from the output downwards.
-    fan_ins: tuple[int, ...]
-    is_parity: bool = False
-
-    @property
-    def branches(self) -> int:
-        return math.prod(self.fan_ins)
 
     @property
     def labelled_branches(self) -> int:
@@ -48,6 +35,7 @@ class Network:
             f"N = {N} {cause} {self.name}: N must be {K} times an odd number; use {nearest}"
         )
 
+    @cached_property
     def decoder(self) -> NDArray[np.bool_]:
         """Whether a pattern is stored, indexed by the bit set of the branches that vote right."""
         K = self.branches
@@ -58,25 +46,18 @@ class Network:
             right = right.reshape(2**K, -1, fan_in).sum(axis=-1) > fan_in // 2
         return right[:, 0]
 
+    @cached_property
+    def is_monotone(self) -> bool:
+        """Whether one more right vote never loses a pattern. Only then is there a margin."""
+        stored = np.flatnonzero(self.decoder)
+        return bool(self.decoder[stored[:, None] | 1 << np.arange(self.branches)].all())
+
 
 @cache
 def parse_network(text: str) -> Network:
-    """The network of this name. Names for the same network give equal results."""
-    name = str(text).strip().lower()
-    match = re.fullmatch(r"(committee|parity):(\d+)|(tree):(\d+(?:x\d+)*)|perceptron", name)
-    if not match:
-        raise ValueError(f"unknown network {text!r}: use {_FORMS}")
-    fan_ins = tuple(int(size) for size in (match[2] or match[4] or "1").split("x"))
-    if math.prod(fan_ins) > MAX_BRANCHES:
-        raise ValueError(f"{name} has too many branches to enumerate: use at most {MAX_BRANCHES}")
-    if match[1] == "parity":
-        if fan_ins[0] < 2:
-            raise ValueError(f"{name} needs at least 2 branches: for one, use perceptron")
-        return Network(f"parity:{fan_ins[0]}", fan_ins, is_parity=True)
-    if any(size % 2 == 0 for size in fan_ins):
-        raise ValueError(f"a majority in {name} could tie: use odd numbers, as in committee:3")
-    fan_ins = tuple(size for size in fan_ins if size > 1)
-    if not fan_ins:
-        return Network("perceptron", (1,))
-    kind = "committee" if len(fan_ins) == 1 else "tree"
-    return Network(f"{kind}:{'x'.join(map(str, fan_ins))}", fan_ins)
+    network = Network(**vars(parse_wiring(text)))
+    if network.branches > MAX_BRANCHES:
+        raise ValueError(
+            f"{network.name} has too many branches to enumerate: use at most {MAX_BRANCHES}"
+        )
+    return network

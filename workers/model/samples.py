@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiling.jit import allocating, kernel, step
+from ..compiling.jit import kernel, step
 from .experiment import Experiment
-from .given import INPUT_BITS
+from .given import INPUT_BITS, Given
 from .networks import parse_network
-from .streams import GAUSSIAN_SCALE, draw_patterns
+from .streams import draw_patterns
 
 # A branch has under 64 inputs, so fields stay below this.
 FIELD_LIMIT = 2 ** (INPUT_BITS + 6)
@@ -30,39 +30,35 @@ class Stream(NamedTuple):
     """Where kernels get their samples: the generator, or one given sample if that is not empty."""
 
     seed: int
-    gaussian: bool
+    kind: int  # the ensemble's number
     N: int
     branches: int
     labelled_branches: int
-    kappa: float
+    kappa: float  # in the units of the inputs
     given: Sample
 
 
-def drawn_stream(experiment: Experiment, N: int) -> Stream:
-    network = parse_network(experiment.network)
+def stream_of(source: Experiment | Given, N: int) -> Stream:
+    if isinstance(source, Given):
+        return Stream(0, 0, 0, 0, 0, 0.0, make_sample(source.inputs, source.kappas))
+    network, ensemble = parse_network(source.network), source.ensemble
     nothing = Sample(np.empty((0, 0, 0), np.int64), np.empty((0, 0), np.int64), np.empty((0, 0)))
-    gaussian = experiment.patterns == "gaussian"
-    K, labelled = network.branches, network.labelled_branches
-    return Stream(experiment.seed, gaussian, int(N), K, labelled, experiment.kappa, nothing)
+    K, labelled, kappa = network.branches, network.labelled_branches, source.kappa * ensemble.scale
+    return Stream(source.seed, ensemble.number, int(N), K, labelled, kappa, nothing)
 
 
-def given_stream(sample: Sample) -> Stream:
-    K, _, n = sample.inputs.shape
-    return Stream(0, False, K * n, K, K, 0.0, sample)
-
-
-@allocating
+@kernel
 def draw_sample(stream: Stream, index: int, P: int) -> Sample:
     if stream.given.inputs.size:
         return stream.given
-    patterns, labels = draw_patterns(stream.seed, stream.gaussian, stream.N, index, P)
+    patterns, labels = draw_patterns(stream.seed, stream.kind, stream.N, index, P)
     K, n = stream.branches, stream.N // stream.branches
     inputs = np.empty((K, P, n), np.int64)
     kappas = np.empty((K, P))
     for branch in range(K):
         for mu in range(P):
             label = labels[mu] if branch < stream.labelled_branches else 1
-            kappas[branch, mu] = stream.kappa * (GAUSSIAN_SCALE if stream.gaussian else 1)
+            kappas[branch, mu] = stream.kappa
             for i in range(n):
                 inputs[branch, mu, i] = label * patterns[mu, branch * n + i]
     return make_sample(inputs, kappas)

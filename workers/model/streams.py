@@ -1,9 +1,9 @@
 """Pattern streams: pattern μ of a sample is a pure function of (seed, kind, N, sample, μ).
 
 The random words are Philox4x64-10 (Salmon, Moraes, Dror & Shaw, 2011) with the key
-(seed, 2N + kind) and the counter (block, μ, sample, 0). Block 0 gives the label, and blocks
-1, 2, ... the inputs. Gaussians use only +, −, ×, / and √, which IEEE 754 fixes to the last bit,
-so no maths library can change a sample.
+(seed, 2N + kind mod 2) and the counter (block, μ, sample, ⌊kind/2⌋), where kind is the ensemble's
+number. Block 0 gives the label, and blocks 1, 2, ... the inputs. Gaussians use only +, −, ×, /
+and √, which IEEE 754 fixes to the last bit, so no maths library can change a sample.
 """
 
 import math
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from ..compiling.intrinsics import high_product
 from ..compiling.jit import kernel, step
+from .ensembles import GAUSSIAN, GAUSSIAN_SCALE
 
-# Gaussian inputs are whole multiples of 1/GAUSSIAN_SCALE, so that fields are exact.
-GAUSSIAN_SCALE = 2**20
+# The two words of Philox's key, and the last of its counter.
+Key = tuple[int, int, int]
 
 _MULTIPLIERS = (np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157))
 _KEY_STEPS = (np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B))
@@ -25,16 +26,16 @@ _LN_2 = 0.6931471805599453
 
 @kernel
 def draw_patterns(
-    seed: int, gaussian: bool, N: int, sample: int, P: int
+    seed: int, kind: int, N: int, sample: int, P: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The first P patterns (P, N), Gaussian ones times GAUSSIAN_SCALE, and their labels (P,)."""
+    """The first P patterns (P, N), times the ensemble's scale, and their labels (P,)."""
     inputs = np.empty((P, N), np.int64)
     labels = np.empty(P, np.int64)
-    key = (seed, 2 * N + gaussian)
+    key = (seed, 2 * N + kind % 2, kind // 2)
     points = np.zeros((3, N // 2 + 8))
     for mu in range(P):
         labels[mu] = _sign(_philox(key, 0, mu, sample)[0], 0)
-        if gaussian:
+        if kind == GAUSSIAN:
             _fill_gaussian(inputs[mu], key, mu, sample, points)
         else:
             _fill_binary(inputs[mu], key, mu, sample)
@@ -42,8 +43,8 @@ def draw_patterns(
 
 
 @step
-def _philox(key: tuple[int, int], block: int, mu: int, sample: int) -> tuple:
-    a, b, c, d = np.uint64(block), np.uint64(mu), np.uint64(sample), np.uint64(0)
+def _philox(key: Key, block: int, mu: int, sample: int) -> tuple:
+    a, b, c, d = np.uint64(block), np.uint64(mu), np.uint64(sample), np.uint64(key[2])
     key_0, key_1 = np.uint64(key[0]), np.uint64(key[1])
     for _ in range(10):
         a, b, c, d = (
@@ -63,7 +64,7 @@ def _sign(word: int, bit: int) -> int:
 
 
 @step
-def _fill_binary(row: NDArray[np.int64], key: tuple[int, int], mu: int, sample: int) -> None:
+def _fill_binary(row: NDArray[np.int64], key: Key, mu: int, sample: int) -> None:
     """Each block gives 64 inputs, from the bits of its first word."""
     for start in range(0, row.size, 64):
         word = _philox(key, 1 + start // 64, mu, sample)[0]
@@ -73,7 +74,7 @@ def _fill_binary(row: NDArray[np.int64], key: tuple[int, int], mu: int, sample: 
 
 @step
 def _fill_gaussian(
-    row: NDArray[np.int64], key: tuple[int, int], mu: int, sample: int, points: NDArray[np.float64]
+    row: NDArray[np.int64], key: Key, mu: int, sample: int, points: NDArray[np.float64]
 ) -> None:
     """Marsaglia's polar method: a word is a point of the square, used if it is in the circle."""
     needed = (row.size + 1) // 2

@@ -9,7 +9,8 @@ from ...compiling.intrinsics import lowest_one
 from ...compiling.jit import allocating, step
 from ...compiling.vectors import load, store, to_bits
 from ..findings import Findings, is_over
-from .problem import Problem, are_equal, hash_of, words_for
+from .problem import Problem, are_equal, hash_of
+from .sizes import words_for
 
 NONE = -1
 # Leading words that are tested side by side.

@@ -1,4 +1,4 @@
-"""Lists of masks, each with the range of weights that a partner may have."""
+"""Lists of masks, each with the range of counts that a partner may have."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ LEAST, MOST = 0, 1
 class MaskList(NamedTuple):
     masks: NDArray[np.int64]  # (room, words)
     codes: NDArray[np.int64]  # (room, 1), or (room, 2) for unions; each is code << 2 | branch
-    windows: NDArray[np.int32]  # (room, 2): the LEAST and MOST weight of a partner
+    windows: NDArray[np.int32]  # (room, 2): the LEAST and MOST count of a partner
     size: NDArray[np.int64]  # (1,)
 
 

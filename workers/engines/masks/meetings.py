@@ -1,6 +1,6 @@
 """Meeting a stored list with all the masks of one branch, to find every pair of partners.
 
-Partners are disjoint, and the branch's mask has a weight within the stored mask's window. The
+Partners are disjoint, and the branch's mask has a count within the stored mask's window. The
 sieve and the join only propose pairs: each is checked here, on the whole masks.
 """
 
@@ -14,10 +14,10 @@ from ..findings import is_over
 from .batches import Source, fill_batch
 from .join import Join, add_task, new_join, next_pairs
 from .mask_lists import LEAST, MOST, MaskList, new_list
-from .problem import are_disjoint, weight_of, words_for
+from .problem import are_disjoint, count_of
 from .records import Encoder, encode_batch, encode_stored, fit_encoder, new_encoder
 from .sieves import Sieve, fit_sieve, new_sieve
-from .sizes import batch_room, key_bits
+from .sizes import batch_room, key_bits, words_for
 
 
 class Meeting(NamedTuple):
@@ -74,8 +74,8 @@ def _keep_partners(
     kept = 0
     for index in range(proposed):
         row, batch_row = np.uint64(pairs[index, 0]), np.uint64(pairs[index, 1] - stored.size[0])
-        weight = weight_of(batch.masks, batch_row)
-        fits = (stored.windows[row, LEAST] <= weight) & (weight <= stored.windows[row, MOST])
+        count = count_of(batch.masks, batch_row)
+        fits = (stored.windows[row, LEAST] <= count) & (count <= stored.windows[row, MOST])
         pairs[np.uint64(kept), 0], pairs[np.uint64(kept), 1] = row, batch_row
         kept += fits & are_disjoint(stored.masks, row, batch.masks, batch_row)
     return kept

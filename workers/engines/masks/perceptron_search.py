@@ -10,8 +10,8 @@ from ...compiling.intrinsics import count_ones
 from ...compiling.jit import kernel
 from ...compiling.vectors import load, smallest, store, to_bits
 from ..findings import Findings, is_over, report
-from .problem import Problem, weight_of, words_for
-from .sizes import TILE
+from .problem import Problem, count_of
+from .sizes import TILE, words_for
 from .tables import as_count, build_tables, count_errors, write_mask
 
 
@@ -45,7 +45,7 @@ def search_perceptron(problem: Problem, findings: Findings) -> None:
                 if counts[lane] <= allowed:
                     codes[0] = left_code << tables.right_bits | tile * TILE + lane
                     write_mask(problem, tables, 0, codes[0], mask, 0)
-                    if weight_of(mask, 0) <= problem.errors:
+                    if count_of(mask, 0) <= problem.errors:
                         report(findings, codes)
             if is_over(findings):
                 return

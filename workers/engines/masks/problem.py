@@ -6,8 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...compiling.intrinsics import count_ones
-from ...compiling.jit import step
+from ...compiling.jit import share, step
 from ...model.decoders import Decoder
+from . import sizes
+
+share(sizes.words_for, sizes.right_bits, sizes.union_room, sizes.batch_room, sizes.key_bits)
 
 _ODD_CONSTANT = 0x2545F4914F6CDD1D
 
@@ -16,20 +19,16 @@ class Problem(NamedTuple):
     """Which weights fail at most `errors` of these patterns?
 
     The error mask of a branch's weights has bit μ set where its field does not exceed the
-    threshold. A mask is a row of 64-bit words, and its weight is the number of its set bits.
+    threshold. A mask is a row of 64-bit words, and its count is the number of its set bits.
+    A light mask is one with a low count.
     """
 
     inputs: NDArray[np.int64]  # (K, P, n)
     thresholds: NDArray[np.int64]  # (K, P)
     decoder: Decoder
     errors: int
-    # A search may skip solutions whose masks weigh more than this together. K·P skips none.
+    # A search may skip solutions whose counts add up to more than this. K·P skips none.
     wrong_votes: int
-
-
-@step
-def words_for(P: int) -> int:
-    return (P + 63) >> 6
 
 
 # The helpers below treat word 0 apart from the rest: most masks have no other, and then they
@@ -37,11 +36,11 @@ def words_for(P: int) -> int:
 
 
 @step
-def weight_of(masks: NDArray[np.int64], row: int) -> int:
-    weight = count_ones(masks[np.uint64(row), 0])
+def count_of(masks: NDArray[np.int64], row: int) -> int:
+    count = count_ones(masks[np.uint64(row), 0])
     for word in range(1, masks.shape[1]):
-        weight += count_ones(masks[row, word])
-    return weight
+        count += count_ones(masks[row, word])
+    return count
 
 
 @step

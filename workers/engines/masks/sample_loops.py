@@ -10,7 +10,8 @@ from ...compiling.jit import kernel
 from ...model.decoders import Decoder
 from ...model.samples import Stream, draw_sample
 from .census import census
-from .climb import PREFIX, climb
+from .climb import climb
+from .goals import PREFIX, Goal
 
 
 @kernel
@@ -20,28 +21,31 @@ def climb_samples(
     decoder: Decoder,
     stream: Stream,
     first: int,
-    rows: NDArray[np.int64],
     stop: NDArray[np.uint8],
-    goal: int,
+    rows: NDArray[np.int64],
+    kind: int,
     scores: NDArray[np.float64],
     witnesses: NDArray[np.int64],
 ) -> int:
-    """Fill scores (row, sample). For PREFIX the one row is a first guess at enough patterns."""
+    """Fill scores and witnesses (row, sample). For PREFIX the row is a first guess at enough P."""
+    cosines = np.empty(witnesses.shape[2])
     for index in range(scores.shape[1]):
-        best = witnesses[index]
+        best = np.zeros(cosines.size, np.int64)
         horizon = rows[-1]
         while True:
             sample = draw_sample(stream, first + index, horizon)
             score = np.inf  # More patterns cannot raise a score, so each bounds the next.
             for row in range(rows.size):
-                P = horizon if goal == PREFIX else rows[row]
-                score = climb(
-                    small_search, large_search, decoder, sample, goal, P, score, best, stop
+                goal = Goal(
+                    kind, horizon if kind == PREFIX else rows[row], sample, decoder, cosines
                 )
+                score = climb(small_search, large_search, goal, score, best, stop)
                 scores[row, index] = score
+                for branch in range(best.size):
+                    witnesses[row, index, branch] = best[branch]
             if is_raised(stop):
                 return index
-            if goal != PREFIX or score < horizon or stream.given.inputs.size:
+            if kind != PREFIX or score < horizon or stream.given.inputs.size:
                 break
             horizon *= 2
     return scores.shape[1]
@@ -53,8 +57,8 @@ def census_samples(
     decoder: Decoder,
     stream: Stream,
     first: int,
-    rows: NDArray[np.int64],
     stop: NDArray[np.uint8],
+    rows: NDArray[np.int64],
     counts: NDArray[np.int64],
     distances: NDArray[np.float32],
 ) -> int:

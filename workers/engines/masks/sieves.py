@@ -1,7 +1,7 @@
 """Sieves, which drop most masks of a branch before they are even written down.
 
-A sieve reads a mask on a few patterns only, its key, and looks up the most that a mask with this
-key may weigh. It can only err towards keeping a mask.
+A sieve reads a mask on a few patterns only, its key, and looks up the highest count that a mask
+with this key may have. It can only err towards keeping a mask.
 """
 
 from typing import NamedTuple
@@ -26,19 +26,19 @@ class Sieve(NamedTuple):
 
 
 @allocating
-def new_sieve(patterns: NDArray[np.int64], weight: int) -> Sieve:
-    """Without patterns, it is ready to pass the masks of up to this weight."""
+def new_sieve(patterns: NDArray[np.int64], count: int) -> Sieve:
+    """Without patterns, it is ready to pass the masks of up to this count."""
     limits = np.empty((1 << patterns.size) + 2 * _LANES, np.int8)
     loosest = np.empty(1, np.int64)
-    loosest[0] = as_count(weight)
+    loosest[0] = as_count(count)
     return Sieve(patterns, limits, loosest)
 
 
 @routine
 def fit_sieve(sieve: Sieve, stored: MaskList, records: NDArray[np.int64], fills_up: bool) -> None:
-    """Allow each key the most weight that any stored mask disjoint from it allows.
+    """Allow each key the highest count that any stored mask disjoint from it allows.
 
-    `fills_up` says that a partner has that weight only if it is wrong wherever the stored mask
+    `fills_up` says that a partner has that count only if it is wrong wherever the stored mask
     is right. Then each pattern of the key on which both are right lowers the limit by one.
     """
     limits, keys = sieve.limits, 1 << sieve.patterns.size

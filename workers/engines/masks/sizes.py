@@ -1,11 +1,20 @@
-"""The sizes of the searches' buffers, and from them their limits. Imports no Numba."""
+"""The decoders that each search fits, the sizes of its buffers, its limits. Imports no Numba."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
+# Up to this many inputs a branch, the tree search is the quickest for every network.
+SMALL_BRANCH = 7
 # Weight vectors whose errors are counted side by side.
 TILE_BITS = 7
 TILE = 1 << TILE_BITS
+
+
+def words_for(P: int) -> int:
+    return (P + 63) >> 6
 
 
 def right_bits(n: int) -> int:
@@ -30,14 +39,10 @@ def key_bits(n: int) -> int:
 class Method:
     """One of the searches, for K branches of n inputs."""
 
-    name: str
+    fits: Callable[[NDArray[np.bool_], bool], bool]  # of the decoder, and if errors are allowed
     largest_branch: Callable[[int], int]  # of K
     memory: Callable[[int, int, int], int]  # bytes, of K, n and P
     seconds: Callable[[int, int], float]  # of K and n, very roughly
-
-
-def _words(P: int) -> int:
-    return (P + 63) // 64
 
 
 def _base_memory(K: int, n: int, P: int) -> int:
@@ -46,17 +51,19 @@ def _base_memory(K: int, n: int, P: int) -> int:
 
 
 def _table_memory(K: int, n: int, P: int) -> int:
-    return _base_memory(K, n, P) + 4 * K * 64 * _words(P) * 2 ** right_bits(n)
+    return _base_memory(K, n, P) + 4 * K * 64 * words_for(P) * 2 ** right_bits(n)
 
 
 def _triple_memory(K: int, n: int, P: int) -> int:
-    lists = 3 * union_room(n) * (8 * _words(P) + 24) + 3 * batch_room(n) * (8 * _words(P) + 16)
+    lists = 3 * union_room(n) * (8 * words_for(P) + 24) + 3 * batch_room(n) * (
+        8 * words_for(P) + 16
+    )
     records = 16 * (union_room(n) + 3 * batch_room(n))
     return _table_memory(K, n, P) + lists + records + K * 2**n // TILE + 2 * 2 ** key_bits(n)
 
 
 def _tree_memory(K: int, n: int, P: int) -> int:
-    return _base_memory(K, n, P) + K * 2**n * (16 * _words(P) + 40)
+    return _base_memory(K, n, P) + K * 2**n * (16 * words_for(P) + 40)
 
 
 def _largest_tree_branch(K: int) -> int:
@@ -64,10 +71,22 @@ def _largest_tree_branch(K: int) -> int:
     return n - 1 + n % 2
 
 
-PERCEPTRON = Method("perceptron", lambda K: 43, _table_memory, lambda K, n: 2e-5 + 5e-11 * 2**n)
-TRIPLE = Method("triple", lambda K: 35, _triple_memory, lambda K, n: 5e-5 + 8e-8 * 2**n)
+_MAJORITY_OF_THREE = np.bitwise_count(np.arange(8)) >= 2
+
+PERCEPTRON = Method(
+    lambda decoder, errors: np.array_equal(decoder, [False, True]),
+    lambda K: 43,
+    _table_memory,
+    lambda K, n: 2e-5 + 5e-11 * 2**n,
+)
+TRIPLE = Method(
+    lambda decoder, errors: np.array_equal(decoder, _MAJORITY_OF_THREE) and not errors,
+    lambda K: 35,
+    _triple_memory,
+    lambda K, n: 5e-5 + 8e-8 * 2**n,
+)
 TREE = Method(
-    "tree",
+    lambda decoder, errors: True,
     _largest_tree_branch,
     _tree_memory,
     lambda K, n: 5e-5 + 5e-8 * 2**n + 5e-9 * 2 ** (0.65 * K * n),

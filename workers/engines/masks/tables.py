@@ -11,7 +11,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from ...compiling.intrinsics import is_raised, lowest_one
@@ -19,11 +18,8 @@ from ...compiling.jit import allocating, step
 from ...compiling.vectors import Vector, as_bytes, filled, load, minus_saturating, store, to_bits
 from ...model.samples import field_of
 from . import sizes
-from .problem import Problem, words_for
-from .sizes import TILE, TILE_BITS
-
-for _size in (sizes.right_bits, sizes.union_room, sizes.batch_room, sizes.key_bits):
-    register_jitable(_size)
+from .problem import Problem
+from .sizes import TILE, TILE_BITS, words_for
 
 # Error counts are signed bytes that stick at the top of their range, again erring towards fewer.
 NO_ERRORS, MOST_ERRORS = -127, 127

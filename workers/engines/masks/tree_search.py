@@ -14,7 +14,8 @@ from ...compiling.vectors import load, to_bits
 from ...model.decoders import LOST, RIGHT, UNDECIDED, WRONG
 from ..findings import Findings, is_over, report
 from .distinct_masks import LANES, NONE, Lists, list_masks, slot_of
-from .problem import Problem, words_for
+from .problem import Problem
+from .sizes import words_for
 
 
 @kernel

@@ -1,12 +1,12 @@
 """The search for the committee of three: three error masks, one a branch, that share no bit.
 
-Disjoint masks weigh at most P together. Sort a solution's masks by weight x <= y <= z, with the
-lower branch first among equals. Then x <= P/3, y <= (P − x)/2 and z <= P − x − y. Masks with
-weight x are rare, so they are listed; they meet a second branch, which leaves a list of unions;
-and those meet the third. Each solution has one such order, so it is found exactly once.
+Disjoint masks have at most P errors together. Sort a solution's masks by their counts x <= y <= z,
+with the lower branch first among equals. Then x <= P/3, y <= (P − x)/2 and z <= P − x − y. Masks
+with so few errors as x are rare, so they are listed; they meet a second branch, which leaves a list
+of unions; and those meet the third. Each solution has one such order, so it is found exactly once.
 
-Under a very negative threshold most masks are light, and sorting by weight would only triple the
-work. Then the branches are taken in the one order 0, 1, 2, with no condition on weight.
+Under a very negative threshold most masks are light, and sorting by count would only triple the
+work. Then the branches are taken in the one order 0, 1, 2, with no condition on the counts.
 """
 
 from typing import NamedTuple
@@ -19,9 +19,9 @@ from ..findings import Findings, report, scramble
 from .batches import Source, fill_batch, new_source
 from .mask_lists import LEAST, MOST, MaskList, new_list, room_left
 from .meetings import Meeting, begin, new_meeting, next_partners
-from .problem import Problem, weight_of, words_for
+from .problem import Problem, count_of
 from .sieves import new_sieve
-from .sizes import batch_room, union_room
+from .sizes import batch_room, union_room, words_for
 from .tables import write_mask
 
 _MASKS_POLLED = 48
@@ -29,8 +29,8 @@ _MASKS_POLLED = 48
 
 class _Search(NamedTuple):
     source: Source
-    total: int  # the most that a solution's masks may weigh together
-    by_weight: bool
+    total: int  # the most that a solution's counts may add up to
+    by_count: bool
     with_second: Meeting
     with_third: Meeting
     codes: NDArray[np.int64]
@@ -43,16 +43,16 @@ def search_triple(problem: Problem, findings: Findings) -> None:
     with_second, with_third = new_meeting(P, n, batch_room(n)), new_meeting(P, n, union_room(n))
     source = new_source(problem, findings)
     light = new_list(batch_room(n), words_for(P), np.int64(1))
-    by_weight = _are_light_masks_rare(source, total // 3, light)
-    search = _Search(source, total, by_weight, with_second, with_third, np.empty(3, np.int64))
+    by_count = _are_light_masks_rare(source, total // 3, light)
+    search = _Search(source, total, by_count, with_second, with_third, np.empty(3, np.int64))
     lacking = (_new_unions(P, n), _new_unions(P, n), _new_unions(P, n))
-    sieve = new_sieve(np.empty(0, np.int64), total // 3 if by_weight else total)
+    sieve = new_sieve(np.empty(0, np.int64), total // 3 if by_count else total)
 
-    for first in range(3 if by_weight else 1):
+    for first in range(3 if by_count else 1):
         position = np.int64(0)
         while True:
             position = fill_batch(source, first, sieve, position, light)
-            for second in range(3 if by_weight else 2):
+            for second in range(3 if by_count else 2):
                 if second != first and light.size[0]:
                     _add_second(search, light, first, second, lacking[3 - first - second])
             if not position:
@@ -67,13 +67,13 @@ def _new_unions(P: int, n: int) -> MaskList:
 
 
 @routine
-def _are_light_masks_rare(source: Source, light_weight: int, scratch: MaskList) -> bool:
+def _are_light_masks_rare(source: Source, light_count: int, scratch: MaskList) -> bool:
     """Judged from a few masks. Either answer gives the same solutions."""
     problem, light = source.problem, 0
     for polled in range(_MASKS_POLLED):
         code = scramble(polled) & ((1 << problem.inputs.shape[2]) - 1)
         write_mask(problem, source.tables, polled % 3, code, scratch.masks, polled)
-        light += weight_of(scratch.masks, polled) <= light_weight
+        light += count_of(scratch.masks, polled) <= light_count
     return 4 * light < _MASKS_POLLED
 
 
@@ -94,18 +94,18 @@ def _add_second(
             _add_third(search, unions, third)
         for index in range(partners):
             row, batch_row = np.uint64(pairs[index, 0]), np.uint64(pairs[index, 1])
-            y = weight_of(meeting.batch.masks, batch_row)
-            least = y + (third < second) if search.by_weight else 0
+            y = count_of(meeting.batch.masks, batch_row)
+            least = y + (third < second) if search.by_count else 0
             _unite(light, row, meeting.batch, batch_row, unions, least, search.total)
 
 
 @step
 def _set_windows(search: _Search, light: MaskList, second_is_lower: bool) -> None:
     for row in range(light.size[0]):
-        x = weight_of(light.masks, row)
+        x = count_of(light.masks, row)
         rest = max(search.total - x, 0)
-        light.windows[row, LEAST] = x + second_is_lower if search.by_weight else 0
-        light.windows[row, MOST] = rest // 2 if search.by_weight else rest
+        light.windows[row, LEAST] = x + second_is_lower if search.by_count else 0
+        light.windows[row, MOST] = rest // 2 if search.by_count else rest
 
 
 @step
@@ -124,7 +124,7 @@ def _unite(
         unions.masks[union, word] = light.masks[row, word] | batch.masks[batch_row, word]
     unions.codes[union, 0] = light.codes[row, 0]
     unions.codes[union, 1] = batch.codes[batch_row, 0]
-    most = total - weight_of(unions.masks, union)
+    most = total - count_of(unions.masks, union)
     unions.windows[union, LEAST], unions.windows[union, MOST] = least, most
     unions.size[0] += least <= most
 

@@ -1,78 +1,52 @@
-"""Every variable of a store, declared once. These names are part of the store format."""
+"""Every variable of the root, declared once. These names are part of the store format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from ...common.variables import Variable
+from .cells import SUMMED
 
-@dataclass(frozen=True)
-class Variable:
+
+class RootVariable(NamedTuple):
     name: str
     dims: tuple[str, ...]
     dtype: str
-    # What stands where nothing was computed; None for a variable that always has a value.
-    fill: float | None
     long_name: str
 
 
-def _by_name(*variables: Variable) -> dict[str, Variable]:
+def _by_name(*variables: RootVariable) -> dict[str, RootVariable]:
     return {variable.name: variable for variable in variables}
 
-
-# The group of one N.
-
-SAMPLE_COORDS = _by_name(
-    Variable("sample", ("sample",), "int64", None, "sample index"),
-    Variable("P", ("P",), "int64", None, "number of patterns"),
-    Variable("input", ("input",), "int64", None, "input index"),
-    Variable("distance", ("distance",), "int64", None, "Hamming distance"),
-)
-
-_ROWS = ("P", "sample")
-_OVERLAP = "overlap: fraction of pairs at each distance, among all solutions or a uniform subset"
-
-# A variable with rows of P gets its mean, variance, error and sample count in the root.
-PER_SAMPLE = _by_name(
-    Variable("p_max", ("sample",), "int16", -1, "largest storable number of patterns"),
-    Variable("weights", ("sample", "input"), "int8", 0, "weights that store p_max patterns"),
-    Variable("k_opt", _ROWS, "float64", np.nan, "optimal stability K_opt"),
-    Variable("solutions", _ROWS, "int64", -1, "number of solutions Z"),
-    Variable("min_errors", _ROWS, "int16", -1, "least number of errors"),
-    Variable("overlap", (*_ROWS, "distance"), "float32", np.nan, _OVERLAP),
-)
-
-ROW_VARIABLES = tuple(name for name, variable in PER_SAMPLE.items() if variable.dims[0] == "P")
-
-# The root.
 
 _CELL = ("N", "alpha")
 
 ROOT_COORDS = _by_name(
-    Variable("N", ("N",), "int64", None, "number of weights"),
-    Variable("alpha", ("alpha",), "float64", None, "requested patterns per weight"),
-    Variable("P", _CELL, "int64", None, "number of patterns"),
-    Variable("alpha_eff", _CELL, "float64", None, "patterns per weight, P/N"),
-    Variable("method", ("method",), "object", None, "method of estimating the capacity"),
-    Variable("p_max_bin", ("p_max_bin",), "int64", None, "value of p_max"),
-    Variable("power", ("power",), "int64", None, "power of P/N"),
-    Variable("quantile_level", ("quantile_level",), "float64", None, "level of the quantile"),
-    Variable("min_errors_bin", ("min_errors_bin",), "int64", None, "number of errors"),
-    Variable("overlap_bin", ("overlap_bin",), "int64", None, "Hamming distance d; q = 1 - 2d/N"),
+    RootVariable("N", ("N",), "int64", "number of weights"),
+    RootVariable("alpha", ("alpha",), "float64", "requested patterns per weight"),
+    RootVariable("P", _CELL, "int64", "number of patterns"),
+    RootVariable("alpha_eff", _CELL, "float64", "patterns per weight, P/N"),
+    RootVariable("method", ("method",), "object", "method of estimating the capacity"),
+    RootVariable("p_max_bin", ("p_max_bin",), "int64", "value of p_max"),
+    RootVariable("power", ("power",), "int64", "power of P/N"),
+    RootVariable("quantile_level", ("quantile_level",), "float64", "level of the quantile"),
+    RootVariable("min_errors_bin", ("min_errors_bin",), "int64", "number of errors"),
+    RootVariable("overlap_bin", ("overlap_bin",), "int64", "Hamming distance d; q = 1 - 2d/N"),
 )
 
 
-def _real(name: str, dims: tuple[str, ...], long_name: str) -> Variable:
-    return Variable(name, dims, "float64", np.nan, long_name)
+def _real(name: str, dims: tuple[str, ...], long_name: str) -> RootVariable:
+    return RootVariable(name, dims, "float64", long_name)
 
 
-def _count(name: str, long_name: str) -> Variable:
-    return Variable(name, _CELL, "int64", None, long_name)
+def _count(name: str, long_name: str) -> RootVariable:
+    return RootVariable(name, _CELL, "int64", long_name)
 
 
-def _moments(of: Variable) -> tuple[Variable, ...]:
+def _moments(of: Variable) -> tuple[RootVariable, ...]:
     quantity = of.long_name.partition(":")[0]
     return (
         _real(f"{of.name}_mean", _CELL, f"mean {quantity}"),
@@ -94,7 +68,7 @@ ROOT = _by_name(
     _real("alpha_N", ("N", "method"), "capacity at size N"),
     _real("alpha_N_stderr", ("N", "method"), "standard error of the capacity at size N"),
     _real("cpu_seconds", ("N",), "CPU time spent on samples, in seconds"),
-    *(moment for name in ROW_VARIABLES for moment in _moments(PER_SAMPLE[name])),
+    *(moment for variable in SUMMED for moment in _moments(variable)),
     _real("k_opt_hist", (*_CELL, "k_opt_bin"), "samples with K_opt in this bin"),
     _real("k_opt_edges", ("N", "k_opt_edge"), "edges of the bins of K_opt"),
     _real("k_opt_fit", ("N", "power"), "coefficient of the quadratic fit to mean K_opt"),
@@ -113,7 +87,7 @@ ROOT = _by_name(
 def root_dataset(values: Mapping[str, ArrayLike]) -> xr.Dataset:
     """Give the root's arrays, by name, their declared dimensions, types and descriptions."""
 
-    def declared(table: Mapping[str, Variable]) -> dict[str, tuple]:
+    def declared(table: Mapping[str, RootVariable]) -> dict[str, tuple]:
         return {
             name: (it.dims, np.asarray(values[name], it.dtype), {"long_name": it.long_name})
             for name, it in table.items()

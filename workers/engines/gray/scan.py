@@ -1,4 +1,4 @@
-"""The published method, and the readable reference: visit all 2^N weight vectors.
+"""The scan of all 2^N weight vectors, kept plain.
 
 In Gray-code order each vector differs from the last in one weight, so a visit updates the
 fields of one branch and nothing else.
@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiling.intrinsics import lowest_one
-from ..compiling.jit import kernel, step
-from ..model.decoders import Decoder, stability_of
-from ..model.samples import Sample, field_of
-from .findings import Findings, is_over, report
+from ...compiling.intrinsics import lowest_one
+from ...compiling.jit import kernel, step
+from ...model.decoders import Decoder, stability_of
+from ...model.samples import Sample, field_of
+from ..findings import Findings, is_over, report
 
 
 class Scan(NamedTuple):
@@ -21,6 +21,7 @@ class Scan(NamedTuple):
     p_max_codes: NDArray[np.int64]
     k_opt: float
     k_opt_codes: NDArray[np.int64]
+    min_errors_codes: NDArray[np.int64]
     density_of_states: NDArray[np.int64]  # how many weight vectors make 0, 1, ... P errors
 
 
@@ -36,6 +37,7 @@ def scan(sample: Sample, decoder: Decoder, findings: Findings) -> Scan:
     cosines = np.empty(K)
     p_max, p_max_codes = 0, codes.copy()
     k_opt, k_opt_codes = -np.inf, codes.copy()
+    min_errors, min_errors_codes = P, codes.copy()
     density = np.zeros(P + 1, np.int64)
 
     for visit in range(1 << (K * n)):
@@ -54,10 +56,12 @@ def scan(sample: Sample, decoder: Decoder, findings: Findings) -> Scan:
             report(findings, codes)
         if prefix > p_max:
             p_max, p_max_codes = prefix, codes.copy()
+        if errors < min_errors:
+            min_errors, min_errors_codes = errors, codes.copy()
         stability = _least_stability(sample, decoder, fields, cosines, k_opt)
         if stability > k_opt:
             k_opt, k_opt_codes = stability, codes.copy()
-    return Scan(p_max, p_max_codes, k_opt, k_opt_codes, density)
+    return Scan(p_max, p_max_codes, k_opt, k_opt_codes, min_errors_codes, density)
 
 
 @step

@@ -1,0 +1,1 @@
+"""The few definitions that layers share, since they may not import each other."""

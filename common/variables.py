@@ -1,0 +1,44 @@
+"""What the workers compute and a store keeps: rows of samples, each with its variables."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from numpy.typing import NDArray
+
+# Arrays by the name of their variable, with the samples on the first axis.
+Values = dict[str, NDArray]
+
+
+class Row(NamedTuple):
+    """One measure at one P, or at none if it covers them all: the unit of what can be missing."""
+
+    measure: str
+    P: int | None = None
+
+    def __str__(self) -> str:
+        return self.measure if self.P is None else f"{self.measure} at P = {self.P}"
+
+
+class Axis(NamedTuple):
+    name: str
+    long_name: str
+    length: Callable[[int], int]  # of N
+
+
+class Variable(NamedTuple):
+    """A number for each sample of a row, or with an `axis` a vector."""
+
+    name: str
+    dtype: str
+    # What stands where nothing was computed. No computed value may start with it.
+    fill: float
+    long_name: str
+    axis: Axis | None = None
+    # One of many right answers, so that two computations may differ in it.
+    is_witness: bool = False
+
+    def dims(self, P: int | None) -> tuple[str, ...]:
+        return (*["P"] * (P is not None), "sample", *([self.axis.name] if self.axis else []))
+
+    def sample_shape(self, N: int) -> tuple[int, ...]:
+        return (self.axis.length(N),) if self.axis else ()

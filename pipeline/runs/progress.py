@@ -1,0 +1,73 @@
+"""A run's progress on stderr: bars where they can be redrawn, and else an occasional line."""
+
+import math
+import time
+from importlib.util import find_spec
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from ..execution.driver import Driver
+from ..messages import format_duration, say
+
+# Lines come at doubling intervals between these.
+_LOG_SECONDS = (5.0, 600.0)
+_PATIENCE_SECONDS = 4.0
+
+
+class Display(Progress):
+    def __init__(self, driver: Driver, shown: bool) -> None:
+        console = Console(stderr=True)
+        has_bars = shown and (
+            find_spec("ipywidgets") if console.is_jupyter else console.is_terminal
+        )
+        super().__init__(
+            TextColumn("{task.description}"),
+            BarColumn(),
+            TextColumn("{task.completed:,}/{task.total:,}", justify="right"),
+            TextColumn("{task.fields[remark]}"),
+            console=console,
+            auto_refresh=False,
+            redirect_stdout=False,
+            disable=not has_bars,
+        )
+        self._driver, self._started = driver, time.monotonic()
+        labels = [*(f"N = {N}" for N in driver.jobs), "all"]
+        self._bars = [self.add_task(label, total=0, remark="") for label in labels]
+        self._log_due, self._log_interval = (
+            0 if shown and not has_bars else math.inf,
+            _LOG_SECONDS[0],
+        )
+        self._waiting: tuple[str | None, float] = (None, 0.0)
+
+    def show(self) -> None:
+        backend, jobs, now = self._driver.backend, self._driver.jobs.values(), time.monotonic()
+        if not any(job.running or job.computed for job in jobs):
+            self._started = now
+        left = "time left unknown"
+        if backend.threads:
+            left = f"{format_duration(self._driver.seconds_left() / backend.threads)} left"
+        rates = [job.computed / (now - self._started) if job.computed else 0 for job in jobs]
+        lines = [(job.done, job.expected, _speed(it)) for job, it in zip(jobs, rates, strict=True)]
+        lines.append((sum(job.done for job in jobs), sum(job.expected for job in jobs), left))
+        for bar, (done, asked, remark) in zip(self._bars, lines, strict=True):
+            self.update(bar, completed=done, total=asked, remark=remark * (done < asked))
+        self.refresh()
+        if any(rates) and now >= self._log_due:
+            self._log_due = now + self._log_interval
+            self._log_interval = min(2 * self._log_interval, _LOG_SECONDS[1])
+            sizes = ", ".join(f"N = {job.size.N}: {job.done}/{job.expected}" for job in jobs)
+            say(f"{sizes}; {_speed(sum(rates))}; {left}")
+        self._explain_waiting(backend.waiting_for, now)
+
+    def _explain_waiting(self, reason: str | None, now: float) -> None:
+        """Say once what the run is waiting for, if the wait lasts."""
+        if reason != self._waiting[0]:
+            self._waiting = (reason, now + _PATIENCE_SECONDS)
+        elif reason and now >= self._waiting[1]:
+            self._waiting = (reason, math.inf)
+            say(f"waiting for {reason}")
+
+
+def _speed(rate: float) -> str:
+    return f"{rate:{',.0f' if rate >= 100 else '.2g'}} samples/s" if rate else ""

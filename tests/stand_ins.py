@@ -1,0 +1,44 @@
+"""Kernels for `capsweep.kernels` in Dask's configuration: the real ones, but for `changes`.
+
+Each process has its own `changes`, so a test can make one worker of a cluster differ.
+"""
+
+import numpy as np
+
+from capsweep.workers import shards
+
+# `before(N, samples, rows, stop)` runs ahead of each shard, and `loading()` ahead of loading the
+# kernels. Any other entry replaces the function of its name.
+changes = {}
+# The (N, samples) of each shard that has returned.
+returned = []
+
+
+def change(**entries):
+    changes.update(entries)
+
+
+def reset():
+    changes.clear()
+    returned.clear()
+
+
+def compute_shard(experiment, N, samples, rows, stop=None):
+    if not samples:
+        changes.get("loading", lambda: None)()
+        return shards.compute_shard(experiment, N, samples, rows)
+    changes.get("before", lambda *_: None)(N, samples, rows, stop)
+    values = changes.get("compute_shard", shards.compute_shard)(experiment, N, samples, rows, stop)
+    returned.append((N, samples))
+    return values
+
+
+def __getattr__(name):
+    return changes.get(name) or getattr(shards, name)
+
+
+def zeros(experiment, N, samples, rows, stop):
+    """Wrong values, at once."""
+    Q = len(samples)
+    storable = {"p_max": np.zeros(Q, np.int16), "weights": np.ones((Q, N), np.int8)}
+    return {row: {row.measure: np.zeros(Q)} if row.P else storable for row in rows}

@@ -1,0 +1,140 @@
+"""The recipes of docs/architecture.md, followed in a copy of the package."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import capsweep
+
+pytestmark = pytest.mark.extended
+
+ROOT = Path(__file__).parent.parent
+PRELUDE = """
+import numpy as np, pytest, xarray as xr, capsweep
+assert "site" in capsweep.__file__
+"""
+
+
+@pytest.fixture
+def package(tmp_path):
+    """With its compiled kernels."""
+    capsweep.solve(*capsweep.draw(9, 3), measure=["k_opt", "solutions"])
+    for folder in "common", "pipeline", "storage", "theory", "workers":
+        shutil.copytree(ROOT / folder, tmp_path / "site/capsweep" / folder)
+    shutil.copy(ROOT / "__init__.py", tmp_path / "site/capsweep")
+    return tmp_path / "site/capsweep"
+
+
+def add_line(path, after, line):
+    text = path.read_text()
+    assert text.count(after) == 1
+    path.write_text(text.replace(after, f"{after}\n{line}"))
+
+
+def add_measure(package, name, code):
+    (package / f"workers/measures/{name}.py").write_text(code)
+    add_line(package / "workers/measures/__init__.py", '"density_of_states",', f'"{name}",')
+
+
+def run_with(package, script):
+    environment = os.environ | {"PYTHONPATH": str(package.parent)}
+    command = [sys.executable, "-c", PRELUDE + script]
+    subprocess.run(command, cwd=package.parents[1], env=environment, check=True)
+
+
+SHARE = """
+from capsweep.common.variables import Row
+from capsweep.workers.model.experiment import Experiment
+from capsweep.workers.shards import compute_shard
+
+sweep = {"N": 9, "alpha": [0.5, 1], "measure": ["solutions", "solution_share"], "store": "a.zarr"}
+capsweep.run(**sweep, samples=5)
+root, samples = capsweep.run(**sweep, samples=12), capsweep.open_samples("a.zarr", 9)
+assert samples.solutions.sum() > 0
+xr.testing.assert_equal(samples.solution_share, samples.solutions / 512)
+xr.testing.assert_allclose(root.solution_share_mean, root.solutions_mean / 512)
+
+xi, labels = capsweep.draw(9, 5, sample=3)
+row, stored = Row("solution_share", 5), samples.solution_share.sel(P=5).values
+for engine in "masks", "gray":
+    options = {"measure": "solution_share", "engine": engine}
+    assert capsweep.solve(xi, labels, **options).solution_share == stored[3] > 0
+    assert capsweep.solve(xi[:0], **options).solution_share == 1
+    shard = compute_shard(Experiment(), 9, range(12), (row,), engine=engine)
+    assert (shard[row]["solution_share"] == stored).all()
+assert capsweep.solve(xi, labels).solution_share is None
+"""
+
+
+def test_a_measure_is_one_file_and_one_line(package):
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S
+    )
+    add_measure(package, "solution_share", example)
+    run_with(package, SHARE)
+    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+        capsweep.open(package.parents[1] / "a.zarr")
+
+
+LOAD = """
+from ...common.variables import Variable
+from ..engines.interface import Question
+from .measure import Measure
+
+MEASURE = Measure(
+    Question.LONGEST_PREFIX,
+    lambda answer: {"last_load": answer.value / answer.N},
+    without_patterns=lambda N: {"last_load": 0.0},
+    variables=(Variable("last_load", "float64", float("nan"), "p_max / N"),),
+)
+"""
+
+OLD_STORE = """
+from dataclasses import replace
+from capsweep.pipeline.request.sweep import parse_request
+from capsweep.pipeline.runs.running import execute
+
+def assert_nothing_lost():
+    for N in 9, 15:
+        with xr.open_dataset(f"{N}.zarr", engine="zarr", consolidated=False) as before:
+            now = capsweep.open_samples("results.zarr", N)[list(before)]
+            xr.testing.assert_equal(now.sel(sample=before.sample), before)
+
+def run_biased(**request):
+    sweep, settings = parse_request(**request)
+    execute(replace(sweep, experiment=replace(sweep.experiment, bias=0.5)), settings)
+
+old = {"N": 9, "alpha": 1, "patterns": "gaussian", "kappa": 0.1, "seed": 7, "store": "results.zarr"}
+assert_nothing_lost()
+assert capsweep.run(**old, samples=14).format_version == 1
+assert "bias" not in capsweep.run(N=9, samples=2).attrs
+with pytest.raises(ValueError, match="it has bias=0.0, but this run has bias=0.5"):
+    run_biased(**old)
+run_biased(N=9, samples=2, store="biased.zarr")
+assert (capsweep.open("biased.zarr").bias, capsweep.open("biased.zarr").format_version) == (0.5, 2)
+
+root = capsweep.run(**old, samples=14, measure="last_load")
+assert (root.format_version, root.f_samples[:, 0].values.tolist()) == (2, [14, 9])
+samples = capsweep.open_samples("results.zarr", 9)
+xr.testing.assert_equal(samples.last_load, samples.p_max / 9)
+np.testing.assert_allclose(root.last_load_mean.sel(N=9), samples.last_load.mean())
+assert_nothing_lost()
+"""
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_variable_without_P_and_a_field_of_the_identity_cost_old_stores_nothing(
+    package, tmp_path
+):
+    shutil.unpack_archive(ROOT / "tests/storage/format_1.tar.gz", tmp_path, filter="data")
+    for N in 9, 15:
+        samples = capsweep.open_samples(tmp_path / "results.zarr", N)
+        samples.to_zarr(tmp_path / f"{N}.zarr", consolidated=False)
+    add_measure(package, "last_load", LOAD)
+    add_line(package / "workers/model/experiment.py", "seed: int = 0", "    bias: float = 0.0")
+    run_with(package, OLD_STORE)

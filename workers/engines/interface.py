@@ -1,0 +1,79 @@
+"""What an engine offers: the questions that it answers, their limits and their cost."""
+
+import enum
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model.experiment import Experiment
+from ..model.given import Given
+from ..model.networks import Network
+
+# Distances are taken between all solutions up to this many, and else within a uniform subset.
+OVERLAP_SOLUTIONS = 1024
+
+
+class Question(enum.Enum):
+    """About the first P patterns of a sample."""
+
+    # How many can be stored in a row. For drawn samples P is only where the search starts.
+    LONGEST_PREFIX = enum.auto()
+    # The largest, over the weights, of the least stability.
+    BEST_STABILITY = enum.auto()
+    FEWEST_ERRORS = enum.auto()
+    # The number of solutions.
+    COUNT = enum.auto()
+    # The share of the pairs of solutions at each Hamming distance 0 ... N.
+    DISTANCES = enum.auto()
+    # The number of weight vectors that make 0 ... P errors.
+    DENSITY = enum.auto()
+
+    @property
+    def visits_solutions(self) -> bool:
+        return self in (Question.COUNT, Question.DISTANCES)
+
+
+class Work(NamedTuple):
+    """Some random samples of an experiment, or the one sample that was given."""
+
+    source: Experiment | Given
+    network: Network
+    N: int
+    samples: range
+    # Once another thread sets stop[0], an engine soon returns the samples that it has finished.
+    stop: NDArray[np.uint8]
+
+
+class Answer(NamedTuple):
+    """To one question at one P, with the samples on the first axis."""
+
+    N: int
+    P: int
+    value: NDArray
+    # (sample, N): weights that reach the value, if it is an optimum.
+    weights: NDArray[np.int8] = np.empty((0, 0), np.int8)
+
+
+# Each question with the rising P at which it is asked.
+Asked = Mapping[Question, Sequence[int]]
+Answers = dict[tuple[Question, int], Answer]
+
+
+class Engine(Protocol):
+    """Only `answer` may import Numba, which takes a second or two."""
+
+    # Why it goes no further than `largest_N`.
+    limit: str
+
+    def largest_N(self, network: Network, question: Question) -> int:
+        """0 if it has no search for this."""
+
+    def memory(self, network: Network, N: int, question: Question, P: int) -> int:
+        """An upper bound, in bytes."""
+
+    def seconds(self, network: Network, N: int, question: Question) -> float:
+        """For one sample at one P, very roughly."""
+
+    def answer(self, work: Work, asked: Asked) -> Answers: ...

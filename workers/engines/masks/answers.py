@@ -1,0 +1,100 @@
+"""Each question as a loop over the samples, which is handed the searches that it needs."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...compiling.jit import Pointer, call
+from ...model.decoders import decoder_of
+from ...model.given import Given, first_contradiction
+from ...model.networks import parse_network
+from ...model.samples import stream_of, weights_of
+from ..findings import Findings
+from ..interface import Answer, Answers, Asked, Question, Work
+from . import goals, sizes
+from .perceptron_search import search_perceptron
+from .problem import Problem
+from .sample_loops import census_samples, climb_samples
+from .tree_search import search_tree
+from .triple_search import search_triple
+
+_SEARCHES = {
+    sizes.TREE: search_tree,
+    sizes.TRIPLE: search_triple,
+    sizes.PERCEPTRON: search_perceptron,
+}
+_GOALS = {
+    Question.LONGEST_PREFIX: goals.PREFIX,
+    Question.BEST_STABILITY: goals.STABILITY,
+    Question.FEWEST_ERRORS: goals.FEWEST_ERRORS,
+}
+
+
+def answer(work: Work, asked: Asked, methods: Mapping[Question, sizes.Method]) -> Answers:
+    stream = stream_of(work.source, work.N)
+    inputs = decoder_of(work.network), stream, int(work.samples.start), work.stop
+    clash = first_contradiction(work.source) if isinstance(work.source, Given) else None
+    is_small = work.network.branch_size(work.N) <= sizes.SMALL_BRANCH
+    answers: Answers = {}
+    # Distances come before counts, which they bring along.
+    for question in sorted(asked, key=lambda it: it is Question.COUNT):
+        if Ps := [P for P in asked[question] if (question, P) not in answers]:
+            search = _pointer_to(sizes.TREE if is_small else methods[question])
+            loop = _census if question.visits_solutions else _climb
+            answers |= loop(work, question, Ps, search, inputs, clash)
+    return answers
+
+
+def _climb(
+    work: Work,
+    question: Question,
+    Ps: Sequence[int],
+    search: Pointer,
+    inputs: Any,
+    clash: int | None,
+) -> Answers:
+    goal = _GOALS[question]
+    rows = np.array([clash] if clash and goal == goals.PREFIX else Ps, np.int64)
+    scores = np.zeros((rows.size, len(work.samples)))
+    codes = np.zeros((*scores.shape, work.network.branches), np.int64)
+    done = call(climb_samples, _pointer_to(sizes.TREE), search, *inputs, rows, goal, scores, codes)
+    values = -scores if goal == goals.FEWEST_ERRORS else scores
+    return {
+        (question, P): Answer(work.N, P, value[:done], weights_of(best[:done], work.N))
+        for P, value, best in zip(Ps, values, codes, strict=True)
+    }
+
+
+def _census(
+    work: Work,
+    question: Question,
+    Ps: Sequence[int],
+    search: Pointer,
+    inputs: Any,
+    clash: int | None,
+) -> Answers:
+    counts = np.zeros((len(Ps), len(work.samples)), np.int64)
+    shares = np.zeros((*counts.shape, (work.N + 1) * (question is Question.DISTANCES)), np.float32)
+    rows = np.array([P for P in Ps if not clash or clash >= P], np.int64)
+    done = call(census_samples, search, *inputs, rows, counts, shares) if rows.size else None
+    found: dict[Question, Any] = {Question.COUNT: counts} | (
+        {question: shares} if shares.shape[-1] else {}
+    )
+    return {
+        (it, P): Answer(work.N, P, value[:done])
+        for it, values in found.items()
+        for P, value in zip(Ps, values, strict=True)
+    }
+
+
+@cache
+def _pointer_to(method: sizes.Method) -> Pointer:
+    cube, table, row = (np.empty((0,) * dimensions, np.int64) for dimensions in (3, 2, 1))
+    problem = Problem(cube, table, decoder_of(parse_network("perceptron")), 0, 0)
+    pointer = Pointer(_SEARCHES[method], problem, Findings(table, row, 0, 0, 0, np.empty(0, "u1")))
+    # glibc keeps free memory up to twice the largest block (below 32 MB) that it has seen freed.
+    # That spares the many short searches the page faults of getting their buffers anew.
+    np.empty(30 * 2**20, np.uint8)
+    return pointer

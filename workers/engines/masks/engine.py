@@ -1,0 +1,36 @@
+"""The masks engine, which takes for each question the first search that fits the network."""
+
+from dataclasses import dataclass
+
+from ...model.networks import Network
+from ..interface import Answers, Asked, Question, Work
+from .sizes import PERCEPTRON, TREE, TRIPLE, Method
+
+
+@dataclass
+class Masks:
+    methods: tuple[Method, ...] = (PERCEPTRON, TRIPLE, TREE)
+    limit: str = "it would take too much memory and time"
+
+    def method_for(self, network: Network, question: Question) -> Method:
+        allows_errors = question is Question.FEWEST_ERRORS
+        return next(it for it in self.methods if it.fits(network.decoder, allows_errors))
+
+    def largest_N(self, network: Network, question: Question) -> int:
+        if question is Question.DENSITY:
+            return 0
+        return network.branches * self.method_for(network, question).largest_branch(
+            network.branches
+        )
+
+    def memory(self, network: Network, N: int, question: Question, P: int) -> int:
+        method = self.method_for(network, question)
+        return method.memory(network.branches, network.branch_size(N), P)
+
+    def seconds(self, network: Network, N: int, question: Question) -> float:
+        return self.method_for(network, question).seconds(network.branches, network.branch_size(N))
+
+    def answer(self, work: Work, asked: Asked) -> Answers:
+        from .answers import answer
+
+        return answer(work, asked, {it: self.method_for(work.network, it) for it in asked})

@@ -1,0 +1,74 @@
+"""Which engine takes a request, and what is refused before any work starts. Imports no Numba."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from ..common.variables import Row
+from .engines.gray.engine import Gray
+from .engines.interface import Engine
+from .engines.masks.engine import Masks
+from .measures import MEASURES
+from .model.annealed import bits_per_pattern, p_max_bound
+from .model.experiment import MAX_PATTERNS, Experiment
+from .model.networks import Network, parse_network
+
+# The fastest first.
+ENGINES: dict[str, Engine] = {"masks": Masks(), "gray": Gray()}
+
+MAX_GIVEN_PATTERNS = 2**15 - 1
+MAX_LOG2_SOLUTIONS = 36
+# No run draws so many samples that one in 2^50 turns up.
+_NEVER_BITS = 50
+
+
+def engine_for(network: Network, N: int, names: Collection[str], choice: str = "auto") -> Engine:
+    """Refuses a measure that is unknown, undefined for this network, or out of reach at this N."""
+    network.branch_size(N)
+    for name in names:
+        if name not in MEASURES:
+            raise ValueError(f"unknown measure {name!r}: use {', '.join(MEASURES)}")
+        if reason := MEASURES[name].objection(network):
+            raise ValueError(f"{name} is undefined for {network.name}, as {reason}: leave it out")
+    if choice not in ("auto", *ENGINES):
+        raise ValueError(f"unknown engine {choice!r}: use auto, {' or '.join(ENGINES)}")
+    for engine in ENGINES.values() if choice == "auto" else [ENGINES[choice]]:
+        largest, name = min((engine.largest_N(network, MEASURES[it].question), it) for it in names)
+        if largest >= N:
+            return engine
+        if largest:
+            raise ValueError(
+                f"N = {N} is out of reach for {name} of {network.name}, as {engine.limit}: "
+                f"use N up to {largest}"
+            )
+    raise ValueError(f"only the gray engine gives {name}: use the engine auto")
+
+
+def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
+    """Refuse what cannot be measured on the random samples of this experiment."""
+    engine_for(parse_network(experiment.network), N, [row.measure for row in rows])
+    for name, P in rows:
+        if P is None and p_max_bound(experiment, N, _NEVER_BITS) > MAX_PATTERNS:
+            raise ValueError(
+                f"with kappa = {experiment.kappa:g}, p_max at N = {N} could pass the limit of "
+                f"{MAX_PATTERNS} patterns: use a larger kappa"
+            )
+        if P is not None and not 1 <= P <= MAX_PATTERNS:
+            raise ValueError(
+                f"{name} at N = {N} needs from 1 to {MAX_PATTERNS} patterns, not P = {P}: "
+                "change alpha"
+            )
+        check_solution_count(experiment, N, name, P or 0)
+
+
+def check_solution_count(experiment: Experiment, N: int, name: str, P: int) -> None:
+    bits = bits_per_pattern(experiment, N)
+    if MEASURES[name].question.visits_solutions and N - P * bits > MAX_LOG2_SOLUTIONS:
+        way_out = "a larger kappa"
+        if bits:
+            least = math.ceil((N - MAX_LOG2_SOLUTIONS) / bits)
+            way_out = f"at least {least} distinct patterns (alpha = {least / N:.2f})"
+        raise ValueError(
+            f"{name} visits every solution, and at N = {N}, P = {P} there are about "
+            f"2^{N - P * bits:.0f}, past the limit of 2^{MAX_LOG2_SOLUTIONS}: "
+            f"use {way_out} or a smaller N"
+        )

@@ -1,0 +1,25 @@
+"""The measures, one a file. Imports no Numba."""
+
+from importlib import import_module
+
+from ..model.networks import Network
+from .measure import Measure
+
+_FILES = (
+    "storable",
+    "k_opt",
+    "solutions",
+    "min_errors",
+    "overlap",
+    "density_of_states",
+)
+
+MEASURES: dict[str, Measure] = {it: import_module(f".{it}", __name__).MEASURE for it in _FILES}
+# Those that a sweep can store.
+STORED = {name: measure for name, measure in MEASURES.items() if measure.variables}
+
+
+def default_measures(network: Network, *, is_binary: bool) -> list[str]:
+    """With ±1 inputs K_opt takes few values, and adds little to the verdict."""
+    has_k_opt = not is_binary and not MEASURES["k_opt"].objection(network)
+    return ["storable", "k_opt"] if has_k_opt else ["storable"]

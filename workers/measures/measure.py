@@ -1,0 +1,26 @@
+"""The record that defines a measure."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ...common.variables import Values, Variable
+from ..engines.interface import Answer, Question
+from ..model.networks import Network
+
+
+class Measure(NamedTuple):
+    # What it asks of an engine. Its limits on N and P, its memory and its cost follow from that.
+    question: Question
+    # What it makes of the answer. Each of these is a field of the result of `solve`.
+    values: Callable[[Answer], Values]
+    # The same fields for no patterns, given N. Every weight vector is then a solution.
+    without_patterns: Callable[[int], dict[str, Any]]
+    # Those of the values that a sweep stores. With none, the measure is for `solve` alone.
+    variables: tuple[Variable, ...] = ()
+    # Why it is undefined for a network, if it is.
+    objection: Callable[[Network], str | None] = lambda network: None
+
+    @property
+    def per_cell(self) -> bool:
+        """Whether it has a value for each P, and not one for the whole sample."""
+        return self.question is not Question.LONGEST_PREFIX

@@ -1,0 +1,23 @@
+"""The share of pairs of solutions at each Hamming distance d, whose overlap is q = 1 − 2d/N."""
+
+import math
+
+import numpy as np
+
+from ...common.variables import Axis, Variable
+from ..engines.interface import Question
+from .measure import Measure
+
+_DISTANCE = Axis("distance", "Hamming distance", lambda N: N + 1)
+_MEANING = "overlap: fraction of pairs at each distance, among all solutions or a uniform subset"
+_SIGN_COPIES = "the sign copies of one solution would look like symmetry breaking"
+
+MEASURE = Measure(
+    Question.DISTANCES,
+    lambda answer: {"overlap": answer.value},
+    without_patterns=lambda N: {
+        "overlap": np.array([d and math.comb(N, d) / (2**N - 1) for d in range(N + 1)], np.float32)
+    },
+    variables=(Variable("overlap", "float32", np.nan, _MEANING, _DISTANCE),),
+    objection=lambda network: _SIGN_COPIES if network.is_parity else None,
+)

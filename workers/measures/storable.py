@@ -1,0 +1,25 @@
+"""The largest number of patterns that can be stored, which gives the verdict at every P."""
+
+import numpy as np
+
+from ...common.variables import Axis, Variable
+from ..engines.interface import Question
+from .measure import Measure
+
+_INPUT = Axis("input", "input index", lambda N: N)
+
+MEASURE = Measure(
+    Question.LONGEST_PREFIX,
+    lambda answer: {
+        "storable": answer.value >= answer.P,
+        "p_max": answer.value.astype(np.int16),
+        "weights": answer.weights,
+    },
+    without_patterns=lambda N: {"storable": True, "p_max": 0, "weights": np.ones(N, np.int64)},
+    variables=(
+        Variable("p_max", "int16", -1, "largest storable number of patterns"),
+        Variable(
+            "weights", "int8", 0, "weights that store p_max patterns", _INPUT, is_witness=True
+        ),
+    ),
+)

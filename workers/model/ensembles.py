@@ -1,0 +1,35 @@
+"""The kinds of random pattern. Imports no Numba: streams.py draws them, by their number."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+BINARY, GAUSSIAN = 0, 1
+# Gaussian inputs are whole multiples of 1/GAUSSIAN_SCALE, so that fields are exact.
+GAUSSIAN_SCALE = 2**20
+
+
+class Ensemble(NamedTuple):
+    number: int  # keys the generator, and so can never change
+    title: str
+    scale: int  # makes the inputs whole numbers
+    chance_right: Callable[[int, float], float]  # that a branch of n inputs exceeds the margin κ
+
+    @property
+    def is_binary(self) -> bool:
+        return self.number == BINARY
+
+
+def _binomial_tail(n: int, kappa: float) -> float:
+    passing = (k for k in range(n + 1) if (2 * k - n) / math.sqrt(n) > kappa)
+    return sum(math.comb(n, k) for k in passing) / 2**n
+
+
+def _normal_tail(n: int, kappa: float) -> float:
+    return 0.5 * math.erfc(kappa / math.sqrt(2))
+
+
+ENSEMBLES = {
+    "binary": Ensemble(BINARY, "±1", 1, _binomial_tail),
+    "gaussian": Ensemble(GAUSSIAN, "Gaussian", GAUSSIAN_SCALE, _normal_tail),
+}

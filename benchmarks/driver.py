@@ -6,51 +6,22 @@ Everything else is real: Dask, the store on disk and the aggregates. On the clus
 shares the driver's process. Takes about two minutes.
 """
 
-import asyncio
-import json
 import statistics
 import tempfile
 import threading
 import time
 import warnings
-from contextlib import AbstractContextManager
-from unittest import mock
 
-import numpy as np
+import dask
 from distributed import Client
 from local_cluster import local_client
+from random_kernels import SAMPLE_SECONDS
 
 import capsweep
-from capsweep.pipeline.execution import backlog, cluster, driver
-from capsweep.workers import shards
+from capsweep.pipeline.execution import driver
 
 N = 45
-# The pace of the stand-ins that sleep: somewhat faster than a real sample at this N.
-SAMPLE_SECONDS = 2e-3
 WORKERS = 1000
-
-
-def random_values(count: int) -> dict[str, np.ndarray]:
-    """Values that compress no better than real ones."""
-    generator = np.random.default_rng()
-    bits = np.unpackbits(np.frombuffer(generator.bytes(count * 6), np.uint8)).reshape(count, 48)
-    weights = 2 * bits[:, :N].view(np.int8) - 1
-    return {"p_max": generator.integers(36, 46, count, np.int16), "weights": weights}
-
-
-def stand_ins(seconds_per_sample: float) -> AbstractContextManager:
-    """Replace the task that a cluster runs.
-
-    It sleeps on the worker's event loop: a thousand threads in one process would measure the GIL.
-    """
-
-    async def shard(order: str) -> dict:
-        start, stop = json.loads(order)["samples"]
-        seconds = seconds_per_sample * (stop - start)
-        await asyncio.sleep(seconds)
-        return {"values": random_values(stop - start), "cpu_seconds": seconds, "seconds": seconds}
-
-    return mock.patch.object(cluster, "portable_functions", return_value=(shard, str))
 
 
 def run_for(seconds: float, scheduler: object) -> tuple[int, float, float]:
@@ -63,7 +34,7 @@ def run_for(seconds: float, scheduler: object) -> tuple[int, float, float]:
 
 
 def limits(name: str, scheduler: object) -> None:
-    with mock.patch.object(driver, "_SHARD_BYTES", 0):  # One sample a shard.
+    with dask.config.set({"capsweep.shard_bytes": 0}):  # One sample a shard.
         count, wall, cpu = run_for(6, scheduler)
     shard_seconds = WORKERS / driver.SHARDS_PER_SECOND
     print(
@@ -88,7 +59,7 @@ def occupancy(client: Client, seconds: int = 90, settle: int = 15) -> None:
 
     end, counting = time.monotonic() + seconds, threading.Thread(target=count_busy)
     counting.start()
-    with mock.patch.object(backlog, "seconds_per_sample", return_value=SAMPLE_SECONDS):
+    with dask.config.set({"capsweep.kernels": "random_kernels:sleeping"}):
         _, wall, cpu = run_for(seconds, client)
     counting.join()
     print(
@@ -99,13 +70,12 @@ def occupancy(client: Client, seconds: int = 90, settle: int = 15) -> None:
 
 def main() -> None:
     warnings.filterwarnings("ignore", "stopped at the time limit")
-    shards.compute_shard = lambda experiment, N, samples, *_, **__: random_values(len(samples))
-    shards.warm_up = shards.fingerprint = lambda *_: "stand-in"
+    dask.config.set({"capsweep.kernels": "random_kernels:instant"})
     run_for(0.5, "threads")
     limits("threads", "threads")
-    with local_client(workers=1, threads=8) as client, stand_ins(0):
+    with local_client(workers=1, threads=8) as client:
         limits("cluster", client)
-    with local_client(workers=1, threads=WORKERS) as client, stand_ins(SAMPLE_SECONDS):
+    with local_client(workers=1, threads=WORKERS) as client:
         occupancy(client)
 
 

@@ -15,10 +15,10 @@ from peers import unit_seconds
 from timing import P_MAX, print_table, seconds_a_sample
 
 import capsweep
+from capsweep.common.variables import Row
 from capsweep.pipeline.request.grid import patterns_at
-from capsweep.workers.measures import bytes_per_sample
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.shards import compute_shard, warm_up
+from capsweep.workers.shards import bytes_per_sample, compute_shard
 
 GAUSSIAN = Experiment(patterns="gaussian")
 
@@ -45,7 +45,9 @@ def k_opt() -> None:
     for N, Q in ((45, 300), (57, 30)):
 
         def cost(*alphas: float, Q: int, N: int = N) -> float:
-            return seconds_a_sample(GAUSSIAN, N, Q, {"k_opt": [patterns_at(N, a) for a in alphas]})
+            return seconds_a_sample(
+                GAUSSIAN, N, Q, tuple(Row("k_opt", patterns_at(N, a)) for a in alphas)
+            )
 
         near = cost(0.92, Q=Q)
         grid = cost(*(0.7 + 0.05 * step for step in range(10)), Q=Q)
@@ -66,7 +68,7 @@ def degenerate() -> None:
         "opposite pairs": xi[[0, 1, 2, 3] * 13] * ([[1]] * 26 + [[-1]] * 26),
         "one branch all equal": one_branch_equal,
     }
-    usual = seconds_a_sample(GAUSSIAN, N, 20, {"storable": (), "k_opt": (P,)})
+    usual = seconds_a_sample(GAUSSIAN, N, 20, (*P_MAX, Row("k_opt", P)))
     capsweep.solve(xi[:3], measure="k_opt")
     ratios = []
     for patterns in cases.values():
@@ -79,15 +81,15 @@ def degenerate() -> None:
 def reach() -> None:
     unit, rows = unit_seconds(), []
     for network, measure, N, alpha, Q in REACH:
-        wanted = {measure: (patterns_at(N, alpha),) if alpha else ()}
-        seconds = seconds_a_sample(Experiment(network, "gaussian"), N, Q, wanted)
+        row = Row(measure, alpha and patterns_at(N, alpha))
+        seconds = seconds_a_sample(Experiment(network, "gaussian"), N, Q, (row,))
         rows.append([network, measure, N, alpha or "", Q, seconds / unit])
     print_table(["network", "measure", "N", "α", "samples", f"G ({unit:.3f} s)"], rows)
 
 
 def _peak_bytes(N: int, Q: int) -> int:
     """The growth of a fresh process's resident set. Linux counts ru_maxrss in KiB."""
-    warm_up(GAUSSIAN, N, P_MAX)
+    compute_shard(GAUSSIAN, N, range(0), P_MAX)
     before = psutil.Process().memory_info().rss
     compute_shard(GAUSSIAN, N, range(Q), P_MAX)
     return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before

@@ -1,8 +1,8 @@
 """How well the whole pipeline keeps up with its kernels, and how soon it starts and stops.
 
-    python benchmarks/pipeline.py [throughput] [growth] [latency]
+    python benchmarks/pipeline.py [throughput] [growth] [latency] [adaptive]
 
-Use a quiet machine with at least two cores. All three take about five minutes.
+Use a quiet machine with at least two cores. All four take about six minutes.
 """
 
 import os
@@ -16,12 +16,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from local_cluster import local_client
+from timing import seconds_a_sample
 
 import capsweep
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.shards import compute_shard, warm_up
 
-STORABLE = {"storable": ()}
 COMMAND = [sys.executable, "-c", "from capsweep.pipeline.cli.main import entry_point as e; e()"]
 
 
@@ -37,20 +36,13 @@ def seconds_of(action: Callable[..., object], *arguments: object, **options: obj
     return time.perf_counter() - start
 
 
-def bare_rate(N: int, Q: int) -> float:
-    """In CPU time, so that a busy machine cannot flatter the pipeline."""
-    start = time.thread_time()
-    compute_shard(Experiment(), N, range(Q), STORABLE)
-    return Q / (time.thread_time() - start)
-
-
 def compare_with_kernel(name: str, N: int, Q: int, **where: object) -> None:
     """The whole call, from checking the request to the returned Dataset."""
-    before = bare_rate(N, Q // 25)
+    before = 1 / seconds_a_sample(Experiment(), N, Q // 25)
     with new_store() as store:
         seconds = seconds_of(capsweep.run, N=N, samples=Q, store=store, progress=False, **where)
         cores = capsweep.open(store).cpu_seconds.item() / seconds
-    bare = (before + bare_rate(N, Q // 25)) / 2
+    bare = (before + 1 / seconds_a_sample(Experiment(), N, Q // 25)) / 2
     print(
         f"N = {N}, Q = {Q:,}, {name}: {Q / seconds:,.0f} samples/s, {Q / seconds / bare:.2f} times "
         f"the bare kernel on one core; {cores:.2f} cores are inside kernels"
@@ -94,7 +86,7 @@ def cost_of(*arguments: object) -> str:
 
 
 def growth() -> None:
-    warm_up(Experiment(), 9, STORABLE)
+    seconds_a_sample(Experiment(), 9, 1)
     for Q in 10**6, 10**7:
         with new_store() as store:
             run = ("run", "-N", 9, "-Q", Q, "--workers", 2, "--store", store)
@@ -121,7 +113,7 @@ def time_to_stop(name: str, *where: object, **environment: str) -> None:
 
 def latency() -> None:
     for N in 9, 21, 75:
-        warm_up(Experiment(), N, STORABLE)
+        seconds_a_sample(Experiment(), N, 1)
     with new_store() as store:
         process = launch("run", "-N", "9,15,21", "-Q", 1000, "--store", store)
         first = seconds_of(await_samples, store)
@@ -136,7 +128,24 @@ def latency() -> None:
             time_to_stop(f"compiling, {scheduler}", "--scheduler", scheduler, NUMBA_CACHE_DIR=cold)
 
 
+def adaptive() -> None:
+    """The workers of a cluster that adapts with Dask's default settings, as a sweep goes on."""
+    seconds_a_sample(Experiment(), 45, 1)
+    with local_client(workers=0, threads=1) as client, new_store() as store:
+        client.cluster.adapt(minimum=0, maximum=8)
+        where = ("--scheduler", client.scheduler.address, "--store", store)
+        start, process = time.perf_counter(), launch("run", "-N", 45, "-Q", 50_000, *where)
+        seen = running = None
+        while running is not False or seen:
+            now = len(client.cluster.scheduler.workers), process.poll() is None
+            if now != (seen, running):
+                seen, running = now
+                state = "running" if running else "ended"
+                print(f"{time.perf_counter() - start:.0f} s: {seen} workers, {state}", flush=True)
+            time.sleep(0.5)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (throughput, growth, latency)}
+    parts = {part.__name__: part for part in (throughput, growth, latency, adaptive)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -20,7 +20,8 @@ from capsweep.workers.compiling.vectors import smallest
 from capsweep.workers.engines.masks.problem import Problem
 from capsweep.workers.engines.masks.tables import build_tables, count_errors
 from capsweep.workers.model.decoders import decoder_of
-from capsweep.workers.model.experiment import PATTERN_KINDS, Experiment
+from capsweep.workers.model.ensembles import ENSEMBLES
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.model.given import read_given
 
 SAMPLES = {21: 50_000, 33: 10_000, 45: 1000, 57: 150, 63: 50, 75: 8, 87: 2}
@@ -103,7 +104,7 @@ def main() -> None:
     print(f"G = {unit:.3f} s", flush=True)
     curves, rows = {}, [["samples", *(SAMPLES[N] for N in sizes)]]
     rows.append(["target", *(TARGETS[N] for N in sizes)])
-    for patterns in PATTERN_KINDS:
+    for patterns in ENSEMBLES:
         curve = {N: seconds_a_sample(Experiment(patterns=patterns), N, SAMPLES[N]) for N in sizes}
         curves["capsweep", patterns] = curve
         rows.append([f"capsweep, {patterns}", *(curve[N] / unit for N in sizes)])
@@ -112,7 +113,7 @@ def main() -> None:
     rows.append(["making each mask once, share", *shares])
 
     for name in PEERS if options.peer_limit else ():
-        for patterns in PATTERN_KINDS:
+        for patterns in ENSEMBLES:
             curves[name, patterns], notes = peer_curve(name, patterns, options.peer_limit)
             times = curves[name, patterns].values()
             cells = [f"{t / unit:.3g} ({n})" for t, n in zip(times, notes, strict=False)]
@@ -121,7 +122,7 @@ def main() -> None:
     print_table(["N", *sizes], rows)
 
     print(f"\nG at the end = {unit_seconds():.3f} s. In brackets: samples, all verdicts equal.")
-    for patterns in PATTERN_KINDS:
+    for patterns in ENSEMBLES:
         ours = curves["capsweep", patterns]
         if options.largest >= 57:
             print(f"{patterns}: from N = 45, each weight costs x{growth_per_weight(ours):.3f}")

@@ -3,19 +3,19 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from capsweep.workers.measures import Wanted
+from capsweep.common.variables import Row
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.shards import compute_shard, warm_up
+from capsweep.workers.shards import compute_shard
 
-P_MAX: Wanted = {"storable": ()}
+P_MAX = (Row("storable"),)
 
 
-def seconds_a_sample(experiment: Experiment, N: int, Q: int, wanted: Wanted = P_MAX) -> float:
-    """The mean over samples 0 ... Q − 1: one core, warm, drawing the patterns included."""
-    warm_up(experiment, N, wanted)
-    start = time.perf_counter()
-    compute_shard(experiment, N, range(Q), wanted)
-    return (time.perf_counter() - start) / Q
+def seconds_a_sample(experiment: Experiment, N: int, Q: int, rows: tuple = P_MAX) -> float:
+    """The mean CPU time of samples 0 ... Q − 1: warm, drawing the patterns included."""
+    compute_shard(experiment, N, range(0), rows)
+    start = time.thread_time()
+    compute_shard(experiment, N, range(Q), rows)
+    return (time.thread_time() - start) / Q
 
 
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:

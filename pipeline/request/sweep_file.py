@@ -1,13 +1,13 @@
 """Sweep files: TOML whose keys are the arguments of `run`."""
 
-import codecs
 import difflib
 import inspect
-import io
 import re
 import tomllib
 from pathlib import Path
 from typing import Any
+
+import webencodings
 
 from ..errors import InputError
 from .sweep import parse_request
@@ -42,15 +42,13 @@ def read_sweep_file(path: str) -> dict[str, Any]:
 
 def _read_text(path: str) -> str:
     try:
-        data = Path(path).read_bytes()
-        # Windows PowerShell and Notepad's "Unicode" write UTF-16.
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return io.TextIOWrapper(io.BytesIO(data), "utf-16" if is_utf16 else "utf-8-sig").read()
+        text, _ = webencodings.decode(Path(path).read_bytes(), "utf-8", errors="strict")
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): give a TOML file") from None
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path} is not UTF-8 text at line {line}: save it as UTF-8") from None
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def _suggestion(key: str) -> str:

@@ -12,14 +12,20 @@ from .output import print_json, print_notes
 @click.option(
     "--labels",
     metavar="WHERE",
-    help="last, first, none, or the name of a column or .npz array.  [default: the one named "
-    "label, y or the like; with none, all labels are +1]",
+    help="last, first, none, the name of a column or .npz array, first-line or last-line.  "
+    "[default: the one named label, y or the like; with none, all labels are +1]",
 )
 @click.option("--labels-file", metavar="FILE", help="A second file with one label a pattern.")
 @click.option(
     "--zeros",
     type=click.Choice(["minus", "keep"]),
     help="For 0/1 coding: whether inputs of 0 stand for -1 or stay 0. A label 0 is then -1.",
+)
+@click.option(
+    "-N",
+    "N",
+    type=click.IntRange(min=1),
+    help="Inputs a pattern, where patterns are wrapped over lines or a column is in doubt.",
 )
 @click.option("--index", type=int, help="Which sample of a set to take, counting from 0.")
 @click.option(

@@ -1,62 +1,106 @@
-"""NumPy's .npy and .npz files, read without unpickling anything."""
+"""NumPy's .npy and .npz files: judged by their headers first, and never unpickled."""
 
-import io
+import math
 import tokenize
 import zipfile
-import zlib
+from typing import IO
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from .text import LABEL_NAMES, Table
+from .table import LABEL_NAMES, LARGEST_WHOLE, ROUNDED, Table, check_shape
 
-MAGIC = (b"\x93NUMPY", b"PK\x03\x04", b"PK\x05\x06")
+ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 MAX_BYTES = 2**30
 
 _PATTERN_NAMES = ("xi", "patterns", "x", "inputs")
-_DAMAGE = (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error, tokenize.TokenError)
 
 
-def load_arrays(data: bytes) -> dict[str, NDArray]:
-    """The arrays of a file by their names in lower case. That of a .npy file has the name ''."""
-    try:
-        loaded = np.load(io.BytesIO(data), allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return {"": loaded}
-        if sum(member.file_size for member in loaded.zip.infolist()) > MAX_BYTES:
-            raise ValueError("it unpacks to more than 1 GiB")
-        members = {name.lower(): loaded[name] for name in loaded.files}
-    except _DAMAGE as error:
-        if "allow_pickle" in str(error):
+class Array:
+    """An array of which only the header has been read."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        try:
+            is_old = npy.read_magic(file) == (1, 0)
+            read_header = npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0
+            self.shape, self._is_fortran, self._dtype = read_header(file)
+        except (ValueError, tokenize.TokenError) as error:
+            raise zipfile.BadZipFile(error) from None
+        if self._dtype.hasobject:
             raise ValueError(
                 "holds Python objects, which are never unpickled: save arrays of plain numbers"
-            ) from None
-        raise ValueError(f"cannot be read as a NumPy file ({error}): save it again") from None
-    arrays = {name: array for name, array in members.items() if isinstance(array, np.ndarray)}
-    if not arrays:
+            )
+        self._file = file
+
+    def load(self, max_patterns: int, index: int | None = None) -> NDArray[np.float64]:
+        """The values, or those of one sample of a set. A vector becomes one column."""
+        shape = self.shape if index is None else self.shape[1:]
+        if self._dtype.kind not in "biuf":
+            raise ValueError(f"holds values of type {self._dtype}: save an array of real numbers")
+        if len(shape) not in (1, 2) or min(shape) < 1:
+            raise ValueError(f"holds an array of shape {shape}: give one row for each pattern")
+        check_shape(shape[0], math.prod(shape[1:]), max_patterns)
+        if self._is_fortran and index is not None:
+            array = self._read(self.shape, 0)[index].reshape(shape[0], -1)
+        else:
+            array = self._read(shape, index or 0).reshape(shape[0], -1)
+        if array.dtype.kind != "f" and max(int(array.max()), -int(array.min())) > LARGEST_WHOLE:
+            raise ValueError(f"holds {ROUNDED}")
+        values = array.astype(np.float64)
+        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+            raise ValueError(
+                f"row {row + 1}, column {column + 1} holds {values[row, column]}: "
+                "use finite numbers"
+            )
+        return values
+
+    def _read(self, shape: tuple[int, ...], index: int) -> NDArray:
+        """One block of this shape. The rest is read too, or a damaged archive would pass."""
+        size, total = (math.prod(it) * self._dtype.itemsize for it in (shape, self.shape))
+        if total > MAX_BYTES:
+            raise ValueError("holds an array of more than 1 GiB: save the sample alone")
+        data, start = bytearray(), index * size
+        for offset in range(0, total, 2**20):
+            piece = self._file.read(due := min(total - offset, 2**20))
+            if len(piece) < due:
+                raise zipfile.BadZipFile("it ends early")
+            data += piece[max(start - offset, 0) : max(start + size - offset, 0)]
+        if self._file.read(1):
+            raise ValueError("goes on after its first array: save each array to a file of its own")
+        return np.frombuffer(data, self._dtype).reshape(
+            shape, order="F" if self._is_fortran else "C"
+        )
+
+
+def archived_arrays(file: IO[bytes]) -> dict[str, Array]:
+    """The arrays of a .npz file, by their names in lower case."""
+    archive = zipfile.ZipFile(file)
+    names = [name for name in archive.namelist() if name.endswith(".npy")]
+    if not names:
         raise ValueError("is an archive without NumPy arrays: save a spreadsheet as CSV")
-    return arrays
+    return {name.removesuffix(".npy").lower(): Array(archive.open(name)) for name in names}
 
 
-def pattern_table(arrays: dict[str, NDArray], labels: str | None, index: int | None) -> Table:
+def pattern_table(
+    arrays: dict[str, Array], labels: str | None, index: int | None, max_patterns: int
+) -> Table:
     """The patterns, with the array of labels (if there is one) as a last, named column."""
     name = _patterns_name(arrays, labels)
     shape = arrays[name].shape
     if len(shape) not in (2, 3) or 0 in shape:
         raise ValueError(f"holds an array of shape {shape}: give P patterns of N inputs as (P, N)")
     check_index(index, shape[0] if len(shape) == 3 else None)
-    chosen = () if index is None else (index,)
-    table = as_table(arrays[name][chosen])
     labels_name = _labels_name(arrays, name, labels)
     if labels_name is None:
-        return table
+        return Table(arrays[name].load(max_patterns, index))
     column = arrays[labels_name]
     if column.shape not in (shape[:-1], (*shape[:-1], 1)):
         raise ValueError(
             f"{labels_name!r} has shape {column.shape} and {name!r} has shape {shape}: "
             "give one label for each row of patterns"
         )
-    values = np.column_stack([table.values, as_table(column[chosen]).values])
+    values = np.hstack([array.load(max_patterns, index) for array in (arrays[name], column)])
     return Table(values, ("",) * shape[-1] + (labels_name,))
 
 
@@ -70,24 +114,10 @@ def check_index(index: int | None, samples: int | None) -> None:
         )
 
 
-def as_table(array: NDArray) -> Table:
-    """A vector becomes one column."""
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"holds values of type {array.dtype}: save an array of real numbers")
-    if array.ndim not in (1, 2) or array.size == 0:
-        raise ValueError(f"holds an array of shape {array.shape}: give one row for each pattern")
-    values = array.astype(np.float64).reshape(len(array), -1)
-    for row, column in np.argwhere(~np.isfinite(values))[:1]:
-        raise ValueError(
-            f"row {row + 1}, column {column + 1} holds {values[row, column]}: use finite numbers"
-        )
-    return Table(values)
-
-
-def _patterns_name(arrays: dict[str, NDArray], labels: str | None) -> str:
+def _patterns_name(arrays: dict[str, Array], labels: str | None) -> str:
     others = [name for name in arrays if name not in (*LABEL_NAMES, labels)]
-    candidates = [name for name in arrays if name in _PATTERN_NAMES and arrays[name].ndim]
-    candidates = candidates or [name for name in others if arrays[name].ndim > 1] or others
+    candidates = [name for name in arrays if name in _PATTERN_NAMES and arrays[name].shape]
+    candidates = candidates or [name for name in others if len(arrays[name].shape) > 1] or others
     if len(candidates) != 1:
         raise ValueError(
             f"holds the arrays {', '.join(arrays)}: save the patterns under the name xi"
@@ -95,7 +125,7 @@ def _patterns_name(arrays: dict[str, NDArray], labels: str | None) -> str:
     return candidates[0]
 
 
-def _labels_name(arrays: dict[str, NDArray], patterns: str, labels: str | None) -> str | None:
+def _labels_name(arrays: dict[str, Array], patterns: str, labels: str | None) -> str | None:
     others = [name for name in arrays if name != patterns]
     if labels in others:
         return labels

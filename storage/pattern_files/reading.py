@@ -2,27 +2,27 @@
 
 import csv
 import gzip
-import io
-import json
 import sys
+import tempfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 import numpy as np
+import webencodings
 from numpy.typing import NDArray
 
 from . import arrays
-from .text import LABEL_NAMES, NUMBERED_NAME, Table, parse_table
+from .columns import WidthCheck, input_columns, label_column
+from .table import Table
+from .text import parse_table
 
 STANDARD_STREAM = "-"
 MAX_TEXT_BYTES = 2**24
-
-# Raises ValueError unless the network takes this many inputs.
-WidthCheck = Callable[[int], object]
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ def read_sample(
     labels_file: str | None = None,
     zeros: str | None = None,
     index: int | None = None,
+    N: int | None = None,
+    max_patterns: int = 2**15 - 1,
 ) -> Sample:
     """The sample in a file of any supported form. The options are those of `capsweep solve`."""
     if labels_file is not None and labels is not None:
@@ -48,156 +50,97 @@ def read_sample(
     if path == labels_file == STANDARD_STREAM:
         raise ValueError("patterns and labels cannot both come from standard input: use a file")
     labels = labels if labels is None else labels.strip().lower()
-    with _blaming(path):
-        table = _pattern_table(_read_bytes(path), labels, index)
-        column = _label_column(table, labels, check_width, elsewhere=labels_file is not None)
-        xi, notes = _inputs(table, column, check_width)
-        xi = _decode_zeros(xi, zeros)
+    with _content(path) as content:
+        if isinstance(content, str):
+            arrays.check_index(index, None)
+            table = parse_table(content, max_patterns, labels, N)
+        else:
+            table = arrays.pattern_table(content, labels, index, max_patterns)
+        elsewhere = labels_file is not None or table.label_line is not None
+        column = label_column(table, labels, N, check_width, elsewhere=elsewhere)
+        inputs, notes = input_columns(table, column, labels, N, check_width)
+        xi = _decode_zeros(table.values[:, inputs], zeros)
+        signs, source = np.ones(len(xi), np.int8), "no labels, so all are +1"
         if column is not None:
             signs = _signs(table.values[:, column], table.place, zeros)
-            name = repr(table.names[column]) if table.names else f"column {column + 1}"
-            return Sample(xi, signs, (*notes, f"labels from {name}"))
-    if labels_file is None:
-        return Sample(xi, np.ones(len(xi), np.int8), (*notes, "no labels, so all are +1"))
-    with _blaming(labels_file):
-        return Sample(xi, _read_labels(labels_file, len(xi), zeros), notes)
+            source = f"labels from {table.title(column)}"
+        elif table.label_line:
+            signs = _labels_for(table, table.label_line, zeros)
+            source = f"labels from {table.label_line.place(0)}"
+    if labels_file is not None:
+        with _content(labels_file) as content:
+            signs = _labels_for(table, _label_table(content, max_patterns), zeros)
+        source = f"labels from {_name(labels_file)}"
+    summary = f"read P = {len(xi)} patterns of N = {len(inputs)} inputs; {source}"
+    return Sample(xi, signs, (*table.notes, *notes, summary))
+
+
+def _name(path: str) -> str:
+    return "standard input" if path == STANDARD_STREAM else path
 
 
 @contextmanager
-def _blaming(path: str) -> Iterator[None]:
-    name = "standard input" if path == STANDARD_STREAM else path
+def _content(path: str) -> Iterator[str | dict[str, arrays.Array]]:
+    """The text or the arrays of a file, which is blamed for any error while it is open."""
     try:
-        yield
+        with ExitStack() as stack:
+            is_stream = path == STANDARD_STREAM
+            file = sys.stdin.buffer if is_stream else stack.enter_context(Path(path).open("rb"))
+            yield _unpack(file, stack)
+        return
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"{name}: damaged gzip data ({error}): copy the file again") from None
+        problem = f"damaged gzip or zip data ({error}): copy the file again"
+    except (zipfile.BadZipFile, RuntimeError) as error:  # The latter for unknown zip features.
+        problem = f"cannot be read as a NumPy file ({error}): save it again"
     except OSError as error:
-        raise ValueError(f"{name}: {error.strerror}: give the path of a readable file") from None
+        problem = f"{error.strerror}: give the path of a readable file"
     except (ValueError, csv.Error) as error:
-        raise ValueError(f"{name}: {error}") from None
+        problem = str(error)
+    raise ValueError(f"{_name(path)}: {problem}")
 
 
-def _read_bytes(path: str) -> bytes:
-    """The content, unzipped. Formats are told by content, so that they also work in a pipe."""
-    if path == STANDARD_STREAM:
-        data = _read_limited(sys.stdin.buffer)
-    else:
-        with Path(path).open("rb") as file:
-            data = _read_limited(file)
-    if data.startswith(b"\x1f\x8b"):
-        return _read_limited(gzip.GzipFile(fileobj=io.BytesIO(data)))
-    return data
-
-
-def _read_limited(file: BinaryIO | gzip.GzipFile) -> bytes:
+def _unpack(file: Any, stack: ExitStack) -> str | dict[str, arrays.Array]:
+    """Formats are told by content, so that they also work in a pipe."""
+    if is_gzipped := file.peek(2).startswith(b"\x1f\x8b"):
+        file = gzip.GzipFile(fileobj=file)
+    if file.peek(6).startswith(np.lib.format.MAGIC_PREFIX):
+        return {"": arrays.Array(file)}
+    if file.peek(4).startswith(arrays.ZIP_MAGIC):
+        if is_gzipped or not file.seekable():  # An archive's list of members is at its end.
+            stream, file = file, stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            while piece := stream.read(2**20):
+                if file.write(piece) and file.tell() > arrays.MAX_BYTES:
+                    raise ValueError("is larger than 1 GiB: give one sample")
+        return arrays.archived_arrays(file)
     data = file.read(MAX_TEXT_BYTES + 1)
-    if data.startswith(arrays.MAGIC):
-        data += file.read(arrays.MAX_BYTES + 1 - len(data))
-    if len(data) > (arrays.MAX_BYTES if data.startswith(arrays.MAGIC) else MAX_TEXT_BYTES):
-        raise ValueError("is larger than 16 MiB of text or 1 GiB of arrays: give one sample")
-    return data
-
-
-def _text_table(data: bytes) -> Table:
+    if len(data) > MAX_TEXT_BYTES:
+        raise ValueError("is larger than 16 MiB of text: give one sample, or save it as .npy")
     # A byte that does not decode is harmless in a title, and is refused in a number.
-    text = data.decode(json.detect_encoding(data), errors="replace")
+    text, _ = webencodings.decode(data, "utf-8", errors="replace")
     if "\0" in text:
-        raise ValueError("is neither text nor a NumPy file: save it as CSV, .npy or .npz")
-    return parse_table(text)
+        raise ValueError("is neither text nor a NumPy file: save it as CSV in UTF-8, .npy or .npz")
+    return text
 
 
-def _pattern_table(data: bytes, labels: str | None, index: int | None) -> Table:
-    if data.startswith(arrays.MAGIC):
-        return arrays.pattern_table(arrays.load_arrays(data), labels, index)
-    arrays.check_index(index, None)
-    return _text_table(data)
+def _label_table(content: str | dict[str, arrays.Array], max_patterns: int) -> Table:
+    if isinstance(content, str):
+        return parse_table(content, max_patterns)
+    first, *others = content.values()
+    if others:
+        raise ValueError("holds several arrays: save the labels alone")
+    return Table(first.load(max_patterns))
 
 
-def _read_labels(path: str, P: int, zeros: str | None) -> NDArray[np.int8]:
-    data = _read_bytes(path)
-    if data.startswith(arrays.MAGIC):
-        first, *others = arrays.load_arrays(data).values()
-        if others:
-            raise ValueError("holds several arrays: save the labels alone")
-        table = arrays.as_table(first)
-    else:
-        table = _text_table(data)
-    rows, columns = table.values.shape
+def _labels_for(patterns: Table, labels: Table, zeros: str | None) -> NDArray[np.int8]:
+    P, (rows, columns) = len(patterns.values), labels.values.shape
     if (rows, columns) not in ((P, 1), (1, P)):
         raise ValueError(
-            f"holds {rows} rows of {columns} values for {P} patterns: "
+            f"holds {rows} rows of {columns} labels for {P} patterns: "
             "give one label for each, in one column or one row"
         )
-    return _signs(table.values.ravel(), lambda i: table.place(i // columns), zeros)
-
-
-def _label_column(
-    table: Table, labels: str | None, check_width: WidthCheck, *, elsewhere: bool
-) -> int | None:
-    positions = {"none": None, "first": 0, "last": table.values.shape[1] - 1}
-    if labels in positions:
-        return positions[labels]
-    wanted = LABEL_NAMES if labels is None else (labels,)
-    named = [column for column, name in enumerate(table.names) if name in wanted]
-    if named and elsewhere:
-        raise ValueError(f"has labels of its own in {table.names[named[0]]!r}: drop --labels-file")
-    if len(named) > 1:
-        names = " and ".join(repr(table.names[column]) for column in named)
-        raise ValueError(f"{names} may each be the labels: choose with --labels NAME")
-    if named:
-        return named[0]
-    if labels is not None:
-        raise ValueError(
-            f"has no column of numbers named {labels!r}: give --labels a name in the header, "
-            "first, last or none; for a second file use --labels-file"
-        )
-    if not elsewhere:
-        _refuse_unnamed_labels(table, check_width)
-    return None
-
-
-def _refuse_unnamed_labels(table: Table, check_width: WidthCheck) -> None:
-    width = table.values.shape[1]
-    is_binary = [np.isin(values, (-1, 0, 1)).all() for values in table.values.T]
-    ends = [end for end, column in (("last", -1), ("first", 0)) if is_binary[column]]
-    stands_out = sum(is_binary) == 1 and (table.values % 1).any()
-    if ends and (stands_out or _fits(width - 1, check_width)):
-        choices = ", ".join(f"--labels {end}" for end in ends)
-        raise ValueError(
-            f"the {' or '.join(ends)} of its {width} columns may be labels: "
-            f"say {choices} or --labels none"
-        )
-
-
-def _fits(N: int, check_width: WidthCheck) -> bool:
-    try:
-        check_width(N)
-    except ValueError:
-        return False
-    return True
-
-
-def _inputs(
-    table: Table, label_column: int | None, check_width: WidthCheck
-) -> tuple[NDArray[np.float64], tuple[str, ...]]:
-    """The other columns, in the order of their numbers if they are named x1, x2, ..."""
-    columns = [column for column in range(table.values.shape[1]) if column != label_column]
-    try:
-        check_width(len(columns))
-    except ValueError as error:
-        besides = "" if label_column is None else " besides the labels"
-        could_be_input = label_column is not None and _fits(len(columns) + 1, check_width)
-        option = "--labels none" if could_be_input else "another --network"
-        raise ValueError(
-            f"has {len(columns)} columns{besides}, and {error}, or give {option}"
-        ) from None
-    found = [NUMBERED_NAME.fullmatch(table.names[c]) for c in columns] if table.names else []
-    matches = [match for match in found if match]
-    if len(matches) == len(columns) and len({match[1] for match in matches}) == 1:
-        order = np.argsort([int(match[2]) for match in matches], kind="stable")
-        if (np.diff(order) < 0).any():
-            note = "inputs put in the order of the numbers in their names"
-            return table.values[:, columns][:, order], (*table.notes, note)
-    return table.values[:, columns], table.notes
+    if rows == P and patterns.order and labels.order not in ((), patterns.order):
+        raise ValueError("its index is not in the order of the patterns': sort both files alike")
+    return _signs(labels.values.ravel(), lambda i: labels.place(i // columns), zeros)
 
 
 def _is_zero_one(values: NDArray) -> bool:

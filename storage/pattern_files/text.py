@@ -4,90 +4,111 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from decimal import Decimal
+from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-LABEL_NAMES = ("label", "labels", "y", "sigma", "σ", "target", "class", "output")
+from .table import LABEL_NAMES, LARGEST_WHOLE, ROUNDED, Table, check_shape
+
 NUMBERED_NAME = re.compile(r"(\D*?)(\d+)[\])]?")
 
+_MAX_TITLES = 100
+_LABEL_LINES = {"first-line": 0, "last-line": -1}
+_TRUTH = {"false": "0", "true": "1"}
 # Ties go to the earlier one, so the comma separates only where it is no decimal mark.
 _SEPARATORS = (";", "\t", " ", ",")
 # Fortran writes its exponents with a D.
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\d*[.,]\d+)([ed][+-]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\d*[.,]\d+)([ed][+-]?\d+)?", re.IGNORECASE)
+# Fortran's narrow fields leave no gap before a minus sign.
+_NO_GAP = re.compile(r"-(?<=\d-)(?=1\b|\d*\.\d)")
 _MISSING = re.compile(r"[+-]?(nan|inf|infinity)|n/?a|null|none|#.*", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 # A spreadsheet's #N/A or #DIV/0! is a bad value, and must not hide its row as a comment.
-_COMMENT = re.compile(r"^\s*(%|//|```)|(^|\s)#(?!N/A|[A-Z/0]+[!?])")
+_COMMENT = re.compile(r"#(?<!\S#)(?!N/A|[A-Z/0]+[!?])")
+_COMMENT_LINE = re.compile(r"\s*(%|//|```)")
 _MINUS_SIGNS = str.maketrans("−–‐", "---")
 
 
-@dataclass(frozen=True)
-class Table:
-    """Finite numbers, one pattern a row."""
-
-    values: NDArray[np.float64]
-    # In lower case; empty without a header.
-    names: tuple[str, ...] = ()
-    # The line of the file that each row came from; empty for a NumPy file.
-    lines: tuple[int, ...] = ()
-    # What was left out, for the user to see.
-    notes: tuple[str, ...] = ()
-
-    def place(self, row: int) -> str:
-        return f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
-
-
-@dataclass(frozen=True)
-class _Row:
-    line: int
+class _Line(NamedTuple):
+    number: int
     cells: list[str]
 
 
-def parse_table(text: str) -> Table:
-    """The one table in this text, without its titles, comments and columns of remarks."""
-    rows, comments = _split(text)
+def parse_table(
+    text: str, max_patterns: int, labels: str | None = None, N: int | None = None
+) -> Table:
+    """The one table in this text, without its titles, comments, index and columns of remarks."""
+    rows, comments = _split(text, max_patterns)
     widths = Counter(len(row.cells) for row in rows if any(map(_is_value, row.cells)))
     width = max(widths, key=lambda size: (widths[size], size), default=0)
+    check_shape(min(widths[width], max_patterns), width, max_patterns)  # Only the width, so far.
     start = next((i for i, row in enumerate(rows) if not _is_heading(row, width)), len(rows))
     if start == len(rows):
         raise ValueError("holds no rows of numbers: give one pattern a row")
-    if start == 0 and _numbers_the_columns(rows):
-        start = 1
-    data = rows[start:]
-    above = [row for row in comments if row.line < data[0].line]
-    header = _header(rows[:start], above, width)
-    if header and len(header.cells) == width - 1 and _counts([row.cells[0] for row in data]):
-        header.cells.insert(0, "")  # R leaves out the name of its row numbers.
+    titles, data = rows[:start], rows[start:]
+    line = data.pop(_LABEL_LINES[labels]) if labels in _LABEL_LINES and data[1:] else None
+    above = [row for row in comments if row.number < data[0].number]
+    if _numbers_the_columns(data, _header(titles, above, width), width):
+        titles.append(data.pop(0))
+    _name_the_index(titles, data, width)
+    header = _header(titles, above, width)
+    _refuse_second_block(data, header, above, comments[len(above) :], width)
+    if N and width < (whole := N + (labels in ("first", "last"))):
+        header = header if header and _names_columns(header, width) else None
+        data, width = _unwrap(data, whole), whole
     names = [name.lower() for name in header.cells] if header else []
-    cells = _rectangle(data, len(names) or width, header)
-    kept = _input_columns(cells, names)
-    notes = [f"skipped the title on line {row.line}" for row in rows[:start] if row is not header]
+    check_shape(len(data), len(names) or width, max_patterns)
+    columns = _columns(data, len(names) or width, header)
+    first = next(i for i, column in enumerate(columns) if any(column))
+    has_index = bool(names) and _is_index(columns[first], *names[first : first + 2])
+    kept = list(range(first, len(columns)))
+    if names:  # A named column that is empty holds missing values, and is no margin.
+        others = [i for i in range(len(names)) if i != first or not has_index]
+        kept = [i for i in others if not _is_remark(columns[i], names[i], names)]
+    if not kept:
+        raise ValueError("holds nothing but row numbers: give one pattern a row")
+    notes = [f"skipped the title on line {row.number}" for row in titles if row is not header]
+    if len(steps := np.diff([row.number for row in data])) and steps.max() > steps.min():
+        notes += [f"read on as one sample after the gap at line {data[steps.argmax()].number + 1}"]
+    notes += ["skipped the index column"] if has_index and not names[first] else []
     notes += [f"skipped column {name!r}" for i, name in enumerate(names) if name and i not in kept]
-    _check_decimal_marks(cells, kept)
     return Table(
-        np.array([[_number(row, column) for column in kept] for row in cells]),
+        _numbers(data, kept),
         tuple(names[column] for column in kept) if names else (),
-        tuple(row.line for row in data),
+        tuple(row.number for row in data),
         tuple(notes),
+        tuple(np.argsort([cell.zfill(20) for cell in columns[first]])) if has_index else (),
+        line and Table(_numbers([line], range(len(line.cells))), lines=(line.number,)),
     )
 
 
-def _split(text: str) -> tuple[list[_Row], list[_Row]]:
+def _split(text: str, max_patterns: int) -> tuple[list[_Line], list[_Line]]:
     """The cells of the lines that hold something, and of the lines that are only a comment."""
+
+    def check_lines(count: int, limit: int) -> None:
+        if count > limit:
+            raise ValueError(f"has {count:,} lines: give at most {max_patterns:,} patterns")
+
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    check_lines(text.count("\n"), 4 * max_patterns)  # Blank lines and comments included.
     bodies, comments = {}, {}
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+    for number, line in enumerate(text.split("\n"), start=1):
         line = unicodedata.normalize("NFKC", line).translate(_MINUS_SIGNS)
-        mark = _COMMENT.search(line)
+        mark = _COMMENT_LINE.match(line) or _COMMENT.search(line)
         bodies[number] = line[: mark.start()] if mark else line
         if mark and not bodies[number].strip():
             comments[number] = line[mark.end() :]
-    probe = [line for line in bodies.values() if re.search(r"\d", line)][-20:]
+    filled = [line[:1000] for line in bodies.values() if re.search(r"\w", line)]
+    check_lines(len(filled), max_patterns + _MAX_TITLES)
+    probe = [line for line in filled if re.search(r"(?i)\d|true|false", line)][-20:]
     separator = max(_SEPARATORS, key=lambda candidate: _count_numbers(probe, candidate))
 
-    def rows(lines: dict[int, str]) -> list[_Row]:
-        found = (_Row(number, _cells(line, separator)) for number, line in lines.items())
+    def rows(lines: dict[int, str]) -> list[_Line]:
+        found = (_Line(number, _cells(line, separator)) for number, line in lines.items())
         return [row for row in found if row.cells]
 
     return rows(bodies), rows(comments)
@@ -95,7 +116,7 @@ def _split(text: str) -> tuple[list[_Row], list[_Row]]:
 
 def _cells(line: str, separator: str) -> list[str]:
     if separator == " ":
-        line = " ".join(line.split())
+        line = " ".join(_NO_GAP.sub(" -", line).split())
     reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
     cells = [cell.strip() for cell in next(reader)]
     while cells and not cells[-1]:
@@ -104,11 +125,13 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _count_numbers(lines: list[str], separator: str) -> int:
-    return sum(bool(_NUMBER.fullmatch(cell)) for line in lines for cell in _cells(line, separator))
+    cells = (cell.lower() for line in lines for cell in _cells(line, separator))
+    return sum(cell in _TRUTH or bool(_NUMBER.fullmatch(cell)) for cell in cells)
 
 
 def _is_word(cell: str) -> bool:
-    return any(map(str.isalpha, _NUMBER.sub("", cell))) and not _MISSING.fullmatch(cell)
+    has_letters = any(map(str.isalpha, _NUMBER.sub("", cell)))
+    return has_letters and cell.lower() not in _TRUTH and not _MISSING.fullmatch(cell)
 
 
 def _is_value(cell: str) -> bool:
@@ -116,103 +139,164 @@ def _is_value(cell: str) -> bool:
     return not _is_word(cell) and any(map(str.isalnum, cell))
 
 
-def _is_heading(row: _Row, width: int) -> bool:
+def _is_heading(row: _Line, width: int) -> bool:
     """A damaged first pattern is no heading: it must be refused, not skipped."""
     values = sum(map(_is_value, row.cells))
     return values == 0 or (any(map(_is_word, row.cells)) and 2 * values < width)
 
 
-def _counts(cells: list[str]) -> bool:
-    return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
+def _is_binary(cells: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"(?i)[+-]?[01]([.,]0*)?(e\+0+)?|true|false", c) for c in set(cells))
 
 
-def _numbers_the_columns(rows: list[_Row]) -> bool:
-    """Whether the first row is 0, 1, 2, ..., the header that pandas gives an array."""
+def _counts(cells: Sequence[str]) -> bool:
+    return any(all(c == str(i) for i, c in enumerate(cells, first)) for first in (0, 1))
+
+
+def _numbers_the_columns(rows: list[_Line], header: _Line | None, width: int) -> bool:
+    """Whether the first row is 0, 1, 2, ...: pandas' header, which restarts for a joined array."""
+    if header and _names_columns(header, width):
+        return False
     first = [cell for cell in rows[0].cells if _is_value(cell)]
-    if len(rows) < 2 or len(first) < 3 or not _counts(first):
+    runs = re.split(" (?=0)", " ".join(first)) if first[:1] == ["0"] else [" ".join(first)]
+    if len(rows) < 2 or runs[0].count(" ") < 2 or not all(_counts(run.split()) for run in runs):
         return False
     below = {cell.lstrip("+-") for row in rows[1:] for cell in row.cells[1:]}
     if first == rows[0].cells and all(map(str.isdigit, below)) and not below <= {"0", "1"}:
+        if header:
+            return False
         raise ValueError(
-            f"line {rows[0].line} may be a header or a pattern: "
-            "put # before it, or a row of column names above it"
+            f"line {rows[0].number} may be a header or a pattern: put # before it if it is a "
+            "header, or a row of column names above it if it is a pattern"
         )
-    return True
+    return header is None or first[0] == "0"
 
 
-def _header(headings: list[_Row], comments: list[_Row], width: int) -> _Row | None:
+def _names_columns(row: _Line, width: int) -> bool:
+    numbered = sum(bool(NUMBERED_NAME.fullmatch(cell)) for cell in row.cells)
+    is_labelled = len(row.cells) == width and _ends_in_labels(row)
+    return is_labelled or numbered >= max(2, len(row.cells) - 2, width - 2)
+
+
+def _ends_in_labels(row: _Line) -> bool:
+    return row.cells[-1].lower() in LABEL_NAMES
+
+
+def _name_the_index(titles: list[_Line], data: list[_Line], width: int) -> None:
+    """R leaves the index out of the header, and between spaces an empty name does not show."""
+    index = [row.cells[0] for row in data]
+    is_shuffled = all(map(str.isdigit, index)) and len(set(index)) == len(index) > 1
+    for row in titles:
+        is_header = _names_columns(row, width) and _counts(index)
+        if len(row.cells) == width - 1 and (is_header or (is_shuffled and _ends_in_labels(row))):
+            row.cells.insert(0, "")
+
+
+def _header(titles: list[_Line], comments: list[_Line], width: int) -> _Line | None:
     """The row that names the columns. A sentence with the right number of words does not."""
-
-    def numbered(row: _Row) -> int:
-        return sum(bool(NUMBERED_NAME.fullmatch(cell)) for cell in row.cells)
-
-    def names_columns(row: _Row) -> bool:
-        if numbered(row) >= max(2, len(row.cells) - 2, width - 2):
-            return True
-        return len(row.cells) == width and row.cells[-1].lower() in LABEL_NAMES
-
-    candidates = [row for row in headings if names_columns(row)]
-    candidates = candidates or [row for row in headings if len(row.cells) == width]
-    candidates = candidates or [
-        row for row in comments if len(row.cells) == width and names_columns(row)
-    ]
+    candidates = (
+        [row for row in titles if _names_columns(row, width)]
+        or [row for row in titles if len(row.cells) == width]
+        or [row for row in comments if len(row.cells) == width and _names_columns(row, width)]
+    )
     return max(candidates, key=lambda row: len(set(row.cells)), default=None)
 
 
-def _rectangle(data: list[_Row], width: int, header: _Row | None) -> list[_Row]:
-    """Rows of one width. Only a column of remarks may be left empty at the end of a row."""
-    for row in data:
-        if len(row.cells) > width or (len(row.cells) < width and not header):
-            others = f"the header on line {header.line} has" if header else "other rows have"
-            raise ValueError(
-                f"line {row.line} has {len(row.cells)} values where {others} {width}: "
-                "correct it, or put # before it"
-            )
-    return [replace(row, cells=row.cells + [""] * (width - len(row.cells))) for row in data]
+def _refuse_second_block(
+    data: list[_Line], header: _Line | None, above: list[_Line], below: list[_Line], width: int
+) -> None:
+    """A block starts at a heading, or at a comment that is like one above the first row."""
 
+    def wording(row: _Line) -> str:
+        return re.sub(r"[\d.]+", "", " ".join(filter(_is_word, row.cells)))
 
-def _input_columns(rows: list[_Row], names: list[str]) -> list[int]:
-    """The columns that are neither a margin, row numbers nor remarks."""
-    columns = [list(column) for column in zip(*(row.cells for row in rows), strict=True)]
-    first = next(i for i, column in enumerate(columns) if any(column))
-    kept = list(range(first, len(columns)))
-    if not names:
-        if len(rows) > 3 and _counts(columns[first]):
-            raise ValueError(
-                "the first column may be row numbers: remove it, or add a row of column names"
-            )
-        return kept
-
-    def is_extra(i: int) -> bool:
-        if names[i] in LABEL_NAMES or NUMBERED_NAME.fullmatch(names[i]):
-            return names[i] == "unnamed: 0"
-        is_index = i == first and _counts(columns[i]) and (len(rows) > 3 or not names[i])
-        return is_index or not any(map(_is_value, columns[i]))
-
-    return [i for i in range(len(columns)) if not is_extra(i) and (i >= first or names[i])]
-
-
-def _check_decimal_marks(rows: list[_Row], columns: list[int]) -> None:
-    cells = [(row.line, row.cells[column]) for row in rows for column in columns]
-    commas = [(line, cell) for line, cell in cells if "," in cell and _NUMBER.fullmatch(cell)]
-    if not commas:
-        return
-    if any("." in cell for _, cell in cells) or all(_THOUSANDS.fullmatch(c) for _, c in commas):
-        line, cell = commas[0]
+    openings = {wording(row) for row in [*above, *([header] if header else [])]} - {""}
+    starts = [row for row in below if wording(row) in openings or _header([], [row], width)]
+    starts = [row for row in starts if row.number < data[-1].number]
+    if len(starts) >= len(data) - 1:  # Each pattern has a comment of its own.
+        starts = []
+    starts += [row for row in data if header and row.cells == header.cells]
+    starts += [row for row in data if not _is_value(row.cells[0]) and _is_heading(row, width)]
+    if starts:
         raise ValueError(
-            f"the comma in {cell!r} on line {line} may be a decimal mark or a separator: "
-            "write all numbers with a decimal point and no thousands separator"
+            f"line {min(starts).number} starts a second block: give one sample a file, with "
+            "separate labels in --labels-file, or delete the line if it is only a remark"
         )
 
 
-def _number(row: _Row, column: int) -> float:
+def _unwrap(data: list[_Line], width: int) -> list[_Line]:
+    """Join the lines of each pattern. Each pattern must start on a new line."""
+    rows: list[_Line] = []
+    for line in data:
+        if not rows or len(rows[-1].cells) >= width:
+            rows.append(_Line(line.number, []))
+        rows[-1].cells.extend(line.cells)
+    for row in rows:
+        if len(row.cells) != width:
+            raise ValueError(
+                f"the pattern from line {row.number} has {len(row.cells)} values where {width} "
+                "are due: check -N, and say --labels last or first if it has a label"
+            )
+    return rows
+
+
+def _columns(data: list[_Line], width: int, header: _Line | None) -> list[tuple[str, ...]]:
+    """Columns of one length. Only a column of remarks may be left empty at the end of a row."""
+    for row in data:
+        if len(row.cells) > width or (len(row.cells) < width and not header):
+            others = f"the header on line {header.number} has" if header else "other rows have"
+            advice = "correct it" if header else "correct it, or give -N if patterns are wrapped"
+            for option, end in _LABEL_LINES.items():
+                if row is data[end] and not _is_binary(row.cells):
+                    advice = "correct it, or put # before it if it is neither pattern nor labels"
+                elif row is data[end] and len(row.cells) == len(data) - 1:
+                    advice = f"say --labels {option} if they are the labels, or else correct it"
+            raise ValueError(
+                f"line {row.number} has {len(row.cells)} values where {others} {width}: {advice}"
+            )
+        row.cells.extend([""] * (width - len(row.cells)))
+    return list(zip(*(row.cells for row in data), strict=True))
+
+
+def _is_index(cells: Sequence[str], name: str, next_name: str = "") -> bool:
+    """pandas and R leave the name of the index empty, whatever order its rows are in."""
+    if not name:
+        return _counts(cells) or (bool(next_name) and not _is_binary(cells))
+    is_known = name in LABEL_NAMES or NUMBERED_NAME.fullmatch(name)
+    return not is_known and len(cells) > 3 and _counts(cells)
+
+
+def _is_remark(cells: Sequence[str], name: str, names: list[str]) -> bool:
+    """True and False are remarks too, unless they could be the labels."""
+    if name in LABEL_NAMES or NUMBERED_NAME.fullmatch(name):
+        return name == "unnamed: 0"
+    has_labels = any(other in LABEL_NAMES for other in names)
+    return not any(_is_value(c) and not (has_labels and c.lower() in _TRUTH) for c in cells)
+
+
+def _numbers(rows: list[_Line], columns: Sequence[int]) -> NDArray[np.float64]:
+    # Each spelling is read once, and blamed on the first line that has it.
+    places = {row.cells[i]: (row, i) for row in reversed(rows) for i in columns}
+    commas = [cell for cell in places if "," in cell and _NUMBER.fullmatch(cell)]
+    if commas and (any("." in c for c in places) or all(map(_THOUSANDS.fullmatch, commas))):
+        raise ValueError(
+            f"the comma in {commas[0]!r} on line {places[commas[0]][0].number} may be a decimal "
+            "mark or a separator: write all numbers with a decimal point and no thousands separator"
+        )
+    values = {cell: _number(*place) for cell, place in places.items()}
+    return np.array([[values[row.cells[i]] for i in columns] for row in rows])
+
+
+def _number(row: _Line, column: int) -> float:
     cell = row.cells[column]
-    if _NUMBER.fullmatch(cell):
-        value = float(cell.lower().replace(",", ".").replace("d", "e"))
-        if np.isfinite(value):
+    text = _TRUTH.get(cell.lower(), cell.lower())
+    found = repr(cell[:30]) if cell else "no value"
+    problem = f"{found}: write a finite number such as -1 or 0.25"
+    if _NUMBER.fullmatch(text):
+        text = text.replace(",", ".").replace("d", "e")
+        value = float(text)
+        if abs(value) >= LARGEST_WHOLE and "e" not in text and Decimal(text) != value:
+            problem = ROUNDED
+        elif isfinite(value):
             return value
-    found = f"holds {cell[:30]!r}" if cell else "has no value"
-    raise ValueError(
-        f"line {row.line}, column {column + 1} {found}: write a finite number such as -1 or 0.25, "
-        "or put # before the line"
-    )
+    raise ValueError(f"line {row.number}, column {column + 1} has {problem}")

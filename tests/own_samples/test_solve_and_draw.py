@@ -43,14 +43,15 @@ def test_what_draw_writes_solve_answers_as_python_does(cli, written, read, patte
 
 def test_a_pipe_from_draw_to_solve_and_the_text_it_prints(cli, monkeypatch):
     drawn = cli("draw -N 9 -P 3").out
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(drawn.encode())))
+    pipe = io.BufferedReader(io.BytesIO(drawn.encode()))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(pipe))
     printed = cli("solve - --measure storable,solutions")
     fields = dict(line.split(maxsplit=1) for line in printed.out.splitlines())
     xi, labels = capsweep.draw(N=9, P=3)
     assert (fields["storable"], fields["p_max"]) == ("yes", "3")
     assert capsweep.check(xi, labels, list(map(int, fields["weights"].split()))).all()
     assert int(fields["solutions"]) == capsweep.solve(xi, labels, measure="solutions").solutions
-    assert "labels from 'label'" in printed.err
+    assert printed.err == "note: read P = 3 patterns of N = 9 inputs; labels from 'label'\n"
 
 
 def test_parity_is_solved_without_k_opt(cli):

@@ -1,0 +1,95 @@
+"""Sizes are refused before the values are read, and no whole number is rounded."""
+
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import pytest
+
+from capsweep.storage.pattern_files.reading import read_sample
+from capsweep.storage.pattern_files.table import MAX_COLUMNS
+from capsweep.workers.measures import check_measures
+from capsweep.workers.model.networks import MAX_BRANCHES, parse_network
+
+
+def header(*shape):
+    """A .npy file without its values: reading them would give another error."""
+    buffer = io.BytesIO()
+    described = {"descr": "|i1", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(buffer, described)
+    return buffer.getvalue()
+
+
+def archive(npy):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as file:
+        file.writestr("xi.npy", npy)
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, *, as_labels=False, **options):
+        (tmp_path / "given").write_bytes(content)
+        (tmp_path / "xi").write_text("1 -1 1\n" * 200)
+        if as_labels:
+            options["labels_file"] = str(tmp_path / "given")
+        path = str(tmp_path / ("xi" if as_labels else "given"))
+        return read_sample(
+            path, parse_network("perceptron").branch_size, max_patterns=200, **options
+        )
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "pack", [bytes, archive, gzip.compress, lambda b: gzip.compress(archive(b))]
+)
+@pytest.mark.parametrize(
+    ("shape", "options", "message"),
+    [
+        ((10**8, 9), {}, "100,000,000 rows of 9"),
+        ((9, 10**8), {}, "9 rows of 100,000,000"),
+        ((2, 201, 9), {"index": 1}, "201 rows of 9"),
+        ((10**8, 9, 9), {"index": 1}, "more than 1 GiB"),
+        ((10**8,), {"as_labels": True}, "100,000,000 rows of 1"),
+    ],
+)
+def test_arrays_are_refused_by_their_header(read, pack, shape, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(pack(header(*shape)), **options)
+
+
+@pytest.mark.parametrize("as_labels", [False, True])
+@pytest.mark.parametrize(
+    ("P", "N", "message"),
+    [(900, 3, "900 lines"), (400, 3, "400 lines"), (201, 3, "201 rows"), (2, 129, "129 values")],
+)
+def test_text_is_refused_by_its_size_before_a_bad_value_is_met(read, P, N, message, as_labels):
+    with pytest.raises(ValueError, match=f"{message}.*at most 200"):
+        read((b"1e999 " * N + b"\n") * P, as_labels=as_labels)
+
+
+def test_the_limit_itself_is_read(read):
+    assert read(b"A title\nx1,x2,x3\n" + b"1,-1,1\n\n" * 200).xi.shape == (200, 3)
+    assert (read(b"-1 " * 200, as_labels=True).labels == -1).all()
+    assert (read(b"-1 " * 200 + b"\n1 -1 1" * 200, labels="first-line").labels == -1).all()
+
+
+@pytest.mark.parametrize("K", range(1, MAX_BRANCHES + 1, 2))
+def test_no_network_can_be_solved_for_more_columns_than_are_read(K):
+    with pytest.raises(ValueError, match="out of reach"):
+        check_measures(parse_network(f"committee:{K}"), K * (MAX_COLUMNS // K | 1), ["storable"])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("save", [np.save, np.savez, lambda file, xi: np.savetxt(file, xi, "%d")])
+def test_whole_numbers_are_exact_or_refused(read, save, sign):
+    def saved(value):
+        save(buffer := io.BytesIO(), np.array([[5, sign * value, 7]]))
+        return buffer.getvalue()
+
+    assert int(read(saved(2**53)).xi[0, 1]) == sign * 2**53
+    with pytest.raises(ValueError, match=r"beyond 2\^53"):
+        read(saved(2**53 + 1))

@@ -1,5 +1,6 @@
 """Values as JSON, and whether all that a recording holds is still there and equal."""
 
+import json
 import math
 import re
 import zlib
@@ -9,10 +10,12 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-RECORDING = Path(__file__).with_name("ad5e86b.json")
-
 _LISTED, _BLOCKS = 24, 6
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
+
+
+def read_recording():
+    return json.loads(Path(__file__).with_name("ad5e86b.json").read_text(encoding="utf-8"))
 
 
 def plain(value):

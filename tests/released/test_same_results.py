@@ -3,15 +3,13 @@
 The recording was made once, by running program.py under that release, and is never made anew.
 """
 
-import json
-
 import pytest
 
 from .program import CASES
-from .recording import RECORDING, differences
+from .recording import differences, read_recording
 from .use_names import FLAGS, SIGNATURE, add_interfaces
 
-RECORDED = json.loads(RECORDING.read_text(encoding="utf-8"))
+RECORDED = read_recording()
 NAMES = RECORDED.pop("names")
 add_interfaces(NAMES)
 

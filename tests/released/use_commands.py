@@ -119,7 +119,7 @@ def a_store_and_its_theory_group(plot):
     }
 
 
-@case("$ plot", mark="extended")
+@case("$ plot", mark="slow")
 def another_folder_and_format(plot):
     return plot("binary.zarr --output out --format pdf")["status"], files("out")
 

@@ -42,7 +42,9 @@ def _data(artist):
     return np.concatenate([np.empty((0, 2)), *(path.vertices for path in artist.get_paths())])
 
 
-def draws(name, label="drawn", given=list, mark=None, **options):
+def draws(name, label="drawn", given=list, mark="extended", **options):
+    """Most figures solve the theory's curves first, which takes seconds."""
+
     def use(figure):
         ax = Figure().subplots()
         return {"returns ax": figure(*given(), ax=ax, **options) is ax} | shown(ax)
@@ -71,6 +73,11 @@ for name in (
 ):
     draws(name, given=_every_measure)
 draws("k_opt_histogram", "another cell", _every_measure, N=9, alpha=0.6)
+draws(
+    "k_opt_histogram",
+    "binary patterns",
+    lambda: [capsweep.run(9, alpha=0.9, samples=30, measure="k_opt", progress=False)],
+)
 draws("overlap_distribution", "another load", _every_measure, alpha=0.6)
 
 draws("extrapolations", given=lambda: [*_both_kinds(), capsweep.scaling(*_both_kinds())])
@@ -81,13 +88,13 @@ draws("p_max_variance", given=_both_kinds)
 draws("overlap_and_entropy")
 draws("phase_diagram")
 draws("margin_curve")
-draws("perceptron_errors", kappa=0.1, mark="extended")
-draws("upstart_capacity", mark="extended")
-draws("capacity_per_weight", given=_every_measure, mark="extended")
+draws("perceptron_errors", kappa=0.1)
+draws("upstart_capacity")
+draws("capacity_per_weight", given=_every_measure)
 draws("upstart_slope", mark="slow")
 
 
-@case("figures.storable_fraction", tolerance=SOLVED)
+@case("figures.storable_fraction", mark="extended", tolerance=SOLVED)
 def a_store_on_new_axes(figure):
     ax = figure(store("all.zarr"))
     is_pyplots = ax is pyplot.gca()
@@ -95,4 +102,4 @@ def a_store_on_new_axes(figure):
     return {"pyplot's": is_pyplots, "legend": shown(ax)["legend"]}
 
 
-refuses("figures.entropy", no_counts=lambda it: it(result("binary.zarr"), ax=Figure().subplots()))
+refuses("figures.entropy", missing=lambda it: it("missing.zarr"))

@@ -23,6 +23,11 @@ spec:
             - --samples=10000
             - --store=s3://my-bucket/results.zarr
             - --scheduler=$(DASK_SCHEDULER_ADDRESS)
+          env:
+            # The operator starts this pod together with the scheduler's, which may have to wait
+            # for a node, and removes the cluster if the driver gives up.
+            - name: DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT
+              value: 1h
           # AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, off AWS, AWS_ENDPOINT_URL.
           # Only the driver writes, so the workers get no keys.
           envFrom:

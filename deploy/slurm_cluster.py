@@ -6,6 +6,7 @@ What follows `--` goes to `capsweep run`. Needs capsweep[slurm].
 """
 
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import click
 import dask
 from dask_jobqueue import SLURMCluster
 
+# Relative, because dask-jobqueue writes paths into the job script without quoting them.
 LOGS = Path("slurm-logs")
 
 
@@ -30,6 +32,7 @@ LOGS = Path("slurm-logs")
 @click.argument("run_arguments", nargs=-1, required=True)
 def main(jobs: int, minutes: int, run_arguments: tuple[str, ...], **site: str) -> None:
     """Start Dask workers as SLURM jobs, and pass what follows -- to `capsweep run`."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # Losing the terminal must not end the sweep.
     # Dask blames a task for each worker that dies under it, and gives up after three.
     dask.config.set({"distributed.scheduler.allowed-failures": 100})
     LOGS.mkdir(exist_ok=True)
@@ -37,11 +40,12 @@ def main(jobs: int, minutes: int, run_arguments: tuple[str, ...], **site: str) -
         **site,
         job_name="capsweep",
         processes=1,  # The kernels release the GIL, so one process can use all the cores.
+        python=shlex.quote(sys.executable),
         walltime=str(minutes),
-        log_directory=str(LOGS.resolve()),
+        log_directory=str(LOGS),
         # Fresh TLS keys keep other users away from a scheduler that runs whatever it is sent.
         security=True,
-        shared_temp_directory=str(LOGS.resolve()),
+        shared_temp_directory=str(LOGS),
         scheduler_options={"dashboard_address": "127.0.0.1:0"},
         worker_extra_args=["--dashboard-address", "127.0.0.1:0", *retirement(60 * minutes)],
     ) as cluster:
@@ -71,7 +75,6 @@ def run_sweep(cluster: SLURMCluster, arguments: tuple[str, ...]) -> int:
     with subprocess.Popen(command, env=os.environ | keys, start_new_session=True) as driver:
         for stop in signal.SIGINT, signal.SIGTERM:
             signal.signal(stop, lambda number, _: driver.send_signal(number))
-        signal.signal(signal.SIGHUP, lambda *_: driver.terminate())
         return driver.wait()
 
 

@@ -1,10 +1,31 @@
 """Lines for the user, on stderr, and the figures in them."""
 
 import sys
+from contextlib import suppress
+from typing import Any
+
+
+class Expendable:
+    """A stream whose loss must not end a run: a terminal, a pipe, a log. It may even be None."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with suppress(OSError, AttributeError):
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(OSError, AttributeError):
+            self._stream.flush()
 
 
 def say(message: str) -> None:
-    print(f"capsweep: {' '.join(message.split())}", file=sys.stderr, flush=True)
+    print(f"capsweep: {' '.join(message.split())}", file=Expendable(sys.stderr), flush=True)
 
 
 def format_bytes(size: float) -> str:
@@ -21,3 +42,9 @@ def format_duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:.3g} {unit}"
     return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+
+
+def format_time_left(seconds: float, is_lower_bound: bool) -> str:
+    if not seconds:
+        return "time left unknown"
+    return f"{'at least' if is_lower_bound else 'about'} {format_duration(seconds)} left"

@@ -12,6 +12,7 @@ import numpy as np
 from ..storage.pattern_files import writing
 from ..storage.pattern_files.arrays import MAX_BYTES
 from ..storage.pattern_files.reading import read_sample
+from ..workers.limits import MAX_GIVEN_PATTERNS
 from ..workers.measures import default_measures
 from ..workers.model.experiment import Experiment
 from ..workers.model.networks import parse_network
@@ -25,7 +26,7 @@ def solve_file(
     """What was asked of the sample in a file, by its Python names, and how the file was read."""
     with checking_input():
         parsed = parse_network(network)
-        sample = read_sample(path, parsed.branch_size, **reading)
+        sample = read_sample(path, parsed.branch_size, MAX_GIVEN_PATTERNS, **reading)
         # Only now, so that a bad file is refused without waiting for Numba.
         from ..workers.single import solve
 

@@ -61,7 +61,8 @@ def time_is_up(knobs, kernels):
             readings.append(readings[-1] or (1e9 if readings[1:] and when(kernels.returned) else 0))
             return readings[-1]
 
-        knobs(clock=clock)
+        kernels.change(clock=clock)
+        knobs(clock=kernels.clock)
 
     return install
 

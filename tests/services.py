@@ -1,6 +1,7 @@
 """Outside programs for the integration tests, on loopback, ended when the test ends."""
 
 import ipaddress
+import logging
 import os
 import shutil
 import socket
@@ -10,6 +11,16 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 import pytest
+
+# For a LocalCluster.
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "worker_dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "silence_logs": logging.CRITICAL,
+    "threads_per_worker": 1,
+}
 
 
 def require(*programs):

@@ -33,6 +33,11 @@ def compute_shard(experiment, N, samples, rows, stop=None):
     return values
 
 
+def clock():
+    """By name, because a cluster pickles Dask's configuration for each new worker."""
+    return changes["clock"]()
+
+
 def __getattr__(name):
     return changes.get(name) or getattr(shards, name)
 

@@ -58,6 +58,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return report(f"{error.format_message()} See '{command} --help'.", BAD_INPUT)
     except InputError as error:
         return report(str(error), BAD_INPUT)
+    except SystemExit as stop:  # From SIGTERM, or from click for a closed pipe.
+        return int(stop.code or 0)
     except click.Abort:
         return report("interrupted", INTERRUPTED)
     except OSError as error:
@@ -72,9 +74,10 @@ def report(message: str, status: int) -> int:
 
 def entry_point() -> None:
     status = main()
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    except OSError:
+        os._exit(status)  # Python would try again as it exits, and make the status 120.
     if status:
-        # All is saved, but a thread may be deep in the compiler, and Python would wait for it.
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(status)
-    sys.exit(status)
+        os._exit(status)  # All is saved, and Python would wait for a thread in the compiler.

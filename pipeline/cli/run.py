@@ -1,10 +1,13 @@
 """`capsweep run`."""
 
+import sys
+from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
 import click
 
-from ..messages import format_bytes
+from ..execution.stopping import WORK_LEFT, Stop, handling_signals
+from ..messages import Expendable, format_bytes
 from . import capacity
 from .main import FAILED, INTERRUPTED, report
 from .output import print_notes, print_table
@@ -57,10 +60,14 @@ def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
     Each option is also a key of SWEEP.toml (as in time_limit = "12h"), and options win.
     Exit status: 0 done, 1 failed, 2 bad input, 3 stopped with work left, 130 interrupted.
     """
-    from ..execution.stopping import Stop
+    with handling_signals(), redirect_stderr(Expendable(sys.stderr)):
+        return _run(sweep_file, dry_run, flags)
+
+
+def _run(sweep_file: str | None, dry_run: bool, flags: dict[str, Any]) -> int | None:
     from ..request.sweep import parse_request
     from ..request.sweep_file import read_sweep_file
-    from ..runs.running import WORK_LEFT, execute
+    from ..runs.running import execute
 
     arguments = {"store": "results.zarr"} | (read_sweep_file(sweep_file) if sweep_file else {})
     arguments |= {name: value for name, value in flags.items() if value not in (None, ())}
@@ -76,7 +83,8 @@ def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
     if outcome.shortfall:
         return report(outcome.shortfall, WORK_LEFT if outcome.stop else FAILED)
     if not sweep.part:
-        click.get_current_context().invoke(capacity.command, stores=(settings.store,))
+        with redirect_stdout(Expendable(sys.stdout)):
+            click.get_current_context().invoke(capacity.command, stores=(settings.store,))
     return None
 
 
@@ -92,9 +100,9 @@ def _print_forecast(sweep: Any, settings: Any) -> None:
             it.patterns,
             it.samples,
             it.missing,
-            f"{it.pace:.2g}",
+            f"{'≥' * it.is_bound}{it.pace:.2g}",
             it.timed,
-            f"{it.core_hours:.3g}",
+            f"{'≥' * it.is_bound}{it.core_hours:.3g}",
             format_bytes(it.memory),
         ]
         for it in sizes
@@ -102,6 +110,7 @@ def _print_forecast(sweep: Any, settings: Any) -> None:
     print_table(columns, rows)
     click.echo(
         f"In all: {len(sizes) * len(sweep.alpha)} cells, "
+        f"{'at least ' * any(it.is_bound and it.missing for it in sizes)}"
         f"{sum(it.core_hours for it in sizes):.3g} core-hours, "
         f"{format_bytes(max(it.memory for it in sizes))} of memory for each core"
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..messages import format_duration
+from ..messages import format_duration, format_time_left
 from .output import print_json, print_notes, print_table
 
 
@@ -33,7 +33,9 @@ def _print_report(report: dict[str, Any]) -> None:
             size["done"],
             size["left"],
             format_duration(size["cpu_seconds"]),
-            format_duration(size["core_seconds_left"]) if size["left"] else None,
+            "≥ " * size["is_lower_bound"] + format_duration(size["core_seconds_left"])
+            if size["left"]
+            else None,
         ]
         for size in report["sizes"]
     ]
@@ -47,4 +49,5 @@ def _print_report(report: dict[str, Any]) -> None:
         return
     state = "Running" if report["running"] else "Unfinished (repeat the run to resume)"
     cores = "1 core" if report["workers"] == 1 else f"{report['workers']} cores"
-    click.echo(f"{state}: about {format_duration(report['seconds_left'])} left on {cores}.")
+    left = format_time_left(report["seconds_left"], report["is_lower_bound"])
+    click.echo(f"{state}: {left} on {cores}.")

@@ -41,6 +41,7 @@ class Backend:
         self.rows = {size.N: size.rows for size in sweep.sizes}
         self.needs = memory.needs(sweep)
         self._loading: Future | None = None
+        self._compiling = threading.Event()
         # Not a SimpleQueue, whose `get` in Python 3.11 hangs if a signal handler outlasts it.
         self._replies: Queue[Reply] = Queue()
         # Dask starts the tasks of a graph from the last key down, and samples should go in order.
@@ -60,15 +61,18 @@ class Backend:
         self._loading = self._loading or self._load_kernels()
         return self._loading.done() and self._loading.result() is not None
 
-    def _load_kernels(self) -> Future:
+    def _load_kernels(self, check: bool = False) -> Future:
         """Compiling cannot be interrupted, so it must not happen on the main thread."""
-        return in_background(task.load_kernels, self.request, self.rows, False)
+        return in_background(task.load_kernels, self.request, self.rows, self._compiling.set, check)
 
     @property
     def waiting_for(self) -> str | None:
         """What keeps shards from running, if anything."""
-        is_loading = self._loading and not self._loading.done()
-        return "the kernels to compile (first run only)" if is_loading else None
+        if not self._loading or self._loading.done():
+            return None
+        return (
+            f"the kernels to {'compile (first run only)' if self._compiling.is_set() else 'load'}"
+        )
 
     def submit(self, shards: Sequence[Shard]) -> None:
         raise NotImplementedError

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import wait
@@ -103,12 +104,16 @@ def _connect(scheduler: Any) -> Client:
             f"unknown scheduler {scheduler!r}: use threads, processes, a Client, an address such "
             "as tcp://host:8786, or a scheduler file (.json)"
         )
+    patience = threading.Timer(4, say, [f"waiting for the scheduler at {name}"])
+    patience.start()
     try:
         return Client(**target, set_as_default=False)
     except (ValueError, TypeError, KeyError, RuntimeError) as error:
         raise InputError(f"cannot use the scheduler {name} ({error}): check its name") from None
     except OSError as error:
         raise ConnectionError(f"no scheduler answers at {name}: is it running? {error}") from None
+    finally:
+        patience.cancel()
 
 
 def _await_file(path: str) -> str:

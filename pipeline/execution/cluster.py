@@ -56,13 +56,11 @@ class Cluster(Backend):
 
     @property
     def waiting_for(self) -> str | None:
-        if not self._roster.present:
-            return f"workers to join {self._client.scheduler.address}"
-        refused = filter(self._roster.all_refuse, {it.N for it, _ in list(self._pending.values())})
-        return next((f"a worker that can compute N = {N}" for N in refused), super().waiting_for)
+        sizes = {shard.N for shard, _ in list(self._pending.values())}
+        return self._roster.waiting_for(sizes) or super().waiting_for
 
-    def _load_kernels(self) -> Any:
-        fingerprints = in_background(task.load_kernels, self.request, self.rows, True)
+    def _load_kernels(self, check: bool = True) -> Any:
+        fingerprints = super()._load_kernels(check)
         keep = self._roster.keep(fingerprints)
         self._keeping = asyncio.run_coroutine_threadsafe(keep, self._client.loop.asyncio_loop)
         return fingerprints
@@ -102,11 +100,13 @@ class Cluster(Backend):
         if shard := self._withdraw(future):
             if isinstance(reply, task.Result):
                 self._unproven.pop(shard.N, None)
+                self._roster.note_progress()
             self._replies.put((shard, reply))
 
     def collect(self, timeout: float) -> list[Reply]:
         if not (replies := super().collect(timeout)):
             self._require_scheduler()
+        if not replies or self._roster.stuck:
             self._rescue_stranded()
         return replies
 
@@ -118,11 +118,15 @@ class Cluster(Backend):
                 self._unproven[N] = now
             elif now - since > knobs().refusal_seconds:
                 hopeless.add(N)
+        stuck = self._roster.stuck.pop() if self._roster.stuck else None
         for future, (shard, held_to) in list(self._pending.items()):
+            is_stranded = held_to and not held_to & self._roster.fit_for(shard.N)
+            # A result that is not yet fetched may lie on the silent worker, or queue behind one.
+            is_stuck = stuck is not None and (future.key in stuck or future.done())
             if shard.N in hopeless and self._withdraw(future):
                 reason = f"no worker is left, as {self._roster.last_refusal}"
                 self._replies.put((shard, task.Failure(reason, attempts=0)))
-            elif held_to and not held_to & self._roster.fit_for(shard.N) and self._withdraw(future):
+            elif (is_stranded or is_stuck) and self._withdraw(future):
                 self.submit([shard])
 
     def _withdraw(self, future: Future) -> Shard | None:

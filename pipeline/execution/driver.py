@@ -33,8 +33,10 @@ class Driver:
         self.jobs = {size.N: Job(sweep, size, store.group(size.N)) for size in sweep.sizes}
         self.backend, self._store, self._watch = backend, store, watch
         self._aggregates = Aggregates(store)
-        self._in_flight = self._returned = self._unsaved_bytes = 0
-        self._seconds_in_flight = 0.0
+        self._in_flight: dict[tuple[int, range], Shard] = {}
+        # Since when the first of those has been the first, and so has been running.
+        self._first_since = time.monotonic()
+        self._returned = self._unsaved_bytes = 0
         self._due: dict[Callable, float] = {}
 
     def prepare(self) -> None:
@@ -52,7 +54,7 @@ class Driver:
             while not self._watch.stop and self._has_work():
                 self._submit()
                 self._chore(self._save, _SAVING, now=self._unsaved_bytes > _UNSAVED_BYTES)
-                self._chore(self._aggregates.publish, _PUBLISHING)
+                self._chore(self._publish, _PUBLISHING)
                 self._chore(show, _SHOWING)
                 self._collect(_TICK if self._in_flight else _TICK / 5)
             self._wind_down()
@@ -61,10 +63,6 @@ class Driver:
             raise
         self._finish()
         show()
-
-    def seconds_left(self) -> float:
-        """In one thread."""
-        return self._seconds_in_flight + sum(job.seconds_waiting() for job in self.jobs.values())
 
     def _has_work(self) -> bool:
         for N, job in self.jobs.items():
@@ -82,34 +80,34 @@ class Driver:
         """
         if not self.backend.ready:
             return
-        threads, left = max(self.backend.threads, 1), self.seconds_left()
+        threads = max(self.backend.threads, 1)
+        left = sum(job.unfinished * job.slowness for job in self.jobs.values())
+        handed_out = sum(shard.seconds for shard in self._in_flight.values())
         least, bearable = 2 * threads + 1, threads / SHARDS_PER_SECOND
         longest = max(SHARD_SECONDS, bearable)
         ahead = min(self.backend.seconds_ahead * threads, left / 3)
         # It opens as shards return, because the first are cut by a rough model.
         window = least + min(math.ceil(ahead / longest), 2 * self._returned)
         # A scheduler takes a batch of tasks for little more than the price of one.
-        if window - self._in_flight <= window // 16:
+        if window - len(self._in_flight) <= window // 16:
             return
         limits = (
-            min(longest, max((left - self._seconds_in_flight) / least, longest / _SHRINKAGE)),
+            min(longest, max((left - handed_out) / least, longest / _SHRINKAGE)),
             max(SHARD_SECONDS / _SHRINKAGE, bearable / 2),
             min(knobs().shard_bytes, _FLIGHT_BYTES / window),
         )
         shards = []
-        while self._in_flight < (window if self._seconds_in_flight < ahead else least):
+        while len(self._in_flight) < (window if handed_out < ahead else least):
             if not (jobs := [job for job in self.jobs.values() if job.backlog]):
                 break
-            shards.append(min(jobs, key=Job.turn).take(*limits))
-            self._count(shards[-1], +1)
+            shards.append(shard := min(jobs, key=Job.turn).take(*limits))
+            self._in_flight[shard.N, shard.samples] = shard
+            handed_out += shard.seconds
         if shards:
             self.backend.submit(shards)
 
-    def _count(self, shard: Shard, sign: int) -> None:
-        self._in_flight += sign
-        self._seconds_in_flight += sign * shard.seconds
-
     def _collect(self, timeout: float) -> None:
+        first = next(iter(self._in_flight.values()), None)
         for shard, reply in self.backend.collect(timeout):
             job = self.jobs[shard.N]
             if isinstance(reply, Result):
@@ -124,7 +122,11 @@ class Driver:
                 continue
             elif len(job.failures) == 1:
                 say(f"giving up on N = {shard.N}, samples {Spans([shard.samples])}: {reply.reason}")
-            self._count(shard, -1)
+            del self._in_flight[shard.N, shard.samples]
+        if first and (first.N, first.samples) in self._in_flight and not self.backend.waiting_for:
+            self.jobs[first.N].overrun(first, time.monotonic() - self._first_since)
+        else:
+            self._first_since = time.monotonic()
 
     def _chore(self, action: Callable[[], None], interval: float, now: bool = False) -> None:
         start = time.monotonic()
@@ -138,6 +140,10 @@ class Driver:
             job.group.save()
         self._unsaved_bytes = 0
 
+    def _publish(self) -> None:
+        self._aggregates.publish()
+        self._store.commit()
+
     def _wind_down(self) -> None:
         """Take in the finished part of each shard in flight."""
         if self._in_flight:
@@ -148,5 +154,4 @@ class Driver:
 
     def _finish(self) -> None:
         self._save()
-        self._aggregates.publish()
-        self._store.commit()
+        self._publish()

@@ -17,6 +17,8 @@ from .task import Failure, Result
 _GROWTH = 8
 # After this many shards in a row are given up, the rest of their N would fail too.
 _HOPELESS = 12
+# A pace stands until a shard shows that it is wrong by this factor.
+_DISPROVED = 3
 
 
 class Job:
@@ -28,6 +30,8 @@ class Job:
         self.seconds_handed_out = 0.0
         # Of the shards that have been timed: the seconds that they took, and the model's.
         self._measured = self._expected = 0.0
+        if not group.ledger.asked.keys() >= set(size.rows):
+            group.ledger.slowness = None  # It was measured on other work.
         self.target = Target(size, group)
         self.ask()
 
@@ -37,7 +41,7 @@ class Job:
         self._share = (self._sweep.part or WHOLE).samples(Q)
         self.group.extend(self._sweep.alpha, dict.fromkeys(rows, Q), self._pace(rows))
         self.backlog = deque(stretches(self.missing()))
-        self._waiting = sum(len(samples) * self._modelled(it) for samples, it in self.backlog)
+        self._asked = sum(len(samples) * self._modelled(it) for samples, it in self.backlog)
         self.done = self._share.count - union(self.missing().values()).count
 
     def missing(self) -> dict[Row, Spans]:
@@ -54,16 +58,18 @@ class Job:
         return max(self._share.count, self.target.expected)
 
     @property
-    def _slowness(self) -> float:
+    def unfinished(self) -> float:
+        """The seconds that the model gives for all that is left."""
+        later = (self.expected - self._share.count) * self._modelled(self.size.rows)
+        return 0.0 if self.idle else self._asked + later
+
+    @property
+    def slowness(self) -> float:
+        """Measured over modelled cost, for cutting shards."""
         return max(self._measured / self._expected, 1e-9) if self._expected else 1.0
 
     def _pace(self, rows: tuple[Row, ...]) -> float:
-        return self._slowness * self._modelled(rows)
-
-    def seconds_waiting(self) -> float:
-        """In one thread, for what is not yet handed out."""
-        later = (self.expected - self._share.count) * self._pace(self.size.rows)
-        return later + (self._slowness * self._waiting if self.backlog else 0)
+        return self.slowness * self._modelled(rows)
 
     def turn(self) -> float:
         """Sizes take turns by this key, which gives each the same share of the cores."""
@@ -78,7 +84,6 @@ class Job:
         length = max(1, int(min(most, len(samples))))
         if length < len(samples):
             self.backlog.appendleft((samples[length:], rows))
-        self._waiting -= length * self._modelled(rows)
         self.seconds_handed_out += length * pace
         self.running += 1
         return Shard(self.size.N, samples[:length], rows, length * pace)
@@ -92,11 +97,22 @@ class Job:
         count, ledger = min(counts.values()), self.group.ledger
         self.running, self._failures_in_a_row = self.running - 1, 0
         self.done, self.computed = self.done + count, self.computed + count
+        self._asked -= len(shard.samples) * self._modelled(shard.rows)
         ledger.cpu_seconds += result.cpu_seconds
         if count == len(shard.samples):
             self._measured += result.seconds
             self._expected += count * self._modelled(shard.rows)
-            ledger.slowness = self._slowness
+            ledger.slowness, ledger.slowness_is_bound = self.slowness, False
+        else:
+            begun = shard.samples[: max(counts.values()) + 1]
+            self.overrun(shard._replace(samples=begun), result.seconds)
+
+    def overrun(self, shard: Shard, seconds: float) -> None:
+        """This shard takes at least so long. That may disprove the pace that `status` goes by."""
+        modelled, ledger = len(shard.samples) * self._modelled(shard.rows), self.group.ledger
+        bound = (self._measured + seconds) / (self._expected + modelled)
+        if bound > (ledger.slowness or 0) * (1.2 if ledger.is_unsure else _DISPROVED):
+            ledger.slowness, ledger.slowness_is_bound = bound, True
 
     def retry(self, shard: Shard, failure: Failure) -> Shard | None:
         """The next try at a shard that failed, or None if it is given up."""

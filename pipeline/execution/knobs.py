@@ -19,6 +19,8 @@ class Knobs(NamedTuple):
     clock: Callable[[], float] = time.monotonic
     # How long a size that every worker has refused waits for a better worker.
     refusal_seconds: float = 5.0
+    # How long a worker may go without a heartbeat before its shards go to the others.
+    silence_seconds: float = 30.0
     # A job script may start the scheduler and the run together.
     scheduler_file_seconds: float = 15.0
 

@@ -16,6 +16,8 @@ from distributed import Client, system
 from ..messages import format_bytes, say
 from . import memory, task
 from .backend import Backend
+from .knobs import knobs
+from .pulses import Pulses, name_of
 
 _MEMORY = "capsweep-memory"
 
@@ -31,6 +33,10 @@ class Roster:
         self._budgets: dict[str, float] = {}
         self._checks: dict[str, asyncio.Task] = {}
         self.last_refusal = ""
+        # For each worker that has fallen silent, the keys that it held; for the driver to take.
+        self.stuck: list[list[str]] = []
+        self._pulses = Pulses(self.present, backend.needs)
+        self.note_progress = self._pulses.note_progress
 
     @property
     def threads(self) -> int:
@@ -46,14 +52,41 @@ class Roster:
         present = self.present.keys()
         return bool(present) and present <= self._budgets.keys() and not self.fit_for(N)
 
+    def waiting_for(self, sizes: set[int]) -> str | None:
+        if self._pulses.age() > knobs().silence_seconds:
+            return f"the scheduler at {self._client.scheduler.address} to answer"
+        if not self.present:
+            return f"workers to join {self._client.scheduler.address}"
+        for N in sorted(it for it in sizes if not self.fit_for(it)):
+            refused = self.all_refuse(N)
+            return (
+                f"a worker that can compute N = {N}"
+                if refused
+                else "workers to prepare the kernels"
+            )
+        return None
+
     async def keep(self, fingerprints: Future) -> None:
         while self._client.status == "running":
-            with suppress(OSError):  # A scheduler that is gone shows in the client's status.
+            pause = 0.5 + len(self.present) / 200 if fingerprints.done() else 0.05
+            # A scheduler that is gone shows in the client's status, a worker in the next count.
+            with suppress(OSError, KeyError):
                 self.present = await self._identities()
-            for address in self.present.keys() - self._checks.keys() if fingerprints.done() else ():
-                check = self._check(address, self.present[address], fingerprints.result())
-                self._checks[address] = asyncio.create_task(check)
-            await asyncio.sleep(0.5 + len(self.present) / 200 if fingerprints.done() else 0.02)
+                for address in self._pulses.take(self.present, pause):
+                    await self._shun(address)
+            for address in self.present.keys() - self._checks.keys() - self._pulses.silent():
+                if fingerprints.done():
+                    check = self._check(address, self.present[address], fingerprints.result())
+                    self._checks[address] = asyncio.create_task(check)
+            await asyncio.sleep(pause)
+
+    async def _shun(self, address: str) -> None:
+        """Dask itself would wait five minutes for it. Should it wake, it is checked again."""
+        self._budgets[address] = 0
+        if check := self._checks.pop(address, None):
+            check.cancel()
+        await self._client.scheduler.set_resources(worker=address, resources={self._permit: 0})
+        self.stuck.append((await self._client.processing([address]))[address])
 
     async def _identities(self) -> dict[str, Any]:
         return (await self._client.scheduler.identity(n_workers=-1))["workers"]
@@ -82,7 +115,8 @@ class Roster:
             short = (
                 f"N = {N} needs {format_bytes(need)} of memory, and it has {format_bytes(budget)}"
             )
-            name = address if worker["name"] == address else f"{worker['name']} ({address})"
-            self.last_refusal = f"worker {name} is refused: {reason or f'{short} to spare'}"
+            self.last_refusal = (
+                f"{name_of(address, worker)} is refused: {reason or f'{short} to spare'}"
+            )
             say(self.last_refusal)
         self._budgets[address] = 0 if reason else budget

@@ -3,10 +3,14 @@
 import enum
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from .knobs import knobs
+from ..messages import say
+
+# The exit status of the command, and of a script that gets SIGTERM inside `run`.
+WORK_LEFT = 3
 
 
 class Stop(enum.Enum):
@@ -15,29 +19,39 @@ class Stop(enum.Enum):
     INTERRUPTED = "interrupted"
 
 
+def _leave_at_once(number: int, frame: object) -> None:
+    if number == signal.SIGINT:
+        raise KeyboardInterrupt
+    say(f"{Stop.TERMINATED.value}; nothing is lost, and the same command resumes")
+    raise SystemExit(WORK_LEFT)
+
+
+@contextmanager
+def handling_signals(handler: Callable[[int, Any], None] = _leave_at_once) -> Iterator[None]:
+    """The default handler is for the time before the first shard. A hang-up is ignored."""
+    handlers: dict[int, Any] = {signal.SIGINT: handler, signal.SIGTERM: handler}
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        handlers[signal.SIGHUP] = signal.SIG_IGN
+    in_main = threading.current_thread() is threading.main_thread()
+    previous = {number: signal.signal(number, it) for number, it in handlers.items() if in_main}
+    try:
+        yield
+    finally:
+        for number, old in previous.items():
+            signal.signal(number, signal.SIG_DFL if old is None else old)
+
+
 class Watch:
-    def __init__(self, time_limit: float | None) -> None:
-        self._clock = knobs().clock
-        self._deadline = self._clock() + (time_limit or float("inf"))
+    def __init__(self, time_limit: float | None, clock: Callable[[], float]) -> None:
+        self._clock, self._deadline = clock, clock() + (time_limit or float("inf"))
         self._signalled: Stop | None = None
 
     @property
     def stop(self) -> Stop | None:
         return self._signalled or (Stop.TIME_LIMIT if self._clock() >= self._deadline else None)
 
-    @contextmanager
-    def catching_signals(self) -> Iterator[None]:
-        """Note signals for the driver, so that none of them lands in the middle of a write."""
-        in_main = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-        previous = {number: signal.signal(number, self._note) for number in numbers}
-        try:
-            yield
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, signal.SIG_DFL if handler is None else handler)
-
-    def _note(self, number: int, frame: object) -> None:
+    def note(self, number: int, frame: object) -> None:
+        """Leave the signal for the driver, which first takes in and saves what is finished."""
         if number == signal.SIGTERM:
             self._signalled = self._signalled or Stop.TERMINATED
         elif self._signalled is Stop.INTERRUPTED:

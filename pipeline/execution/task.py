@@ -5,6 +5,7 @@ Arguments are plain data, so that a scheduler needs no capsweep to pass them on.
 
 import asyncio
 import time
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -12,7 +13,10 @@ import numpy as np
 
 from ...common.variables import Row, Values
 from ...workers.model.experiment import Experiment
+from ..messages import format_bytes
 
+# A worker peaks at up to 480 MB while it compiles, and Dask pauses it at 80% of its limit.
+_COMPILER_BYTES = 600e6
 # By run: the flag that makes its shards in this process return what they have finished.
 _stops: dict[str, np.ndarray] = {}
 
@@ -70,12 +74,17 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def load_kernels(request: Request, rows: dict[int, tuple[Row, ...]], check: bool) -> list[str]:
-    """Compile or load the kernels of each N. With `check`, return their fingerprints."""
+def load_kernels(
+    request: Request, rows: dict[int, tuple[Row, ...]], compiling: Callable[[], None], check: bool
+) -> list[str]:
+    """Load the kernels, or call `compiling` and compile them. `check` adds their fingerprints."""
+    from ...workers.compiling.jit import before_compiling
+
     kernels, experiment = resolve_name(request.kernels), Experiment.of(request.identity)
-    for N in rows:
-        kernels.compute_shard(experiment, N, range(0), rows[N])
-    return [kernels.fingerprint(experiment, N, rows[N]) for N in rows if check]
+    with before_compiling(compiling):
+        for N in rows:
+            kernels.compute_shard(experiment, N, range(0), rows[N])
+        return [kernels.fingerprint(experiment, N, rows[N]) for N in rows if check]
 
 
 async def admit(
@@ -84,9 +93,18 @@ async def admit(
     """Grant this worker the resources that the run's shards ask for, or say why not."""
     from distributed import Status
 
+    def compiling() -> None:
+        if 0 < (limit := dask_worker.memory_manager.memory_limit or 0) < _COMPILER_BYTES:
+            raise MemoryError(
+                f"it must compile the kernels, which needs a memory limit of "
+                f"{format_bytes(_COMPILER_BYTES)}, and it has {format_bytes(limit)}"
+            )
+
     try:
-        if await asyncio.to_thread(load_kernels, request, rows, True) != expected:
+        if await asyncio.to_thread(load_kernels, request, rows, compiling, True) != expected:
             return "its capsweep gives other results; install the driver's version"
+    except MemoryError as error:
+        return str(error)
     except Exception as error:
         return f"its capsweep does not work ({describe(error)})"
     await dask_worker.set_resources(**resources)

@@ -6,8 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
-import dask.threaded
 from dask.callbacks import Callback
+from dask.local import get_async
 from dask.task_spec import Task
 
 from ..messages import say
@@ -34,12 +34,15 @@ class Threads(Backend):
             say(f"memory allows {self._spare // need:.0f} samples at once at N = {N}")
         self._turn, self._freed = threading.Lock(), threading.Condition()
         self._pool = ThreadPoolExecutor(self.threads)
+        self._queued = threading.Semaphore(0)
         self._graphs: list[Future] = []
         self._diagnostics = list(Callback.active)
 
     def submit(self, shards: Sequence[Shard]) -> None:
         by_key = {self._key(shard): shard for shard in shards}
         self._graphs.append(in_background(self._run_graph, by_key))
+        # Or the next graph could overtake this one.
+        all(self._queued.acquire(timeout=1) for _ in shards)
 
     def collect(self, timeout: float) -> list[Reply]:
         # `result` raises what a diagnostic has raised, and is otherwise None.
@@ -61,7 +64,13 @@ class Threads(Backend):
         # Diagnostics hear of one finish, at the very end: at each, they forget the running tasks.
         callbacks = [(*it[:4], None) for it in self._diagnostics]
         callbacks.append((None, None, None, deliver, None))
-        dask.threaded.get(graph, list(graph), pool=self._pool, callbacks=callbacks)
+        options = {"callbacks": callbacks, "get_id": threading.get_ident, "chunksize": 1}
+        get_async(self._queue, len(graph), graph, list(graph), **options)
+
+    def _queue(self, *call: Any) -> Future:
+        future = self._pool.submit(*call)
+        self._queued.release()
+        return future
 
     def _perform(self, request: tuple, N: int, *rest: Any) -> task.Result | task.Failure:
         with self._memory(self.needs[N]):

@@ -32,6 +32,7 @@ def status(store: StoreLike) -> dict[str, Any]:
         "core_seconds_left": core_seconds,
         "workers": threads,
         "seconds_left": core_seconds / threads,
+        "is_lower_bound": any(size["is_lower_bound"] for size in sizes),
         "damage": found.damage(),
     }
 
@@ -46,7 +47,7 @@ def _size(group: SampleGroup, experiment: Experiment, part: Part) -> dict[str, A
     later = max(0, ledger.target_expected - asked.count)
     work = [(len(samples), rows) for samples, rows in stretches(missing)]
     work += [(later, tuple(ledger.asked))] if later else []
-    slowness = ledger.slowness or 1.0
+    slowness = ledger.slowness or 0.0  # The model alone can be wrong a thousandfold.
     return {
         "N": group.N,
         "samples": asked.count + later,
@@ -61,6 +62,7 @@ def _size(group: SampleGroup, experiment: Experiment, part: Part) -> dict[str, A
         "cpu_seconds": ledger.cpu_seconds,
         "core_seconds_left": slowness
         * sum(count * seconds_per_sample(experiment, group.N, rows) for count, rows in work),
+        "is_lower_bound": bool(work) and ledger.is_unsure,
     }
 
 

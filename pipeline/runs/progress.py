@@ -1,6 +1,7 @@
 """A run's progress on stderr: bars where they can be redrawn, and else an occasional line."""
 
 import math
+import sys
 import time
 from importlib.util import find_spec
 
@@ -8,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from ..execution.driver import Driver
-from ..messages import format_duration, say
+from ..messages import Expendable, format_time_left, say
 
 # Lines come at doubling intervals between these.
 _LOG_SECONDS = (5.0, 600.0)
@@ -17,10 +18,11 @@ _PATIENCE_SECONDS = 4.0
 
 class Display(Progress):
     def __init__(self, driver: Driver, shown: bool) -> None:
-        console = Console(stderr=True)
+        console = Console(file=Expendable(sys.stderr))  # type: ignore[arg-type]
         has_bars = shown and (
             find_spec("ipywidgets") if console.is_jupyter else console.is_terminal
         )
+        console.quiet = not has_bars
         super().__init__(
             TextColumn("{task.description}"),
             BarColumn(),
@@ -44,20 +46,20 @@ class Display(Progress):
         backend, jobs, now = self._driver.backend, self._driver.jobs.values(), time.monotonic()
         if not any(job.running or job.computed for job in jobs):
             self._started = now
-        left = "time left unknown"
-        if backend.threads:
-            left = f"{format_duration(self._driver.seconds_left() / backend.threads)} left"
+        core_seconds = sum(job.unfinished * (job.group.ledger.slowness or 0) for job in jobs)
+        is_bound = any(job.group.ledger.is_unsure for job in jobs if not job.idle)
+        left = format_time_left(core_seconds / backend.threads if backend.threads else 0, is_bound)
         rates = [job.computed / (now - self._started) if job.computed else 0 for job in jobs]
         lines = [(job.done, job.expected, _speed(it)) for job, it in zip(jobs, rates, strict=True)]
         lines.append((sum(job.done for job in jobs), sum(job.expected for job in jobs), left))
         for bar, (done, asked, remark) in zip(self._bars, lines, strict=True):
             self.update(bar, completed=done, total=asked, remark=remark * (done < asked))
         self.refresh()
-        if any(rates) and now >= self._log_due:
+        if (any(rates) or now > self._started + _LOG_SECONDS[0]) and now >= self._log_due:
             self._log_due = now + self._log_interval
             self._log_interval = min(2 * self._log_interval, _LOG_SECONDS[1])
             sizes = ", ".join(f"N = {job.size.N}: {job.done}/{job.expected}" for job in jobs)
-            say(f"{sizes}; {_speed(sum(rates))}; {left}")
+            say("; ".join(filter(None, (sizes, _speed(sum(rates)), left))))
         self._explain_waiting(backend.waiting_for, now)
 
     def _explain_waiting(self, reason: str | None, now: float) -> None:

@@ -18,15 +18,13 @@ from ..errors import checking_input
 from ..execution.backend import Backend
 from ..execution.driver import Driver
 from ..execution.job import Job
-from ..execution.stopping import Stop, Watch
+from ..execution.knobs import knobs
+from ..execution.stopping import WORK_LEFT, Stop, Watch, handling_signals
 from ..execution.threads import Threads
 from ..messages import say
 from ..request.sweep import Settings, Sweep, parse_request
 from ..results.stores import SCHEMA, warn_of_damage
 from .progress import Display
-
-# The exit status of the command, and of a script that gets SIGTERM inside `run`.
-WORK_LEFT = 3
 
 
 @dataclass(frozen=True)
@@ -97,8 +95,8 @@ def run(
 
 
 def execute(sweep: Sweep, settings: Settings) -> Outcome:
-    watch = Watch(settings.time_limit)
-    with ExitStack() as stack:
+    watch = Watch(settings.time_limit, knobs().clock)
+    with handling_signals(), ExitStack() as stack:
         with checking_input():
             location = Location(MemoryStore() if settings.store is None else settings.store)
             check_destination(location, SCHEMA, sweep.experiment.identity)
@@ -109,7 +107,7 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
         _mark_part(store, sweep)
         driver = Driver(sweep, store, backend, watch)
         driver.prepare()
-        with watch.catching_signals(), Display(driver, settings.progress) as display:
+        with handling_signals(watch.note), Display(driver, settings.progress) as display:
             driver.run(display.show)
         stop = watch.stop
     jobs = list(driver.jobs.values())

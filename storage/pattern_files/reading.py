@@ -36,13 +36,13 @@ class Sample:
 def read_sample(
     path: str,
     check_width: WidthCheck,
+    max_patterns: int,
     *,
     labels: str | None = None,
     labels_file: str | None = None,
     zeros: str | None = None,
     index: int | None = None,
     N: int | None = None,
-    max_patterns: int = 2**15 - 1,
 ) -> Sample:
     """The sample in a file of any supported form. The options are those of `capsweep solve`."""
     if labels_file is not None and labels is not None:

@@ -17,6 +17,7 @@ class Ledger:
     cpu_seconds: float = 0.0
     # For estimates of the time left: the latest run's measured over modelled cost, and its cores.
     slowness: float | None = None
+    slowness_is_bound: bool = False
     threads: int | None = None
     # A run towards a target error: the error, the Q at which it will next be checked, and
     # the Q at which it is expected to be met.
@@ -26,6 +27,11 @@ class Ledger:
     # Of the root that was last written, and whether that knew of everything asked for.
     root_checksum: str | None = None
     root_current: bool = False
+
+    @property
+    def is_unsure(self) -> bool:
+        """Whether the samples may be much slower than `slowness` says."""
+        return self.slowness is None or self.slowness_is_bound
 
     def to_json(self) -> str:
         rows = [

@@ -2,11 +2,16 @@
 
 import copy
 import json
+import os
+import time
 from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
 import yaml
+from distributed import LocalCluster
+from services import LOOPBACK, free_ports, running
+from sweeps import RUN
 
 from capsweep.pipeline.cli.main import main
 
@@ -69,3 +74,16 @@ def test_the_drivers_arguments_are_a_valid_sweep(tmp_path):
     # Later flags win, so neither the bucket nor the cluster is contacted.
     local = ["--store", str(tmp_path / "r.zarr"), "--scheduler", "threads", "-N", "9"]
     assert main([*arguments, *local]) == 0
+
+
+def test_the_driver_outwaits_a_scheduler_that_starts_late(tmp_path):
+    variables = {
+        it["name"]: it["value"] for it in JOB["spec"]["job"]["spec"]["containers"][0]["env"]
+    }
+    (port,) = free_ports(1)
+    flags = ["-N", "9", "--store", tmp_path / "a.zarr", "--scheduler", f"tcp://127.0.0.1:{port}"]
+    with running([*RUN, *flags], tmp_path / "log", env=os.environ | variables) as driver:
+        time.sleep(40)  # Dask's default is to give up after 30 s.
+        with LocalCluster(n_workers=1, scheduler_port=port, **LOOPBACK):
+            assert driver.wait(300) == 0
+    assert "waiting for the scheduler" in (tmp_path / "log").read_text()

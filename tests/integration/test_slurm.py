@@ -121,6 +121,8 @@ def cluster_script(folder, site, sweep):
 
 
 def test_a_cancelled_job_is_replaced_and_changes_no_value(slurm, Q, sweep, threaded, tmp_path):
+    tmp_path = tmp_path / "with a space"
+    tmp_path.mkdir()
     store = tmp_path / "results.zarr"
     with cluster_script(tmp_path, ["--jobs=2", "--minutes=10"], sweep) as script:
         wait_until(lambda: script.poll() is not None or progress(store) > 0.45 * Q)

@@ -9,7 +9,7 @@ import pytest
 
 from capsweep.storage.pattern_files.reading import read_sample
 from capsweep.storage.pattern_files.table import MAX_COLUMNS
-from capsweep.workers.measures import check_measures
+from capsweep.workers.limits import engine_for
 from capsweep.workers.model.networks import MAX_BRANCHES, parse_network
 
 
@@ -37,7 +37,10 @@ def read(tmp_path):
             options["labels_file"] = str(tmp_path / "given")
         path = str(tmp_path / ("xi" if as_labels else "given"))
         return read_sample(
-            path, parse_network("perceptron").branch_size, max_patterns=200, **options
+            path,
+            parse_network("perceptron").branch_size,
+            max_patterns=200,
+            **options,
         )
 
     return read
@@ -80,7 +83,7 @@ def test_the_limit_itself_is_read(read):
 @pytest.mark.parametrize("K", range(1, MAX_BRANCHES + 1, 2))
 def test_no_network_can_be_solved_for_more_columns_than_are_read(K):
     with pytest.raises(ValueError, match="out of reach"):
-        check_measures(parse_network(f"committee:{K}"), K * (MAX_COLUMNS // K | 1), ["storable"])
+        engine_for(parse_network(f"committee:{K}"), K * (MAX_COLUMNS // K | 1), ["storable"])
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from capsweep.storage.pattern_files.reading import read_sample
+from capsweep.workers.limits import MAX_GIVEN_PATTERNS
 from capsweep.workers.model.networks import parse_network
 
 GENERATOR = np.random.default_rng(3)
@@ -47,7 +48,7 @@ def read(tmp_path):
         if second is not None:
             options["labels_file"] = write("second", second)
         fits = parse_network("committee:3").branch_size
-        return read_sample(write("first", content), fits, **options)
+        return read_sample(write("first", content), fits, MAX_GIVEN_PATTERNS, **options)
 
     return read
 

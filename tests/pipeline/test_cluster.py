@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import logging
 import os
 import platform
 import socket
@@ -18,19 +17,10 @@ import dask
 import pytest
 import stand_ins
 from distributed import Client, LocalCluster
-from services import wait_until
+from services import LOOPBACK, wait_until
 from sweeps import SMALL, SMALL_FLAGS, assert_same_aggregates, assert_true_values, command, run
 
 import capsweep
-
-LOOPBACK = {
-    "host": "127.0.0.1",
-    "dashboard_address": "127.0.0.1:0",
-    "worker_dashboard_address": "127.0.0.1:0",
-    "scheduler_kwargs": {"dashboard": False},
-    "silence_logs": logging.CRITICAL,
-    "threads_per_worker": 1,
-}
 
 # The workers cannot import this module.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
@@ -216,7 +206,7 @@ def test_an_adaptive_cluster_grows_while_much_is_left_and_shrinks_at_the_end(fin
     with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
         cluster.adapt(minimum=0, maximum=4)
         time_is_up(lambda _: len(cluster.scheduler.workers) == 4 or time.monotonic() > patience)
-        patience = time.monotonic() + 200
+        patience = time.monotonic() + 120
         with pytest.warns(RuntimeWarning, match="time limit"):
             run(None, samples=10**10, scheduler=cluster, time_limit=1)
         assert len(cluster.scheduler.workers) == 4

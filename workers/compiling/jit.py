@@ -3,10 +3,13 @@
 Fast-math stays off everywhere: results must be the same to the last bit on every CPU.
 """
 
+import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from numba import njit, typeof, types
+from numba.core import event
 from numba.extending import register_jitable
 
 from .cache import attach_cache
@@ -57,3 +60,18 @@ def call(caller: Any, *arguments: Any) -> Any:
     signature = tuple(it.type if isinstance(it, Pointer) else typeof(it) for it in arguments)
     values = (it.function if isinstance(it, Pointer) else it for it in arguments)
     return caller.compile(signature)(*values)
+
+
+def before_compiling(action: Callable[[], None]) -> AbstractContextManager:
+    """Call this whenever the present thread has to compile, and cannot load from the cache."""
+    thread = threading.current_thread()
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            if threading.current_thread() is thread:
+                action()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())

@@ -1,6 +1,7 @@
 """The estimates of α_N in a result, with what the reader must know to trust them."""
 
 import math
+from collections.abc import Set
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -14,6 +15,10 @@ CSV_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stde
 
 # Over a wider window the cubic term can shift the zero by more than about 0.001.
 _WIDEST_WINDOW = 0.45
+_UNFINISHED = (
+    "samples are missing, and only those before the first gap count: finish the run, or merge "
+    "the remaining parts"
+)
 
 
 @dataclass(frozen=True)
@@ -28,19 +33,24 @@ class Estimate:
     note: str | None = None
 
 
-def estimates_in(result: xr.Dataset) -> list[Estimate]:
-    """One estimate for each N and each method whose measure has samples; α_N may be NaN."""
+def estimates_in(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[Estimate]:
+    """One estimate for each N and each method whose measure has samples; α_N may be NaN.
+
+    The `unfinished` sizes lack samples that were asked for, so a larger Q would not help them.
+    """
     sizes = [result.sel(N=N) for N in result.N.values]
-    found = [_estimate(size, method) for size in sizes for method in METHODS]
+    found = [
+        _estimate(size, method, int(size.N) in unfinished) for size in sizes for method in METHODS
+    ]
     return [estimate for estimate in found if estimate.samples]
 
 
-def notes_on(result: xr.Dataset) -> list[str]:
+def notes_on(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[str]:
     """Why estimates are missing or doubtful, each reason once with the sizes it concerns."""
     if "part" in result.attrs:
         return [f"part {result.attrs['part']} of a sweep gives no estimates: merge the parts"]
-    estimates = estimates_in(result)
-    sizes: dict[str, set[int]] = {}
+    estimates = estimates_in(result, unfinished)
+    sizes = {_UNFINISHED: set(unfinished)} if unfinished else {}
     for estimate in estimates:
         if estimate.note:
             sizes.setdefault(estimate.note, set()).add(estimate.N)
@@ -74,12 +84,12 @@ def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
     return columns, [row[: len(columns)] for row in rows]
 
 
-def capacity_records(result: xr.Dataset) -> list[dict[str, Any]]:
+def capacity_records(result: xr.Dataset, unfinished: Set[int]) -> list[dict[str, Any]]:
     """Each estimate with its experiment and its replica prediction."""
     experiment = asdict(Experiment.of(result.attrs))
     return [
         experiment | asdict(it) | {"alpha_S": predicted_capacity(result.attrs, it.method)}
-        for it in estimates_in(result)
+        for it in estimates_in(result, unfinished)
     ]
 
 
@@ -93,7 +103,7 @@ def csv_rows(result: xr.Dataset) -> list[tuple]:
     ]
 
 
-def _estimate(size: xr.Dataset, method: str) -> Estimate:
+def _estimate(size: xr.Dataset, method: str, unfinished: bool) -> Estimate:
     alpha_N = float(size.alpha_N.loc[method])
     stderr = float(size.alpha_N_stderr.loc[method])
     samples, window, note = int(size.f_samples.max()), None, None
@@ -107,6 +117,8 @@ def _estimate(size: xr.Dataset, method: str) -> Estimate:
         note = _k_opt_note(cells, alpha_N, window) if samples else None
     if not note and math.isnan(stderr) and not math.isnan(alpha_N):
         note = "too few samples for an error: raise Q"
+    if unfinished and note and note.endswith("raise Q"):
+        note = _UNFINISHED
     return Estimate(int(size.N), samples, method, alpha_N, stderr, window, note)
 
 

@@ -17,7 +17,7 @@ PATTERN_NAMES = {name: ensemble.title for name, ensemble in ENSEMBLES.items()}
 def as_result(result: Any) -> xr.Dataset:
     """A root dataset as it is, or that of a store."""
     if not isinstance(result, xr.Dataset):
-        return reading.open(result)
+        result = reading.open(result)
     whole = "alpha_N" in result and {"N", "alpha", "method"} <= set(result.dims)
     if not whole or "network" not in result.attrs:
         raise InputError(

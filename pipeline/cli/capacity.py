@@ -23,11 +23,13 @@ def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
         notes_on,
     )
     from ..analysis.results import as_results, describe
+    from ..results.reading import unfinished_sizes
 
     style = choose_format(as_json, as_csv)
     results = as_results(stores)
+    unfinished = [unfinished_sizes(store) for store in stores]
     if style == "json":
-        print_json([record for result in results for record in capacity_records(result)])
+        print_json([it for each in map(capacity_records, results, unfinished) for it in each])
     elif style == "csv":
         print_csv(CSV_COLUMNS, [row for result in results for row in csv_rows(result)])
     else:
@@ -35,6 +37,6 @@ def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
             columns, rows = capacity_table(result)
             if rows:
                 print_table(columns, rows, title=f"Capacity α_N of {describe(result.attrs)}")
-    for store, result in zip(stores, results, strict=True):
+    for store, notes in zip(stores, map(notes_on, results, unfinished), strict=True):
         prefix = f"{store}: " if len(stores) > 1 else ""
-        print_notes(prefix + note for note in notes_on(result))
+        print_notes(prefix + note for note in notes)

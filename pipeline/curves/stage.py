@@ -2,15 +2,17 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import xarray as xr
 
 from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.locking import write_lock
-from ...storage.sweep_store.store import load_store
+from ...storage.sweep_store.schema import THEORY
+from ...storage.sweep_store.store import Store, find_destination
 from ..results.stores import SCHEMA, load
 from . import tables
-from .variables import undefined
+from .variables import LONG_NAMES, undefined
 
 # Raise this when the curves or their axes change, so that stored ones are computed again.
 THEORY_VERSION = 1
@@ -37,7 +39,7 @@ _computed: dict[tuple[Curve, str, float], xr.Dataset] = {}
 
 def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
     """The store's `theory` group, which is computed and saved on first use."""
-    found = load(store)
+    found = load(store, root_will_do=True)
     network, kappa = found.attrs["network"], found.attrs["kappa"]
     saved = found.read_theory()
     if saved is not None and _identity(network, kappa).items() <= saved.attrs.items():
@@ -45,21 +47,30 @@ def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
     curves = theory_curves(network, kappa, progress=progress)
     if not write_theory(store, curves):
         warnings.warn(
-            "the theory curves were not saved, as the store is read-only or in use by a run",
+            "the theory curves were not saved, as the store is read-only, in use by a run, or "
+            "holds another program's work in their way",
             stacklevel=2,
         )
     return curves
 
 
 def write_theory(store: StoreLike, dataset: xr.Dataset) -> bool:
-    """Replace the `theory` group. False if the store is read-only or a run holds it."""
-    location = load(store).location
-    try:
-        with write_lock(location, wait=False):
-            load_store(location, SCHEMA).write_theory(dataset)
-    except (ValueError, OSError):
-        return False
-    return True
+    """Replace the `theory` group. False if that cannot be done, or not without harm."""
+    location = load(store, root_will_do=True).location
+    with suppress(ValueError, OSError), write_lock(location, wait=False):
+        found = find_destination(location, SCHEMA)
+        if found and _holds_only_curves(found):
+            found.write_theory(dataset)
+            return True
+    return False
+
+
+def _holds_only_curves(store: Store) -> bool:
+    group = store.catalog.nodes.get(THEORY)
+    return group is None or (
+        "theory_version" in group["attributes"]
+        and store.catalog.arrays(THEORY).keys() <= LONG_NAMES.keys()
+    )
 
 
 def theory_curves(

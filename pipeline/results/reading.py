@@ -8,10 +8,12 @@ import xarray as xr
 
 from ...common.variables import Variable
 from ...storage.sweep_store.location import StoreLike
-from ...storage.sweep_store.samples import P_COORDINATE, SampleGroup
+from ...storage.sweep_store.samples import SampleGroup
+from ...storage.sweep_store.schema import P_COORDINATE
 from ...storage.sweep_store.snapshots import Snapshot
 from ..aggregation.aggregates import Aggregates
 from ..errors import InputError
+from ..request.sweep import METHOD_MEASURES
 from ..request.values import single, whole_numbers
 from .stores import SCHEMA, load, warn_of_damage
 
@@ -28,7 +30,9 @@ def open(store: StoreLike) -> xr.Dataset:
     >>> capsweep.open("results.zarr").f.sel(N=21)  # doctest: +SKIP
     """
     for pause in (*_PAUSES, 0):
-        found = load(store)
+        found = load(store, root_will_do=True)
+        if not found.groups:  # A copy of the root alone.
+            return xr.open_zarr(found.location.objects, chunks=None).load().drop_encoding()
         if root := found.read_root():
             break
         time.sleep(pause)
@@ -39,6 +43,18 @@ def open(store: StoreLike) -> xr.Dataset:
     found.survey()
     warn_of_damage(found)
     return Snapshot.of(Aggregates(found).dataset()).dataset()
+
+
+def unfinished_sizes(store: StoreLike) -> set[int]:
+    """Those whose estimates rest on fewer samples than were asked for."""
+    found = load(store, root_will_do=True)
+    found.survey(quick=True)
+    return {
+        N
+        for N, group in found.groups.items()
+        for row, length in group.finished().items()
+        if row.measure in METHOD_MEASURES.values() and length < group.ledger.asked[row]
+    }
 
 
 def open_samples(store: StoreLike, N: int) -> xr.Dataset:
@@ -60,11 +76,11 @@ def open_samples(store: StoreLike, N: int) -> xr.Dataset:
     finished = group.finished()
     Q = max(finished.values(), default=0)
     variables, coords = {}, {"sample": _labelled(["sample"], np.arange(Q), "sample index")}
-    if P := group.largest_P:
+    if P := group.ledger.largest_P:
         coords["P"] = _labelled(["P"], np.arange(1, P + 1), P_COORDINATE.long_name)
     for measure, declared in SCHEMA.variables.items():
         lengths = {row.P: length for row, length in finished.items() if row.measure == measure}
-        for variable in declared if lengths else ():
+        for variable in (it for it in declared if lengths and it.name in group.layout.variables):
             values = _finished_values(group, variable, lengths, Q)
             dims = variable.dims(next(iter(lengths)))
             variables[variable.name] = _labelled(dims, values, variable.long_name)
@@ -85,7 +101,7 @@ def _finished_values(
     """Integers stay integers unless there is a gap to mark. `lengths` is by P."""
     if lengths.get(None) == Q:
         return group.read(variable, None, 0, Q)
-    shape = (*[group.largest_P] * (None not in lengths), Q, *variable.sample_shape(group.N))
+    shape = (*[group.ledger.largest_P] * (None not in lengths), Q, *variable.sample_shape(group.N))
     values = np.full(shape, np.nan, np.promote_types(variable.dtype, np.float32))
     for P, length in lengths.items():
         (values[P - 1] if P else values)[:length] = group.read(variable, P, 0, length)

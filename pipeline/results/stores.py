@@ -5,21 +5,33 @@ import warnings
 
 from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.schema import Schema
-from ...storage.sweep_store.store import Store, find_store, load_store
+from ...storage.sweep_store.store import Store, find_store
 from ...workers.measures import STORED
 from ...workers.model.experiment import Experiment
+from ..aggregation.variables import ROOT, ROOT_COORDS
 from ..errors import checking_input
 
-SCHEMA = Schema(Experiment().identity, {name: it.variables for name, it in STORED.items()})
+SCHEMA = Schema(
+    Experiment().identity,
+    {name: it.variables for name, it in STORED.items()},
+    {name: it.long_name for name, it in (ROOT | ROOT_COORDS).items()},
+)
 
 
-def load(store: StoreLike) -> Store:
+def load(store: StoreLike, *, root_will_do: bool = False) -> Store:
     with checking_input():
         location = Location(store)
         found = find_store(location, SCHEMA)
         if found is None and location.path and location.path.is_dir():
             time.sleep(0.2)  # A run may be creating it this moment.
-        return found or load_store(location, SCHEMA)
+            found = find_store(location, SCHEMA)
+        if found is None:
+            raise ValueError(
+                f"there is no store at {location}: check the name, or use capsweep run"
+            )
+        if not (root_will_do and "alpha_N" in found.catalog.nodes):
+            found.require_samples()
+        return found
 
 
 def warn_of_damage(store: Store, remedy: str = "repeat the run to compute them again") -> None:

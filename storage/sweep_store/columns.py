@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ...common.variables import Variable
 from .catalog import Document
+from .location import Location
 from .spans import Spans
 
 _COMPRESSION = {"level": 1, "checksum": True}
@@ -23,6 +24,7 @@ _CODEC = Zstd(**_COMPRESSION)
 _CHUNK_BYTES = 2**20
 _CHUNK_SECONDS = 3600.0
 _CHUNK_SAMPLES = (64, 65536)
+CHUNKS_AT_ONCE = 16
 
 
 def chunk_length(sample_bytes: int, sample_seconds: float) -> int:
@@ -78,10 +80,6 @@ class Column:
             return cls(variable, f"{path}/c/", shape)
         return cls(variable, f"{path}/c/{P - 1}/", shape[1:])
 
-    @property
-    def sample_bytes(self) -> int:
-        return np.dtype(self.variable.dtype).itemsize * math.prod(self.shape[1:])
-
     def key(self, chunk: int) -> str:
         return f"{self.prefix}{chunk}" + "/0" * (len(self.shape) - 1)
 
@@ -90,6 +88,9 @@ class Column:
         mine = (key for key in keys if key.startswith(self.prefix))
         numbers = ((key.removeprefix(self.prefix).partition("/")[0], key) for key in mine)
         return sorted(int(n) for n, key in numbers if n.isdigit() and key == self.key(int(n)))
+
+    def chunks_over(self, spans: Spans) -> set[int]:
+        return {chunk for samples in spans for chunk, _, _ in self.overlaps(samples)}
 
     def samples(self, chunk: int) -> range:
         return range(chunk * self.shape[0], (chunk + 1) * self.shape[0])
@@ -113,6 +114,12 @@ class Column:
             return np.frombuffer(_CODEC.decode(data), dtype).reshape(self.shape) if data else None
         except (RuntimeError, ValueError, MemoryError):  # A damaged header may claim any size.
             return None
+
+    def load(self, location: Location, chunks: list[int]) -> Iterator[tuple[int, NDArray | None]]:
+        """The chunks that exist among these, with None for the values of a damaged one."""
+        for first in range(0, len(chunks), CHUNKS_AT_ONCE):
+            keys = {self.key(chunk): chunk for chunk in chunks[first : first + CHUNKS_AT_ONCE]}
+            yield from ((keys[key], self.decode(data)) for key, data in location.get(keys).items())
 
     def computed(self, values: NDArray, start: int) -> Spans:
         """No computed value equals the fill value, so the values are their own record."""

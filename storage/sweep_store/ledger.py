@@ -1,7 +1,9 @@
 """What was asked of one N and how far it got: the `progress` attribute of its group."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...common.variables import Row
 from .spans import Spans
@@ -36,11 +38,28 @@ class Ledger:
         return json.dumps(plain | {"rows": rows})
 
     @classmethod
-    def from_json(cls, text: str) -> "Ledger":
-        record = json.loads(text)
-        ledger = cls(**{key: record[key] for key in record.keys() & vars(cls()).keys()})
-        for entry in record["rows"]:
-            row, edges = Row(entry["measure"], entry["P"]), entry["done"]
-            ledger.asked[row] = entry["asked"]
-            ledger.recorded[row] = Spans(map(range, edges[::2], edges[1::2]))
+    def among(cls, attributes: Mapping[str, Any]) -> "Ledger | None":
+        """None if the attribute is missing or damaged."""
+        try:
+            record = json.loads(attributes["progress"])
+            ledger = cls(**{key: record[key] for key in record.keys() & vars(cls()).keys()})
+            for entry in record["rows"]:
+                row, edges = Row(entry["measure"], entry["P"]), entry["done"]
+                ledger.asked[row] = entry["asked"]
+                ledger.recorded[row] = Spans(map(range, edges[::2], edges[1::2]))
+        except (AttributeError, KeyError, TypeError, ValueError):
+            return None
         return ledger
+
+    @property
+    def Q(self) -> int:
+        return max(self.asked.values(), default=0)
+
+    @property
+    def largest_P(self) -> int:
+        return max((row.P or 0 for row in self.asked), default=0)
+
+    @property
+    def reach(self) -> int:
+        """How long the sample axis must be to hold what is recorded."""
+        return max((spans.stop for spans in self.recorded.values()), default=0)

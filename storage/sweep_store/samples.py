@@ -1,26 +1,22 @@
 """The group of one N: the per-sample values, which are the truth of a store."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import reduce
+from functools import cache, reduce
+from itertools import count, takewhile
 from operator import and_
 from typing import NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ...common.variables import Row, Values, Variable
 from .catalog import Catalog, group_document
-from .columns import Column, array_document, chunk_length, chunk_shape, encode
+from .columns import CHUNKS_AT_ONCE, Column, encode
+from .layout import Layout, sample_bytes
 from .ledger import Ledger
+from .recovery import recall, reconcile
 from .schema import Schema
 from .spans import Spans, union
-
-# The P coordinate is one chunk, written in full, so that it need not change as the axis grows.
-_P_CHUNK = 4096
-P_COORDINATE = Variable("P", "int64", 0, "number of patterns")
-_CHUNKS_AT_ONCE = 16
 
 
 class _Patch(NamedTuple):
@@ -37,51 +33,60 @@ class SampleGroup:
         self.path = f"N{N}"
         self._catalog, self._location = catalog, catalog.location
         self._schema = schema
-        progress = catalog.nodes.get(self.path, {}).get("attributes", {}).get("progress")
-        self.ledger = Ledger.from_json(progress) if progress else Ledger()
-        for row in list(self.ledger.asked):
-            if any(f"{self.path}/{it.name}" not in catalog.nodes for it in self.variables(row)):
-                # Someone has deleted the array.
-                del self.ledger.asked[row], self.ledger.recorded[row]
-                self.ledger.root_checksum = None
         # What the chunks hold; known after `survey`.
         self.done: dict[Row, Spans] = defaultdict(Spans)
-        self.debris: list[str] = []
+        self.debris: set[str] = set()
         self._unsaved: dict[Row, list[tuple[range, Values]]] = defaultdict(list)
+        self.attrs = catalog.nodes.get(self.path, {}).get("attributes", {})
+        found = Ledger.among(self.attrs)
+        self.ledger = found or Ledger()
+        self.layout = Layout(catalog, schema, N, self.ledger)
+        # Otherwise it is new, or a user's group that has such a name.
+        self.exists = bool(found or self.layout.variables)
+        keys = cache(lambda: self._location.keys(self.path))
+        reconcile(self.ledger, self.layout, schema, lambda row: self._held(row, keys()))
+        if self.exists and not found:
+            recall(self.ledger, catalog, N)
 
     def variables(self, row: Row) -> tuple[Variable, ...]:
         return self._schema.variables[row.measure]
 
-    def column(self, variable: Variable, P: int | None) -> Column:
-        path = f"{self.path}/{variable.name}"
-        return Column.of(variable, path, self._catalog.nodes[path], P)
-
     def sample_bytes(self, row: Row) -> int:
-        return sum(self.column(it, row.P).sample_bytes for it in self.variables(row))
-
-    @property
-    def largest_P(self) -> int:
-        return max((row.P or 0 for row in self.ledger.asked), default=0)
+        return sum(sample_bytes(it, self.N) for it in self.variables(row))
 
     # Finding out what is there
 
     def survey(self, *, decode: bool) -> None:
-        """Read every chunk, or else take the ledger's word for each chunk that exists."""
+        """Read every chunk, or else take the ledger's word for each chunk that is listed."""
         keys = self._location.keys(self.path)
-        self.debris = [key for key in keys if key.endswith(".partial")]
         for row, Q in self.ledger.asked.items():
-            held = [Spans([range(Q)]) if decode else self.ledger.recorded[row]]
-            for variable in self.variables(row):
-                column = self.column(variable, row.P)
-                chunks = column.chunks_among(keys)
-                present = map(column.samples, chunks)
-                held.append(union(self._computed(column, chunks)) if decode else Spans(present))
-            self.done[row] = reduce(and_, held)
+            self.done[row] = self._held(row, keys, decode) & Spans([range(Q)])
+
+    def _held(self, row: Row, keys: list[str], decode: bool = True) -> Spans:
+        held, recorded = [], self.ledger.recorded.get(row, Spans())
+        for variable in self.variables(row):
+            if variable.name not in self.layout.variables:
+                return Spans()
+            column = self.layout.column(variable, row.P)
+            listed, expected = set(column.chunks_among(keys)), column.chunks_over(recorded)
+            if not keys:  # There are no listings here.
+                listed = set(self._probe(column, max(expected, default=-1) + 1))
+            # A chunk counts as lost only once asking for it has failed.
+            found = union(
+                self._computed(column, sorted(expected | listed if decode else expected - listed))
+            )
+            held.append(
+                found if decode else (found | Spans(map(column.samples, listed))) & recorded
+            )
+        return reduce(and_, held)
+
+    def _probe(self, column: Column, first: int) -> Iterator[int]:
+        return takewhile(lambda it: any(column.load(self._location, [it])), count(first))
 
     def _computed(self, column: Column, chunks: list[int]) -> Iterator[Spans]:
-        for chunk, values in self._load(column, chunks):
+        for chunk, values in column.load(self._location, chunks):
             if values is None:
-                self.debris.append(column.key(chunk))
+                self.debris.add(column.key(chunk))
             else:
                 yield column.computed(values, column.samples(chunk).start)
 
@@ -104,10 +109,10 @@ class SampleGroup:
         self, variable: Variable, P: int | None, spans: Iterable[range]
     ) -> list[NDArray]:
         """Several ranges of finished values, for one decoding of each chunk."""
-        column = self.column(variable, P)
+        column = self.layout.column(variable, P)
         pieces = [(samples, column.blank(len(samples))) for samples in spans]
         overlaps = _by_chunk(column, pieces)
-        for chunk, stored in self._load(column, list(overlaps)):
+        for chunk, stored in column.load(self._location, list(overlaps)):
             if stored is not None:
                 for in_chunk, piece in overlaps[chunk]:
                     piece[...] = stored[in_chunk]
@@ -116,13 +121,8 @@ class SampleGroup:
                 raise self._damaged(column)
         return [values for _, values in pieces]
 
-    def _load(self, column: Column, chunks: list[int]) -> Iterator[tuple[int, NDArray | None]]:
-        for first in range(0, len(chunks), _CHUNKS_AT_ONCE):
-            batch = chunks[first : first + _CHUNKS_AT_ONCE]
-            found = self._location.get(map(column.key, batch))
-            yield from ((chunk, column.decode(found.get(column.key(chunk)))) for chunk in batch)
-
     def _damaged(self, column: Column) -> OSError:
+        self._location.check()  # The whole store may have gone.
         return OSError(
             f"{self._location} lost values of {self.path}/{column.variable.name} while in use: "
             "repeat the run to compute them again"
@@ -137,27 +137,20 @@ class SampleGroup:
         for row, Q in asked.items():
             ledger.asked[row] = max(Q, ledger.asked.get(row, 0))
         ledger.root_current &= ledger.to_json() == before
-        nodes, Q = self._catalog.nodes, max(ledger.asked.values(), default=0)
-        for variable, P in {
-            it: row.P for row in ledger.asked for it in self.variables(row)
-        }.items():
-            path, each = f"{self.path}/{variable.name}", variable.sample_shape(self.N)
-            rows = [self.largest_P] if P else []
-            size = np.dtype(variable.dtype).itemsize * math.prod(each)
-            chunk = [*[1] * len(rows), chunk_length(size, seconds), *each]
-            chunk = chunk_shape(nodes[path]) if path in nodes else chunk
-            nodes[path] = array_document(variable, variable.dims(P), [*rows, Q, *each], chunk)
-        if self.largest_P:
-            document = array_document(P_COORDINATE, ["P"], [self.largest_P], [_P_CHUNK])
-            nodes[f"{self.path}/P"] = document
+        self.layout.require_room(ledger)
+        for row in ledger.asked:
+            for variable in self.variables(row):
+                self.layout.add(variable, row.P, seconds)
+        self.layout.grow(ledger)
 
     def describe(self) -> dict[str, bytes]:
         """Put the ledger into the catalog, and return the coordinate chunks that go with it."""
-        attributes = self._catalog.attrs | {"N": self.N, "progress": self.ledger.to_json()}
-        self._catalog.nodes[self.path] = group_document(attributes)
-        if f"{self.path}/P" not in self._catalog.nodes:
-            return {}
-        return {f"{self.path}/P/c/0": encode(np.arange(1, _P_CHUNK + 1, dtype=np.int64))}
+        root, repeated = self._catalog.attrs, self._schema.repeated
+        ours = {key: root[key] for key in repeated if key in root}
+        ours |= {"N": self.N, "progress": self.ledger.to_json()}
+        others = {key: it for key, it in self.attrs.items() if key not in (*repeated, *ours)}
+        self._catalog.nodes[self.path] = group_document(ours | others)
+        return self.layout.coordinates()
 
     def add(self, row: Row, samples: range, values: Values) -> None:
         """Take the values of a row's variables, to be written by the next `save`."""
@@ -166,14 +159,18 @@ class SampleGroup:
 
     def save(self) -> None:
         """Write what was added, in whatever order it came: a gap is just the fill value."""
+        reach = max((it.stop for pieces in self._unsaved.values() for it, _ in pieces), default=0)
+        if reach > self.layout.length("sample"):
+            self.layout.grow(self.ledger, reach)
+            self._catalog.commit()
         patches = []
         for row, pieces in self._unsaved.items():
             for variable in self.variables(row):
-                column = self.column(variable, row.P)
+                column = self.layout.column(variable, row.P)
                 overlaps = _by_chunk(column, [(span, it[variable.name]) for span, it in pieces])
                 patches += [_Patch(row, column, *item) for item in overlaps.items()]
-        for first in range(0, len(patches), _CHUNKS_AT_ONCE):
-            self._patch(patches[first : first + _CHUNKS_AT_ONCE])
+        for first in range(0, len(patches), CHUNKS_AT_ONCE):
+            self._patch(patches[first : first + CHUNKS_AT_ONCE])
         for row, pieces in self._unsaved.items():
             self.done[row] |= Spans(samples for samples, _ in pieces)
         self._unsaved.clear()

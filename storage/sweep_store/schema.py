@@ -1,9 +1,14 @@
 """What a store may hold, as the pipeline declares it, and the format that this takes."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ...common.variables import Variable
+
+SIZE_GROUP = re.compile(r"N([1-9]\d*)")
+THEORY = "theory"
+P_COORDINATE = Variable("P", "int64", 0, "number of patterns")
 
 # The fields of the identity and the measures that each released format knows. A reader would
 # misread any other, so a store that holds one says a later format, which that reader refuses.
@@ -24,6 +29,21 @@ class Schema(NamedTuple):
     identity: Mapping[str, Any]
     # By measure.
     variables: Mapping[str, tuple[Variable, ...]]
+    # The long name of each array that the root may hold.
+    aggregates: Mapping[str, str]
+
+    @property
+    def repeated(self) -> list[str]:
+        """The root attributes that the group of each N repeats."""
+        return [*self.identity, "format_version", "capsweep_version", "part"]
+
+    def reserves(self, path: str) -> bool:
+        """Whether capsweep writes a node of this name. Any other is the user's."""
+        top, _, name = path.partition("/")
+        if SIZE_GROUP.fullmatch(top):
+            variables = (it.name for measure in self.variables.values() for it in measure)
+            return name in ("", P_COORDINATE.name, *variables)
+        return top == THEORY or path in self.aggregates
 
     @property
     def newest_format(self) -> int:

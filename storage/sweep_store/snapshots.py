@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from operator import gt
 from typing import Any
 
 import xarray as xr
@@ -10,6 +11,8 @@ from zarr.buffer import default_buffer_prototype
 from zarr.storage import MemoryStore
 
 from .catalog import METADATA, Catalog, Document, consolidate, group_document
+from .columns import chunk_shape
+from .copies import MASKS, SCALES
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,9 @@ class Snapshot:
         return cls(documents.pop("")["attributes"], documents, objects)
 
     @classmethod
-    def read(cls, catalog: Catalog, group: str) -> "Snapshot | None":
-        """None if any of it is missing."""
+    def read(cls, catalog: Catalog, group: str, arrays: dict[str, Document]) -> "Snapshot | None":
+        """These arrays of a group. None if any of it is missing, or is not one chunk."""
         prefix = _prefix(group)
-        arrays = {path.removeprefix(prefix): it for path, it in catalog.arrays(group).items()}
         keys = [
             f"{prefix}{name}/c" + "/0" * len(document["shape"])
             for name, document in arrays.items()
@@ -63,6 +65,8 @@ class Snapshot:
         ]
         found = catalog.location.get(keys)
         if not arrays or len(found) < len(keys):
+            return None
+        if any(any(map(gt, it["shape"], chunk_shape(it))) for it in arrays.values()):
             return None
         attrs = catalog.nodes[group]["attributes"] if group else catalog.attrs
         return cls(attrs, arrays, {key.removeprefix(prefix): it for key, it in found.items()})
@@ -80,23 +84,37 @@ class Snapshot:
         memory = MemoryStore({key: wrap(data) for key, data in objects.items()}, read_only=True)
         return xr.open_zarr(memory, chunks=None, zarr_format=3).load().drop_encoding()
 
-    def write(self, catalog: Catalog, group: str, previous: "Snapshot | None" = None) -> None:
-        """Write the chunks and enter the arrays in the catalog, for the caller to commit."""
+    def write(
+        self,
+        catalog: Catalog,
+        group: str,
+        old: dict[str, Document],
+        previous: "Snapshot | None" = None,
+    ) -> None:
+        """Write the chunks, and enter the arrays in place of `old` for the caller to commit."""
         prefix = _prefix(group)
-        arrays = {prefix + name: document for name, document in self.arrays.items()}
-        old = catalog.arrays(group)
+        arrays = {
+            name: it | {"attributes": _remarks(old.get(name, it)) | it["attributes"]}
+            for name, it in self.arrays.items()
+        }
         if old and old != arrays:
             # Plain xarray must never find new values under old shapes and labels.
-            for path in old:
-                del catalog.nodes[path]
+            for name in old:
+                del catalog.nodes[prefix + name]
             catalog.commit()
         unchanged = previous.chunks if previous else {}
         catalog.location.put(
             {prefix + key: data for key, data in self.chunks.items() if unchanged.get(key) != data}
         )
-        catalog.nodes |= arrays
+        catalog.nodes |= {prefix + name: document for name, document in arrays.items()}
         if group:
-            catalog.nodes[group] = group_document(self.attrs)
+            before = catalog.nodes.get(group, {}).get("attributes", {})
+            catalog.nodes[group] = group_document(before | self.attrs)
+
+
+def _remarks(document: Document) -> dict[str, Any]:
+    """The attributes that do not say how the values are encoded."""
+    return {key: it for key, it in document["attributes"].items() if key not in MASKS + SCALES}
 
 
 def _prefix(group: str) -> str:

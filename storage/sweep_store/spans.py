@@ -41,6 +41,11 @@ class Spans:
         """How many indices there are before the first gap."""
         return self.edges[1] if 0 in self else 0
 
+    @property
+    def stop(self) -> int:
+        """One more than the last index."""
+        return self.edges[-1] if self.edges else 0
+
     def __iter__(self) -> Iterator[range]:
         return map(range, self.edges[::2], self.edges[1::2])
 

@@ -7,14 +7,15 @@ from typing import Any
 
 import xarray as xr
 
-from .catalog import SIZE_GROUP, Catalog, read_catalog
-from .location import Location
-from .locking import write_lock
+from .catalog import METADATA, Catalog, Document, axes, long_name
+from .copies import read_whole
+from .discovery import read_catalog
+from .layout import cannot_write, in_the_way
+from .location import TEMPORARY, Location
+from .locking import require_writable, write_lock
 from .samples import SampleGroup
-from .schema import Schema, format_for
+from .schema import SIZE_GROUP, THEORY, Schema, format_for
 from .snapshots import Snapshot
-
-THEORY = "theory"
 
 # Up to this many bytes of values, a quick survey of a local store still reads every chunk.
 _QUICK_BYTES = 2**26
@@ -26,7 +27,16 @@ class Store:
         self.location = catalog.location
         self.attrs = catalog.attrs
         sizes = sorted(int(it[1]) for it in map(SIZE_GROUP.fullmatch, catalog.nodes) if it)
-        self.groups = {N: SampleGroup(catalog, schema, N) for N in sizes}
+        groups = (SampleGroup(catalog, schema, N) for N in sizes)
+        self.groups = {group.N: group for group in groups if group.exists}
+        for N, group in self.groups.items():
+            for key, value in (self.identity | {"N": N}).items():
+                if group.attrs.get(key, value) != value:
+                    raise ValueError(
+                        f"{self.location} mixes experiments: its group {group.path} says "
+                        f"{key}={group.attrs[key]}, not {value}; move that group out of it, or "
+                        "correct the attribute"
+                    )
         self._root: Snapshot | None = None
         self._coordinates: set[str] = set()
 
@@ -46,6 +56,23 @@ class Store:
                 f"{self.location} holds another experiment: it has {mine}, but {whose} has "
                 f"{theirs}; use the same settings or another store"
             )
+
+    def require_samples(self) -> None:
+        if not self.groups:
+            raise ValueError(
+                f"{self.location} is only a part of a store, without the groups of samples: use "
+                "the whole store"
+            )
+
+    def require_own(self) -> None:
+        """Refuse a store in which a write could destroy or garble someone else's work."""
+        self.require_samples()
+        for path in self._schema.aggregates.keys() & self.catalog.nodes.keys():
+            if path not in self._aggregates():
+                raise cannot_write(self.location, f"the name of its variable {path} is capsweep's")
+        for group in self.groups.values():
+            if group.layout.obstacle:
+                raise cannot_write(self.location, group.layout.obstacle)
 
     def survey(self, *, quick: bool = False) -> None:
         """Find out which samples are there. A quick survey of a large store only lists chunks."""
@@ -73,10 +100,21 @@ class Store:
 
     def read_root(self) -> Snapshot | None:
         """The root as it was last written in full; None if it is torn, damaged or not there."""
-        root = Snapshot.read(self.catalog, "")
+        root = Snapshot.read(self.catalog, "", self._aggregates())
         expected = {group.ledger.root_checksum for group in self.groups.values()}
-        self._root = root if root and expected == {root.checksum} else None
+        intact = root and expected == {root.checksum}
+        self._root = root if intact and self._root_axes().get("N") == len(self.groups) else None
         return self._root
+
+    def _aggregates(self) -> dict[str, Document]:
+        """The root's arrays, without the user's."""
+        arrays, declared = self.catalog.arrays(""), self._schema.aggregates
+        return {
+            name: it for name, it in arrays.items() if long_name(it) == declared.get(name, False)
+        }
+
+    def _root_axes(self) -> dict[str, int]:
+        return {dim: n for it in self._aggregates().values() for dim, n in axes(it).items()}
 
     def root_is_current(self) -> bool:
         """Whether the root that was last read or written covers all that the groups hold."""
@@ -92,7 +130,7 @@ class Store:
         return self._root.dataset()
 
     def read_theory(self) -> xr.Dataset | None:
-        snapshot = Snapshot.read(self.catalog, THEORY)
+        snapshot = Snapshot.read(self.catalog, THEORY, self.catalog.arrays(THEORY))
         try:
             return snapshot.dataset() if snapshot else None
         except (RuntimeError, ValueError):  # A damaged chunk: the curves can be computed again.
@@ -102,6 +140,8 @@ class Store:
 
     def group(self, N: int) -> SampleGroup:
         if N not in self.groups:
+            if f"N{N}" in self.catalog.nodes:
+                raise cannot_write(self.location, f"its N{N} is not capsweep's")
             self.groups[N] = SampleGroup(self.catalog, self._schema, N)
         return self.groups[N]
 
@@ -114,14 +154,33 @@ class Store:
                 del self.attrs[key]
 
     def clear_debris(self) -> None:
-        """Delete unreadable chunks, and the temporary files of a writer that was killed."""
+        """Delete capsweep's unreadable chunks, and the temporary files of a killed writer."""
         self.location.delete(key for group in self.groups.values() for key in group.debris)
         if path := self.location.path:
-            for temporary in path.rglob("*.partial"):
-                temporary.unlink()
+            for file in path.rglob("*.partial"):
+                key = file.relative_to(path).as_posix()
+                node = key.rpartition("/")[0].partition("/c/")[0].removesuffix("/c")
+                if TEMPORARY.fullmatch(file.name) and (not node or self._schema.reserves(node)):
+                    self.location.delete([key])
+
+    def _require_free_grid(self) -> None:
+        """New labels would shift under a user's variable along N or alpha."""
+        pinned = {
+            dim: path
+            for path, node in self.catalog.nodes.items()
+            if not self._schema.reserves(path)
+            for dim in axes(node)
+        }
+        if dims := pinned.keys() & {"N", "alpha", *self._root_axes()}:
+            alpha = {load for group in self.groups.values() for load in group.ledger.alpha}
+            grid = {"N": sorted(self.groups), "alpha": sorted(alpha)}
+            kept = {dim for dim, it in grid.items() if read_whole(self.catalog, dim) in (it, [])}
+            if kept != grid.keys() and (dim := min(dims - kept, default=None)):
+                raise in_the_way(self.location, pinned[dim], dim)
 
     def commit(self) -> None:
         """Make the new shapes and ledgers known. Values may be saved only into known shapes."""
+        self._require_free_grid()
         measures = (row.measure for group in self.groups.values() for row in group.ledger.asked)
         self.set_attribute(
             "format_version", max(format_for(measures), self.attrs["format_version"])
@@ -129,7 +188,7 @@ class Store:
         coordinates: dict[str, bytes] = {}
         for group in self.groups.values():
             coordinates |= group.describe()
-        if not self.catalog.exists:
+        if METADATA not in self.catalog.written:
             self.catalog.commit()  # Nothing may precede the object that says what this is.
         found = self.location.get(coordinates.keys() - self._coordinates)
         new = {key: it for key, it in coordinates.items() if key not in self._coordinates}
@@ -141,7 +200,7 @@ class Store:
         """Replace the root by a dataset that was derived from all that is saved."""
         root = Snapshot.of(dataset.assign_attrs(self.attrs))
         previous, self._root = self._root, None
-        root.write(self.catalog, "", previous)
+        root.write(self.catalog, "", self._aggregates(), previous)
         checksum = root.checksum
         for group in self.groups.values():
             ledger = group.ledger
@@ -151,19 +210,24 @@ class Store:
         self._root = root
 
     def write_theory(self, dataset: xr.Dataset) -> None:
-        Snapshot.of(dataset).write(self.catalog, THEORY)
+        Snapshot.of(dataset).write(self.catalog, THEORY, self.catalog.arrays(THEORY))
         self.catalog.commit()
 
 
 def find_store(location: Location, schema: Schema) -> Store | None:
-    catalog = read_catalog(location, schema.newest_format)
+    catalog = read_catalog(location, schema, whole=False)
     return Store(catalog, schema) if catalog else None
 
 
-def load_store(location: Location, schema: Schema) -> Store:
-    store = find_store(location, schema)
-    if store is None:
-        raise ValueError(f"there is no store at {location}: check the name, or use capsweep run")
+def find_destination(location: Location, schema: Schema) -> Store | None:
+    """The store, if it is safe to write to. Each write first checks that it is still this one."""
+    require_writable(location)
+    catalog = read_catalog(location, schema, whole=True)
+    location.watch(METADATA, catalog.written.get(METADATA) if catalog else None)
+    if catalog is None:
+        return None
+    store = Store(catalog, schema)
+    store.require_own()
     return store
 
 
@@ -171,7 +235,7 @@ def check_destination(
     location: Location, schema: Schema, identity: Mapping[str, Any], whose: str = "this run"
 ) -> None:
     """Refuse what `writing` would refuse, but before its lock has left a file behind."""
-    if existing := find_store(location, schema):
+    if existing := find_destination(location, schema):
         existing.require(identity, whose)
 
 
@@ -179,8 +243,8 @@ def check_destination(
 def writing(location: Location, schema: Schema, identity: Mapping[str, Any]) -> Iterator[Store]:
     """Lock and survey the store of this experiment. A new one exists from its first commit."""
     with write_lock(location):
-        new = Catalog(location, schema.attributes(identity), {}, exists=False)
-        store = find_store(location, schema) or Store(new, schema)
+        new = Catalog(location, schema.attributes(identity))
+        store = find_destination(location, schema) or Store(new, schema)
         store.require(identity)
         store.survey()
         if store.groups:

@@ -1,10 +1,12 @@
 """Lost chunks, torn writes and readers in the middle of a run."""
 
+import asyncio
 import errno
 import itertools
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import dask
 import numpy as np
@@ -21,12 +23,11 @@ from sweeps import (
     open_plainly,
     run,
 )
-from zarr.storage import LocalStore
+from zarr.storage import LocalStore, WrapperStore
 
 import capsweep
-from capsweep.storage.sweep_store import columns
-from capsweep.storage.sweep_store import store as stores
-from capsweep.storage.sweep_store.location import Location
+
+TEMPORARY = f"zarr.{'0123abcd' * 4}.partial"
 
 
 def flip_a_bit(path):
@@ -80,15 +81,12 @@ def test_a_lost_chunk_is_reported_left_out_and_refilled(
     assert_true_values(store, 15, samples=150)
 
 
-def test_status_of_a_large_store_sees_a_missing_chunk_from_the_listing(
-    chunked, tmp_path, monkeypatch, capsys
-):
+def test_status_of_a_remote_store_sees_a_missing_chunk_from_the_listing(chunked, tmp_path, capsys):
     store = shutil.copytree(chunked, tmp_path / "a.zarr")
     (store / "N9/p_max/c/2").unlink()
-    monkeypatch.setattr(stores, "_QUICK_BYTES", 0)
-    monkeypatch.setattr(columns.Column, "decode", None)
-    status, _, err = command(capsys, "status", store)
-    assert (status, "N = 9 lost samples 128-149" in err) == (0, True)
+    flip_a_bit(store / "N15/p_max/c/0")  # Only decoding it would show that.
+    status, _, err = command(capsys, "status", f"local://{store}")
+    assert (status, "N = 9 lost samples 128-149" in err, "N = 15" in err) == (0, True, False)
 
 
 @pytest.mark.parametrize(
@@ -116,8 +114,10 @@ def test_derived_objects_are_repaired_without_computing(harm, key, store, finish
 def test_an_array_that_a_user_deleted_is_computed_again(store, finished):
     shutil.rmtree(store / "N9/weights")
     zarr.consolidate_metadata(store)
-    assert capsweep.open(store).f_samples.max("alpha").values.tolist() == [0, 150]
-    assert_same_aggregates(run(store), finished[1])
+    with pytest.warns(RuntimeWarning, match="lost samples 0-149 of storable"):
+        assert capsweep.open(store).f_samples.max("alpha").values.tolist() == [0, 150]
+    with pytest.warns(RuntimeWarning, match="lost samples"):
+        assert_same_aggregates(run(store), finished[1])
 
 
 def test_a_chunk_that_vanishes_during_a_run_never_counts(store, intercept):
@@ -129,11 +129,11 @@ def test_a_chunk_that_vanishes_during_a_run_never_counts(store, intercept):
 
 
 def test_a_full_disk_is_one_line_and_loses_nothing(store, monkeypatch, capsys):
-    async def full(self, key, value):
+    def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(LocalStore, "set", full)
+        patch.setattr(Path, "replace", full)
         status, _, err = command(capsys, "run", *SMALL_FLAGS, "-Q", 200, "--store", store)
     assert (status, err.count("\n")) == (1, 1)
     assert "No space left" in err
@@ -144,19 +144,24 @@ def test_a_full_disk_is_one_line_and_loses_nothing(store, monkeypatch, capsys):
 def moments(tmp_path_factory):
     """A store as a kill would leave it after each write that creates, fills or extends it."""
     folder = tmp_path_factory.mktemp("moments")
-    path, copies, put = folder / "live.zarr", [], Location.put
+    path, copies = folder / "live.zarr", []
 
-    def put_and_copy(self, objects):
-        # The objects of one batch land in any order: stop after half of them, and after all.
-        items = list(objects.items())[::-1]
-        for batch in filter(None, (items[: len(items) // 2], items[len(items) // 2 :])):
-            put(self, dict(batch))
-            copies.append(shutil.copytree(path, folder / f"{len(copies)}.zarr"))
+    class Copying(WrapperStore):
+        batch = ()
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Location, "put", put_and_copy)
-        run(path, N=15, alpha=1.0, samples=40)
-        run(path)
+        async def set(self, key, value):
+            self.batch += ((key, value),)
+            await asyncio.sleep(0)  # The rest of the batch arrives.
+            items, self.batch = self.batch[::-1], ()
+            # The objects of one batch land in any order: stop after half of them, and after all.
+            for half in filter(None, (items[: len(items) // 2], items[len(items) // 2 :])):
+                for item in half:
+                    await super().set(*item)
+                copies.append(shutil.copytree(path, folder / f"{len(copies)}.zarr"))
+
+    store = Copying(LocalStore(path))
+    run(store, N=15, alpha=1.0, samples=40)
+    run(store)
     return copies
 
 
@@ -185,7 +190,7 @@ def test_after_any_write_a_reader_is_right_and_a_resume_ends_well(
     assert len(moments) > 20
     for moment in moments[chosen]:
         store = shutil.copytree(moment, tmp_path / moment.name)
-        (store / "zarr.0123.partial").write_bytes(b"{")
+        (store / TEMPORARY).write_bytes(b"{")
         assert_no_wrong_value(capsweep.open(store), finished)
         xr.open_datatree(store, engine="zarr").load()
         assert_same_aggregates(run(store), finished[1])
@@ -193,18 +198,17 @@ def test_after_any_write_a_reader_is_right_and_a_resume_ends_well(
         assert not list(store.rglob("*.partial"))
 
 
-def test_a_root_that_is_replaced_under_a_reader_is_read_again(store, finished, monkeypatch):
-    get, interfered = Location.get, []
+def test_a_root_that_is_replaced_under_a_reader_is_read_again(store, finished):
+    interference = []
 
-    def get_after_a_run(self, keys):
-        keys = list(keys)
-        if "f/c/0/0" in keys and not interfered:
-            interfered.append(True)
-            run(store, N=9, alpha=0.5, samples=10)
-        return get(self, keys)
+    class Interfered(WrapperStore):
+        async def get(self, key, *arguments, **options):
+            if key == "f/c/0/0" and not interference:
+                interference.append(asyncio.to_thread(run, store, N=9, alpha=0.5, samples=10))
+                await interference[0]
+            return await super().get(key, *arguments, **options)
 
-    monkeypatch.setattr(Location, "get", get_after_a_run)
-    root = capsweep.open(store)
+    root = capsweep.open(Interfered(LocalStore(store)))
     assert root.alpha.values.tolist() == [0.5, 0.8, 1.0]
     assert_no_wrong_value(root.sel(alpha=[0.8, 1.0]), finished)
 
@@ -233,5 +237,5 @@ def test_open_throughout_runs_that_extend_the_grid(finished, tmp_path):
 
 def test_a_folder_left_by_a_kill_at_the_first_write_is_a_new_store(tmp_path):
     (tmp_path / "a.zarr").mkdir()
-    (tmp_path / "a.zarr/zarr.0123.partial").write_bytes(b"{")
+    (tmp_path / "a.zarr" / TEMPORARY).write_bytes(b"{")
     assert run(tmp_path / "a.zarr", N=9, samples=3).f_samples.min() == 3

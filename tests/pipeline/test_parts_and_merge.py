@@ -52,7 +52,11 @@ def test_a_hole_names_its_part_and_merging_that_completes_it(parts, finished, tm
     status, _, err = command(capsys, "merge", parts[0], parts[2], "--store", merged)
     assert (status, "rerun --part 2/3, then" in err) == (1, True)
     assert capsweep.open(merged).f_samples.max() == 1
+    for style in [], ["--json"]:
+        _, out, err = command(capsys, "capacity", merged, *style)
+        assert ("merge the remaining parts" in err, "raise Q" in out + err) == (True, False)
     assert command(capsys, "merge", *parts, f"{parts[0]}.lock", "-o", merged)[0] == 0
+    assert "missing" not in command(capsys, "capacity", merged)[2]
     root = capsweep.open(merged)
     assert_same_aggregates(root, finished[1])
     assert_true_values(merged, 15, samples=150)

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 CURVES = xr.Dataset({"T_c": ("frozen_load", [0.1, 0.2])}, attrs={"theory_version": 1})
 
 
-@pytest.mark.parametrize("consolidated", [True, False])
+@pytest.mark.parametrize("consolidated", [True, pytest.param(False, marks=pytest.mark.extended)])
 @pytest.mark.parametrize("group", ["", "N9"])
 def test_a_variable_that_wipes_the_attributes_costs_nothing_and_is_kept(
     group, consolidated, store, original, computed, capsys
@@ -53,6 +53,7 @@ def test_a_store_that_lost_every_trace_of_its_experiment_can_be_told_it(store, o
     assert_same_aggregates(run(store), capsweep.open(original))
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("group", "array", "growth"),
     [
@@ -81,7 +82,7 @@ def test_a_variable_in_the_way_is_refused_and_both_ways_out_work(
     assert_same_aggregates(run(store, **growth), run(tmp_path / "new.zarr", **growth))
 
 
-@pytest.mark.parametrize("consolidated", [True, False])
+@pytest.mark.parametrize("consolidated", [True, pytest.param(False, marks=pytest.mark.extended)])
 def test_groups_attributes_and_files_outlast_every_writer(consolidated, store, truth):
     add_variable(store, "notes/monday", xr.DataArray([1, 2], dims="day"))
     nodes = "", "N9", "N9/p_max", "f", "notes"

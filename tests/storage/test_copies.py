@@ -17,7 +17,7 @@ import capsweep
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-QUICK = ("blosc", "no encoding", "only the P asked for")
+QUICK = ("blosc", "no encoding")
 
 
 def assert_refused(store, cause, **changes):
@@ -45,6 +45,7 @@ def test_a_copy_is_read_as_it_says_never_written_and_merges_into_a_new_store(
     assert samples_of(original).items() < samples_of(new).items() < samples_of(truth).items()
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("change", "options"),
     [

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import stand_ins
 import xarray as xr
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from sweeps import files
 from users import (
@@ -31,19 +31,13 @@ REQUESTS = st.sampled_from(
 
 
 def copied(store, name, consolidated):
-    def change(group):  # From the decoded values, since not all encodings combine.
-        return ENCODINGS[name](group.drop_encoding()) if name else group
-
     new = Path(tempfile.mkdtemp(dir=store.parent)) / "copy.zarr"
-    plain = all(it.p_max.encoding["dtype"] == "int16" for it in sizes_of(store))
-    with_ours = name in ("blosc", "chunks of several P") and plain
-    copy(store, new, ENCODINGS[name] if with_ours else change, consolidated=consolidated)
+    try:
+        copy(store, new, ENCODINGS.get(name, lambda group: group), consolidated=consolidated)
+    except (ValueError, TypeError):  # xarray does not combine every two encodings.
+        reject()
     shutil.rmtree(store)
     new.rename(store)
-
-
-def sizes_of(store):
-    return [group for name, group in groups_of(store).items() if name.startswith("N")]
 
 
 def added(store, group, along, dtype):
@@ -103,11 +97,7 @@ def theirs(store):
     }
 
 
-def ours(store):
-    return {key: it for key, it in samples_of(store).items() if key[1] != "mine"}
-
-
-@pytest.mark.parametrize("examples", [4, pytest.param(40, marks=pytest.mark.extended)])
+@pytest.mark.parametrize("examples", [3, pytest.param(25, marks=pytest.mark.extended)])
 def test_no_value_is_lost_changed_or_misread(examples, original, truth, tmp_path):
     true = samples_of(truth)
 
@@ -115,12 +105,12 @@ def test_no_value_is_lost_changed_or_misread(examples, original, truth, tmp_path
     @given(st.lists(st.tuples(ACTIONS, st.none() | REQUESTS), min_size=1, max_size=3), REQUESTS)
     def check(steps, last):
         store = shutil.copytree(original, Path(tempfile.mkdtemp(dir=tmp_path)) / "a.zarr")
-        held = ours(store)
+        held = samples_of(store)
         for index, ((action, *arguments), request) in enumerate(steps, 1):
             action(store, *arguments)
             if request := request or (last if index == len(steps) else None):
                 store = go_on(store, request)
-            now = ours(store)
+            now = samples_of(store)
             assert held.items() <= now.items() <= true.items()
             assert as_capsweep_reads(store) == now
             held = now

@@ -10,7 +10,7 @@ import capsweep
 from capsweep.pipeline.cli.main import main
 
 MEASURES = ["storable", "k_opt", "solutions", "overlap"]
-SWEEP = {"N": [9, 15], "alpha": [0.8, 1.0], "samples": 40, "patterns": "gaussian"}
+SWEEP = {"N": [9, 15], "alpha": [0.8, 1.0], "samples": 40, "patterns": "gaussian", "workers": 1}
 
 
 def run(store, **changes):
@@ -48,7 +48,7 @@ def encoded(encoding, *names):
     """A change of the encoding, which may be a function of the array."""
 
     def change(group):
-        for name in names or group.data_vars:
+        for name in names or group.data_vars.keys() - {"mine"}:
             group[name].encoding |= encoding(group[name]) if callable(encoding) else encoding
         return group
 
@@ -89,9 +89,9 @@ def add_variable(store, group, array, **options):
 
 
 def cells(group):
-    """The values of a group by variable, P and sample, leaving out what is missing."""
+    """capsweep's values in a group by variable, P and sample, leaving out what is missing."""
     found = {}
-    for name, array in group.data_vars.items():
+    for name, array in group.drop_vars("mine", errors="ignore").data_vars.items():
         for P in array.P.values.tolist() if "P" in array.dims else [None]:
             rows = (array.sel(P=P) if P else array).transpose("sample", ...).values
             found |= {

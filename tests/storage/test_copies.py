@@ -91,6 +91,22 @@ def test_a_copy_whose_samples_cannot_be_told_is_refused(change, cause, original,
     assert merge(store, into=tmp_path / "new.zarr") == 2
 
 
+@pytest.mark.parametrize(
+    ("change", "remedy"),
+    [
+        (encoded({"dtype": "float32"}, "k_opt"), lambda it: it.drop_vars("k_opt")),
+        (
+            lambda it: it.isel(P=slice(3, None)).drop_vars("P"),
+            lambda it: it.assign_coords(P=np.arange(it.sizes["P"]) + 4),
+        ),
+    ],
+)
+def test_it_can_be_read_once_mended_as_advised(change, remedy, original, tmp_path):
+    mended = copy(copy(original, tmp_path / "copy.zarr", change), tmp_path / "mended.zarr", remedy)
+    assert as_capsweep_reads(mended) == samples_of(mended) != {}
+    assert samples_of(mended).items() <= samples_of(original).items()
+
+
 def test_the_first_samples_are_a_store_once_the_user_says_so(store, original):
     first = xr.open_zarr(original, group="N9", chunks=None).isel(sample=slice(30))
     with quietly():

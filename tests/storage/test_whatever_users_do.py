@@ -97,7 +97,10 @@ def theirs(store):
     }
 
 
-@pytest.mark.parametrize("examples", [3, pytest.param(25, marks=pytest.mark.extended)])
+@pytest.mark.parametrize(
+    "examples",
+    [3, pytest.param(15, marks=pytest.mark.extended), pytest.param(100, marks=pytest.mark.slow)],
+)
 def test_no_value_is_lost_changed_or_misread(examples, original, truth, tmp_path):
     true = samples_of(truth)
 

@@ -90,12 +90,19 @@ class Location:
         """Raise if a writer's lock or store is no longer the one that it began with."""
         if self._check_lock:
             self._check_lock()
-            found = self.get(self._watched) if self._watched else {}
-            if any(found.get(key) != data for key, data in self._watched.items()):
+            if any(self._current(key) != data for key, data in self._watched.items()):
                 raise OSError(
                     f"{self} was removed, replaced or changed by someone else while in use: "
                     "nothing more was written to it; repeat the command to go on"
                 )
+
+    def _current(self, key: str) -> bytes | None:
+        if not self.path:
+            return self.get([key]).get(key)
+        # Every save comes here, and a trip through the event loop takes longer than the read.
+        with self._trying_to("read"), suppress(FileNotFoundError, NotADirectoryError):
+            return (self.path / key).read_bytes()
+        return None
 
     def put(self, objects: Mapping[str, bytes]) -> None:
         """Write in any order. Each object is replaced whole or not at all."""

@@ -1,8 +1,8 @@
 """The cost of the other measures and networks, of degenerate input, and peak memory.
 
-    python benchmarks/measures.py [k_opt] [degenerate] [reach] [memory]
+    python benchmarks/measures.py [k_opt] [degenerate] [perceptron] [reach] [memory]
 
-All four take about five minutes on a quiet machine.
+All five take about twelve minutes on a quiet machine.
 """
 
 import multiprocessing
@@ -24,8 +24,7 @@ GAUSSIAN = Experiment(patterns="gaussian")
 
 # Network, measure, N, alpha (None for p_max) and samples.
 REACH = [
-    ("perceptron", "storable", 31, None, 20),
-    ("perceptron", "storable", 37, None, 1),
+    ("perceptron", "min_errors", 31, 1.5, 10),
     ("committee:5", "storable", 35, None, 100),
     ("committee:5", "storable", 45, None, 4),
     ("committee:7", "storable", 35, None, 20),
@@ -78,6 +77,15 @@ def degenerate() -> None:
     print_table(["N = 57", *cases], [["p_max and K_opt, in random samples", *ratios]])
 
 
+def perceptron() -> None:
+    samples, unit = {21: 5000, 31: 1000, 37: 200, 43: 60, 49: 24, 55: 8, 61: 3}, unit_seconds()
+    rows = [["samples", *samples.values()]]
+    for patterns in "binary", "gaussian":
+        experiment = Experiment("perceptron", patterns)
+        rows.append([patterns, *(seconds_a_sample(experiment, N, Q) for N, Q in samples.items())])
+    print_table([f"seconds (G = {unit:.3f} s) at N", *samples], rows)
+
+
 def reach() -> None:
     unit, rows = unit_seconds(), []
     for network, measure, N, alpha, Q in REACH:
@@ -105,6 +113,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (k_opt, degenerate, reach, memory)}
+    parts = {part.__name__: part for part in (k_opt, degenerate, perceptron, reach, memory)}
     for name in sys.argv[1:] or parts:
         parts[name]()

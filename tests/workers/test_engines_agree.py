@@ -68,7 +68,9 @@ def test_every_measure_matches_numpy(network, N, data):
 
 
 @pytest.mark.parametrize("P", WORD_EDGES)
-@pytest.mark.parametrize(("network", "N"), [("committee:3", 9), ("perceptron", 9), ("parity:2", 6)])
+@pytest.mark.parametrize(
+    ("network", "N"), [("committee:3", 9), ("perceptron", 9), ("perceptron", 13), ("parity:2", 6)]
+)
 @settings(max_examples=8)
 @given(data=st.data())
 def test_masks_of_several_words_match_numpy(network, N, P, data):

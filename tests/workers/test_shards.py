@@ -52,6 +52,21 @@ def test_both_engines_give_the_same_shard(network, N):
         np.testing.assert_array_equal(masks[name], gray[name], strict=True)
 
 
+@pytest.mark.parametrize(
+    ("network", "N", "rows"),
+    [("committee:3", 33, (12, 19, 22, 30)), ("perceptron", 25, (5, 10, 20))],
+)
+def test_filtered_solutions_are_those_of_a_search_at_each_P(network, N, rows):
+    def shard(Ps):
+        return shard_values(Experiment(network), N, range(5), {"solutions": Ps, "overlap": Ps})
+
+    together = shard(rows)
+    assert together["solutions"][0].min() > 2**16 > together["solutions"][1].min() > 2048
+    for index, P in enumerate(rows):
+        for name, (alone,) in shard((P,)).items():
+            np.testing.assert_array_equal(together[name][index], alone)
+
+
 def test_p_max_is_not_capped_by_the_patterns_drawn_at_first():
     p_max = shard_values(Experiment(), 3, range(20_000), {"storable": ()})["p_max"]
     xi, labels = capsweep.draw(3, 60, sample=p_max.argmax())
@@ -83,7 +98,13 @@ def test_random_perceptron_samples_approach_the_exact_fractions(N):
 
 @pytest.mark.parametrize(
     ("network", "N", "P"),
-    [("committee:3", 33, 24), ("perceptron", 17, 8), ("committee:5", 15, 9), ("parity:2", 14, 9)],
+    [
+        ("committee:3", 33, 24),
+        ("perceptron", 17, 8),
+        ("perceptron", 27, 16),
+        ("committee:5", 15, 9),
+        ("parity:2", 14, 9),
+    ],
 )
 def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
     (counts,) = shard_values(Experiment(network), N, range(1500), {"solutions": (P,)})["solutions"]
@@ -93,7 +114,13 @@ def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
 
 @pytest.mark.parametrize(
     ("network", "N"),
-    [("committee:3", 45), ("committee:3", 87), ("perceptron", 41), ("tree:3x3", 63)],
+    [
+        ("committee:3", 45),
+        ("committee:3", 87),
+        ("perceptron", 41),
+        ("perceptron", 63),
+        ("tree:3x3", 63),
+    ],
 )
 def test_a_stopped_shard_returns_only_the_samples_it_finished(network, N):
     experiment, wanted = Experiment(network), {"storable": ()}

@@ -28,6 +28,16 @@ def lowest_one(typing_context: Any, word: Any) -> Any:
 
 
 @intrinsic
+def highest_one(typing_context: Any, word: Any) -> Any:
+    """The position of the highest set bit, or −1 if there is none."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(ir.IntType(64)(63), builder.ctlz(arguments[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
 def high_product(typing_context: Any, first: Any, second: Any) -> Any:
     """The upper half of the 128-bit product of two unsigned words."""
 

@@ -1,8 +1,8 @@
 """Integer vectors for Numba kernels, as LLVM vector types.
 
 No instruction set is named: LLVM splits each vector over the registers that the CPU has, be they
-AVX-512, AVX2, SSE2 or NEON. Vectors support | & ^ + << >> and the comparisons > and ==, which give
-lanes of −1 and 0. Shifts are logical. Loads and stores check no bounds.
+AVX-512, AVX2, SSE2 or NEON. Vectors support | & ^ + - << >> and the comparisons > and ==, which
+give lanes of −1 and 0. Shifts are logical. Loads and stores check no bounds.
 """
 
 import operator
@@ -70,6 +70,7 @@ _define((operator.or_, operator.ior), ir.IRBuilder.or_)
 _define((operator.and_,), ir.IRBuilder.and_)
 _define((operator.xor,), ir.IRBuilder.xor)
 _define((operator.add,), ir.IRBuilder.add)
+_define((operator.sub,), ir.IRBuilder.sub)
 _define((operator.lshift,), ir.IRBuilder.shl)
 _define((operator.rshift,), ir.IRBuilder.lshr)
 _define((operator.gt,), lambda builder, first, second: builder.icmp_signed(">", first, second))
@@ -185,6 +186,53 @@ def larger(typing_context: Any, first: Any, second: Any) -> Any:
         return _call_llvm(builder, "smax", first, first.llvm, arguments)
 
     return first(first, first), generate
+
+
+@intrinsic
+def smaller(typing_context: Any, first: Any, second: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call_llvm(builder, "smin", first, first.llvm, arguments)
+
+    return first(first, first), generate
+
+
+@intrinsic
+def shifted_down(typing_context: Any, vector: Any, bits: Any) -> Any:
+    """Each lane divided by 2^bits, rounded down."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ashr(arguments[0], _broadcast(builder, vector, arguments[1]))
+
+    return vector(vector, types.int64), generate
+
+
+def _wide_products(builder: Any, vector: Vector, arguments: Any) -> Any:
+    wide = ir.VectorType(ir.IntType(2 * vector.bits), vector.lanes)
+    return builder.mul(*(builder.sext(argument, wide) for argument in arguments))
+
+
+@intrinsic
+def upper_product(typing_context: Any, first: Any, second: Any) -> Any:
+    """The upper half of each lane's product."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        products = _wide_products(builder, first, arguments)
+        return builder.trunc(builder.lshr(products, products.type(first.bits)), first.llvm)
+
+    return first(first, first), generate
+
+
+@intrinsic
+def dot(typing_context: Any, first: Any, second: Any) -> Any:
+    """The sum of the lanes' products, which must fit in twice the bits of a lane."""
+    wide = Vector(2 * first.bits, first.lanes)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        products = _wide_products(builder, first, arguments)
+        total = _call_llvm(builder, "vector.reduce.add", wide, wide.llvm.element, [products])
+        return builder.sext(total, _INT64)
+
+    return types.int64(first, first), generate
 
 
 @intrinsic

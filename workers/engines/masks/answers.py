@@ -14,16 +14,18 @@ from ...model.samples import stream_of, weights_of
 from ..findings import Findings
 from ..interface import Answer, Answers, Asked, Question, Work
 from . import goals, sizes
-from .perceptron_search import search_perceptron
+from .bound_search import search_bound
 from .problem import Problem
 from .sample_loops import census_samples, climb_samples
+from .tile_search import search_tiles
 from .tree_search import search_tree
 from .triple_search import search_triple
 
 _SEARCHES = {
     sizes.TREE: search_tree,
     sizes.TRIPLE: search_triple,
-    sizes.PERCEPTRON: search_perceptron,
+    sizes.BOUND: search_bound,
+    sizes.TILES: search_tiles,
 }
 _GOALS = {
     Question.LONGEST_PREFIX: goals.PREFIX,

@@ -1,15 +1,20 @@
-"""Counting the solutions, and measuring how far apart they lie."""
+"""Counting the solutions at several P, and measuring how far apart they lie.
+
+More patterns only remove solutions. So once a search has listed them all, the larger P need no
+search: the list is filtered. Only a P with too many solutions to list is followed by another.
+"""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiling.jit import allocating
+from ...compiling.jit import allocating, step
 from ...model.decoders import Decoder
 from ...model.samples import Sample
-from ..findings import EVERY_SOLUTION, Findings
+from ..findings import ALL_KEPT, EVERY_SOLUTION, Findings, report
 from ..overlaps import ROOM, cutoff_for, key_of, tally_distances
+from .goals import PREFIX, Goal, score_of
 from .problem import Problem
 
 
@@ -18,25 +23,59 @@ def census(
     search: Any,
     decoder: Decoder,
     sample: Sample,
-    P: int,
+    rows: NDArray[np.int64],
+    counts: NDArray[np.int64],
     distances: NDArray[np.float32],
     stop: NDArray[np.uint8],
-) -> int:
-    """The number of solutions of the first P patterns. Fills `distances` unless it is empty."""
-    inputs, thresholds = sample.inputs[:, :P].copy(), sample.margins[:, :P].copy()
-    problem = Problem(inputs, thresholds, decoder, 0, thresholds.size)
-    kept = np.empty((ROOM if distances.size else 0, len(inputs)), np.int64)
-    key = key_of(inputs)
+) -> None:
+    """Fill counts (row,) and distances (row, d), which start as zeros. There may be no d."""
+    K, _, n = sample.inputs.shape
+    # Filtering a longer list would cost more than searching again.
+    listed = np.empty((max(1 << min(n, 16), ROOM if distances.size else 0), K), np.int64)
+    for row in range(rows.size):
+        P = rows[row]
+        if row and counts[row - 1] <= len(listed):
+            goal = Goal(PREFIX, P, sample, decoder, np.empty(0))
+            counts[row] = _keep_solutions(goal, rows[row - 1], listed[: counts[row - 1]])
+        else:
+            findings = Findings(listed, np.zeros(2, np.int64), EVERY_SOLUTION, 0, ALL_KEPT, stop)
+            search(_storing(decoder, sample, P), findings)
+            counts[row] = findings.counts[0]
+        if not counts[row]:
+            return
+        if distances.size:
+            problem = _storing(decoder, sample, P)
+            tally_distances(_subset(search, problem, listed, counts[row], stop), distances[row])
 
-    # The count says how thinly to keep solutions, so a second search follows if there are many.
-    count = 0
-    while True:
-        cutoff = cutoff_for(count)
-        findings = Findings(kept, np.zeros(2, np.int64), EVERY_SOLUTION, key, cutoff, stop)
-        search(problem, findings)
-        if not distances.size:
-            return findings.counts[0]
-        repeated, count = count > 0, findings.counts[0]
-        if repeated or cutoff_for(count) == cutoff:
-            tally_distances(findings, distances)
-            return count
+
+@allocating
+def _storing(decoder: Decoder, sample: Sample, P: int) -> Problem:
+    thresholds = sample.margins[:, :P].copy()
+    return Problem(sample.inputs[:, :P].copy(), thresholds, decoder, 0, thresholds.size)
+
+
+@step
+def _keep_solutions(goal: Goal, stored: int, listed: NDArray[np.int64]) -> int:
+    """Of weights that store the first `stored` patterns, move those that store all to the front."""
+    kept = 0
+    for index in range(len(listed)):
+        if score_of(goal, listed[index], stored, -np.inf) == goal.P:
+            for branch in range(listed.shape[1]):
+                listed[kept, branch] = listed[index, branch]
+            kept += 1
+    return kept
+
+
+@allocating
+def _subset(
+    search: Any, problem: Problem, listed: NDArray[np.int64], count: int, stop: NDArray[np.uint8]
+) -> Findings:
+    """The solutions between which distances are taken. The count says how thinly to keep them."""
+    kept, key = np.empty((ROOM, listed.shape[1]), np.int64), key_of(problem.inputs)
+    subset = Findings(kept, np.zeros(2, np.int64), EVERY_SOLUTION, key, cutoff_for(count), stop)
+    if count > len(listed):
+        search(problem, subset)
+    else:
+        for index in range(count):
+            report(subset, listed[index])
+    return subset

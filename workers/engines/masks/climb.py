@@ -20,6 +20,8 @@ from .sizes import SMALL_BRANCH
 _WITNESSES_A_SEARCH = 48
 _FREED_A_ROUND = 3
 _LEAP = 3
+# Fixing a weight saves a perceptron little, so its early rounds end further from the last.
+_PERCEPTRON_GAP = 10
 
 
 class _Climb(NamedTuple):
@@ -61,7 +63,7 @@ def _climb_at_fixed_P(small_search: Any, large_search: Any, state: _Climb, score
     while free <= n and _goes_on(state, score):
         score = _round(small_search, large_search, state, score, state.goal.P, free)
         if _listed_all(state.findings):
-            free = _next_round(free, n)
+            free = _next_round(free, n, state.best.size)
     return score
 
 
@@ -84,7 +86,7 @@ def _climb_in_leaps(small_search: Any, large_search: Any, state: _Climb, score: 
             leap = max(1, fell_short - _LEAP)
             continue
         if _listed_all(state.findings):
-            free = _next_round(free, n)
+            free = _next_round(free, n, state.best.size)
         leap = _LEAP if free < n - 1 else 1
     return score
 
@@ -131,6 +133,7 @@ def _first_round(n: int) -> int:
 
 
 @step
-def _next_round(free: int, n: int) -> int:
-    """In steps up to n − 1, then n, then n + 1 for the end."""
-    return min(free + _FREED_A_ROUND, n - 1) if free < n - 1 else free + 1
+def _next_round(free: int, n: int, K: int) -> int:
+    """In steps up to the last early round, then n, then n + 1 for the end."""
+    last_early = n - (_PERCEPTRON_GAP if K == 1 else 1)
+    return min(free + _FREED_A_ROUND, n - 1) if free < last_early else max(free + 1, n)

@@ -65,11 +65,7 @@ def census_samples(
     """Fill counts (row, sample) and distances (row, sample, d), whose last axis may be empty."""
     for index in range(counts.shape[1]):
         sample = draw_sample(stream, first + index, rows[-1])
-        for row in range(rows.size):
-            if row and counts[row - 1, index] == 0:
-                break  # More patterns cannot bring a solution back.
-            P = rows[row]
-            counts[row, index] = census(search, decoder, sample, P, distances[row, index], stop)
-            if is_raised(stop):
-                return index
+        census(search, decoder, sample, rows, counts[:, index], distances[:, index], stop)
+        if is_raised(stop):
+            return index
     return counts.shape[1]

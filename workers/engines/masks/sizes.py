@@ -73,7 +73,13 @@ def _largest_tree_branch(K: int) -> int:
 
 _MAJORITY_OF_THREE = np.bitwise_count(np.arange(8)) >= 2
 
-PERCEPTRON = Method(
+BOUND = Method(
+    lambda decoder, errors: np.array_equal(decoder, [False, True]) and not errors,
+    lambda K: 63,
+    _base_memory,
+    lambda K, n: 2e-5 + 6e-8 * 1.41**n,
+)
+TILES = Method(
     lambda decoder, errors: np.array_equal(decoder, [False, True]),
     lambda K: 43,
     _table_memory,

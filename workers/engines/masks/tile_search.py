@@ -1,4 +1,4 @@
-"""The search for a single branch: skip whole tiles that cannot hold a solution.
+"""The search for a perceptron that may make errors: skip whole tiles that cannot hold a solution.
 
 A tile's weight vectors differ in a few weights only. A pattern that even the most favourable
 choice of those gets wrong is wrong for the whole tile, and most tiles have such patterns.
@@ -16,7 +16,7 @@ from .tables import as_count, build_tables, count_errors, write_mask
 
 
 @kernel
-def search_perceptron(problem: Problem, findings: Findings) -> None:
+def search_tiles(problem: Problem, findings: Findings) -> None:
     P = problem.inputs.shape[1]
     tables = build_tables(problem, findings.stop)
     most_favourable = np.full(64 * words_for(P), -128, np.int8)

@@ -1,0 +1,74 @@
+"""A perceptron's patterns in 16-bit whole numbers, rounded so that no solution is lost.
+
+Each pattern is divided by a whole number d, which makes its inputs about UNIT in size, and rounded.
+Whatever the weights, that changes a field by at most the sum E of the rounding errors. So if a
+field must reach h, its coarse field must reach (h − E)/d, and one that reaches (h + E)/d is safe.
+Inputs of ±1 lose nothing.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...compiling.intrinsics import lowest_one
+from ...compiling.jit import allocating, step
+from .problem import Problem
+from .sizes import words_for
+
+# With under 64 inputs of this root mean square, a field less its need stays within 16 bits.
+UNIT = 256
+LANES = 64
+
+
+class Coarse(NamedTuple):
+    """Patterns lie along the last axis, which is padded with ones that are always right."""
+
+    inputs: NDArray[np.int16]  # (n, width)
+    squares: NDArray[np.int16]  # (n, width): inputs² / UNIT
+    needs: NDArray[np.int16]  # (width,): a lower field is certainly wrong
+    doubts: NDArray[np.int16]  # (width,): a field this far above its need is certainly right
+
+
+@allocating
+def coarsen(problem: Problem) -> Coarse:
+    _, P, n = problem.inputs.shape
+    width = LANES * words_for(P)
+    inputs, squares = np.zeros((n, width), np.int16), np.zeros((n, width), np.int16)
+    coarse = Coarse(inputs, squares, np.full(width, -(2**14), np.int16), np.zeros(width, np.int16))
+    for mu in range(P):
+        _round_pattern(problem.inputs[0, mu], problem.thresholds[0, mu], coarse, mu)
+    return coarse
+
+
+@step
+def _round_pattern(row: NDArray[np.int64], threshold: int, coarse: Coarse, mu: int) -> None:
+    reach, squares = 0, 0.0
+    for value in row:
+        reach += abs(value)
+        squares += float(value) ** 2
+    least = _least_field_above(row, min(max(threshold, -reach - 1), reach))
+    # Small whole numbers are magnified first, so that a whole divisor is fine enough.
+    zoom = 2**24 if reach < 2**32 else 1
+    divisor = max(1, math.ceil(zoom * math.sqrt(squares / row.size) / UNIT))
+    error = coarse_reach = 0
+    for i in range(row.size):
+        rounded = math.floor(row[i] * zoom / divisor + 0.5)
+        coarse.inputs[i, mu], coarse.squares[i, mu] = rounded, rounded * rounded // UNIT
+        error += abs(row[i] * zoom - rounded * divisor)
+        coarse_reach += abs(rounded)
+    need = min(max(-((error - least * zoom) // divisor), -coarse_reach), coarse_reach + 1)
+    safe = min(max(-((-error - least * zoom) // divisor), -coarse_reach), coarse_reach + 1)
+    coarse.needs[mu], coarse.doubts[mu] = need, safe - need
+
+
+@step
+def _least_field_above(row: NDArray[np.int64], threshold: int) -> int:
+    """Fields move in steps of twice the highest power of two that divides all the inputs."""
+    field = bits = 0
+    for value in row:
+        field += value
+        bits |= value
+    spacing = 2 << lowest_one(bits) if bits else 1
+    return threshold + 1 + ((field - threshold - 1) & (spacing - 1))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.spans import Spans, stretches
-from ...storage.sweep_store.store import Store, find_store
+from ...storage.sweep_store.store import Store, find_destination
 from ...workers.shards import bytes_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import checking_input
@@ -40,7 +40,9 @@ class Forecast:
 def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
     stored = None
     with checking_input():
-        if settings.store is not None and (stored := find_store(Location(settings.store), SCHEMA)):
+        if settings.store is not None and (
+            stored := find_destination(Location(settings.store), SCHEMA)
+        ):
             stored.require(sweep.experiment.identity)
             stored.survey(quick=True)
     sizes: list[Forecast] = []

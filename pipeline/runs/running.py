@@ -105,8 +105,9 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
             store = stack.enter_context(writing(location, SCHEMA, sweep.experiment.identity))
         warn_of_damage(store, "computing again those that this run asks for")
         _mark_part(store, sweep)
-        driver = Driver(sweep, store, backend, watch)
-        driver.prepare()
+        with checking_input():
+            driver = Driver(sweep, store, backend, watch)
+            driver.prepare()
         with handling_signals(watch.note), Display(driver, settings.progress) as display:
             driver.run(display.show)
         stop = watch.stop

@@ -247,8 +247,7 @@ def test_memory_lowers_the_number_of_samples_at_once(
     assert "memory allows 2 samples at once at N = 9" in capsys.readouterr().err
 
 
-def test_theory_curves_survive_a_run_and_wait_for_the_lock(store, intercept, monkeypatch):
-    monkeypatch.setattr("capsweep.storage.sweep_store.locking.PATIENCE_SECONDS", 0)
+def test_theory_curves_survive_a_run_and_wait_for_the_lock(store, intercept):
     curves = xr.Dataset({"q": ("load", [0.1, 0.2])}, {"load": [1.0, 2.0]}, {"kappa": 0.0})
     assert load(store).read_theory() is None
     assert write_theory(store, curves)

@@ -89,7 +89,8 @@ def _smallest_sizes(points: Sequence[Point], N_min: ArrayLike | None, method: st
     if len(sizes) < _FEWEST_SIZES:
         raise InputError(
             f"too few sizes to extrapolate: {len(sizes)} of one pattern kind have an α_N by "
-            f"'{method}' with an error, and testing a fit takes {_FEWEST_SIZES}; run more N"
+            f"'{method}' with an error, and testing a fit takes {_FEWEST_SIZES}; run more N, "
+            "or finish or merge those whose samples are missing"
         )
     if N_min is None:
         # Leave five sizes where possible, which tests a form of two terms with two to spare.

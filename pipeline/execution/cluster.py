@@ -73,12 +73,13 @@ class Cluster(Backend):
         for (N, failed_on), batch in batches.items():
             # Dask's own retries would let one faulty worker use up all the attempts at a shard.
             others = self._roster.fit_for(N) - set(failed_on) if any(failed_on) else set()
+            graph = {
+                key: Task(key, operator.call, _PERFORM, *self._arguments(shard))
+                for key, shard in batch.items()
+            }
             futures = self._client.get(
-                {
-                    it: Task(it, operator.call, _PERFORM, *self._arguments(batch[it]))
-                    for it in batch
-                },
-                list(batch),
+                graph,
+                list(graph),
                 workers=list(others) or None,
                 resources=self._roster.resources(N),
                 fifo_timeout="0s",
@@ -131,8 +132,9 @@ class Cluster(Backend):
 
     def _withdraw(self, future: Future) -> Shard | None:
         """None if that has been done already."""
-        future.release()
-        return self._pending.pop(future, [None])[0]
+        if shard := self._pending.pop(future, [None])[0]:
+            future.release()
+        return shard
 
     def halt(self) -> None:
         in_background(partial(self._client.run, task.halt, self.request.token, on_error="ignore"))

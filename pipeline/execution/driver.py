@@ -114,9 +114,7 @@ class Driver:
                 job.accept(shard, reply)
                 job.group.ledger.threads = self.backend.threads or None
                 self._returned += 1
-                self._unsaved_bytes += len(shard.samples) * sum(
-                    map(job.group.sample_bytes, shard.rows)
-                )
+                self._unsaved_bytes += len(shard.samples) * job.sample_bytes(shard.rows)
             elif not self._watch.stop and (again := job.retry(shard, reply)):
                 self.backend.submit([again])
                 continue

@@ -71,6 +71,9 @@ class Job:
     def _pace(self, rows: tuple[Row, ...]) -> float:
         return self.slowness * self._modelled(rows)
 
+    def sample_bytes(self, rows: tuple[Row, ...]) -> int:
+        return sum(map(self.group.sample_bytes, rows))
+
     def turn(self) -> float:
         """Sizes take turns by this key, which gives each the same share of the cores."""
         return self.seconds_handed_out + self._pace(self.backlog[0][1])
@@ -80,7 +83,7 @@ class Job:
         samples, rows = self.backlog.popleft()
         pace = self._pace(rows)
         seconds = min(seconds, max(probe_seconds, _GROWTH * self._measured))
-        most = min(seconds / pace, result_bytes / sum(map(self.group.sample_bytes, rows)))
+        most = min(seconds / pace, result_bytes / self.sample_bytes(rows))
         length = max(1, int(min(most, len(samples))))
         if length < len(samples):
             self.backlog.appendleft((samples[length:], rows))

@@ -58,12 +58,9 @@ class Roster:
         if not self.present:
             return f"workers to join {self._client.scheduler.address}"
         for N in sorted(it for it in sizes if not self.fit_for(it)):
-            refused = self.all_refuse(N)
-            return (
-                f"a worker that can compute N = {N}"
-                if refused
-                else "workers to prepare the kernels"
-            )
+            if self.all_refuse(N):
+                return f"a worker that can compute N = {N}"
+            return "workers to prepare the kernels"
         return None
 
     async def keep(self, fingerprints: Future) -> None:
@@ -72,6 +69,7 @@ class Roster:
             # A scheduler that is gone shows in the client's status, a worker in the next count.
             with suppress(OSError, KeyError):
                 self.present = await self._identities()
+                self._forget_departed()
                 for address in self._pulses.take(self.present, pause):
                     await self._shun(address)
             for address in self.present.keys() - self._checks.keys() - self._pulses.silent():
@@ -79,6 +77,14 @@ class Roster:
                     check = self._check(address, self.present[address], fingerprints.result())
                     self._checks[address] = asyncio.create_task(check)
             await asyncio.sleep(pause)
+
+    def _forget_departed(self) -> None:
+        """A worker that is restarted may have its old address, but not its permit."""
+        for address, budget in list(self._budgets.items()):
+            worker = self.present.get(address)
+            if not worker or (budget and self._permit not in worker["resources"]):
+                del self._budgets[address]
+                self._checks.pop(address, None)
 
     async def _shun(self, address: str) -> None:
         """Dask itself would wait five minutes for it. Should it wake, it is checked again."""
@@ -100,9 +106,8 @@ class Roster:
             theirs = await ask(platform.python_version)
             reason = f"it runs Python {theirs}, and the driver {ours}; use the same on both"
             if theirs.split(".")[:2] == ours.split(".")[:2]:
-                budget = memory.worker_budget(
-                    worker["memory_limit"] or await ask(system.memory_limit)
-                )
+                limit = worker["memory_limit"] or await ask(system.memory_limit)
+                budget = memory.worker_budget(limit)
                 grant = {self._permit: worker["nthreads"], _MEMORY: int(budget)}
                 reason = await ask(task.admit, backend.request, backend.rows, expected, grant)
         except OSError:
@@ -110,13 +115,11 @@ class Roster:
             return
         except Exception as error:
             reason = f"it has no capsweep that fits the driver's ({error})"
-        need, N = memory.largest(backend.needs)
-        if reason or need > budget:
-            short = (
-                f"N = {N} needs {format_bytes(need)} of memory, and it has {format_bytes(budget)}"
-            )
-            self.last_refusal = (
-                f"{name_of(address, worker)} is refused: {reason or f'{short} to spare'}"
-            )
-            say(self.last_refusal)
         self._budgets[address] = 0 if reason else budget
+        need, N = memory.largest(backend.needs)
+        if need > budget and not reason:
+            needed, spare = format_bytes(need), format_bytes(budget)
+            reason = f"N = {N} needs {needed} of memory, and it has {spare} to spare"
+        if reason:
+            self.last_refusal = f"{name_of(address, worker)} is refused: {reason}"
+            say(self.last_refusal)

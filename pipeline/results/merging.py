@@ -108,7 +108,9 @@ def _copy(source: SampleGroup, target: SampleGroup) -> None:
             target.save()
     # Time is counted once, however often a store is merged.
     target.ledger.cpu_seconds += source.ledger.cpu_seconds * copied / max(held, 1)
-    target.ledger.slowness = target.ledger.slowness or source.ledger.slowness
+    if target.ledger.is_unsure and source.ledger.slowness:
+        target.ledger.slowness = source.ledger.slowness
+        target.ledger.slowness_is_bound = source.ledger.slowness_is_bound
 
 
 def _holes(merged: Store, stores: Sequence[Store]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import sys
 import tempfile
 import zipfile
@@ -84,8 +85,11 @@ def _content(path: str) -> Iterator[str | dict[str, arrays.Array]]:
     """The text or the arrays of a file, which is blamed for any error while it is open."""
     try:
         with ExitStack() as stack:
-            is_stream = path == STANDARD_STREAM
-            file = sys.stdin.buffer if is_stream else stack.enter_context(Path(path).open("rb"))
+            if path == STANDARD_STREAM:
+                file = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+                stack.callback(file.detach)
+            else:
+                file = stack.enter_context(Path(path).open("rb"))
             yield _unpack(file, stack)
         return
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

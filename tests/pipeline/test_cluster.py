@@ -17,7 +17,7 @@ import dask
 import pytest
 import stand_ins
 from distributed import Client, LocalCluster
-from services import LOOPBACK, wait_until
+from services import LOOPBACK, free_ports, wait_until
 from sweeps import SMALL, SMALL_FLAGS, assert_same_aggregates, assert_true_values, command, run
 
 import capsweep
@@ -241,3 +241,14 @@ def test_a_script_without_a_main_guard_runs_on_processes(finished, tmp_path):
     (tmp_path / "script.py").write_text(script)
     subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True, timeout=300)
     assert_same_aggregates(capsweep.open(tmp_path / "a.zarr"), finished[1])
+
+
+@pytest.mark.extended
+def test_a_worker_that_restarts_at_the_same_address_is_checked_again(finished, kernels):
+    with (
+        LocalCluster(n_workers=1, worker_port=free_ports(1)[0], **LOOPBACK) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        (address,) = client.run(kernels.change, before=lambda *_: os._exit(1))
+        assert_same_aggregates(run(None, scheduler=client, time_limit=120), finished[1])
+        assert list(client.nthreads()) == [address]

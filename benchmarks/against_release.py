@@ -22,6 +22,7 @@ RELEASE = "ad5e86b"
 ROOT = Path(__file__).resolve().parents[1]
 
 _GAUSSIAN = {"patterns": "gaussian"}
+_ERRORS = {"measure": "min_errors", "alpha": 1.5}
 _COUNTS = {"measure": ["solutions", "overlap"], "alpha": [0.8, 0.9]}
 # Where each job runs, and its sweep. "kernel" counts CPU time inside the kernels; the others, the
 # wall time of the whole call.
@@ -31,6 +32,10 @@ JOBS: dict[str, tuple[str, dict]] = {
     "p_max, N = 45": ("kernel", {"N": 45, "samples": 500}),
     "p_max, N = 57": ("kernel", {"N": 57, "samples": 40}),
     "perceptron, N = 27": ("kernel", {"N": 27, "samples": 30, "network": "perceptron"}),
+    "perceptron, min_errors": (
+        "kernel",
+        {"N": 27, "samples": 30, "network": "perceptron"} | _ERRORS,
+    ),
     "committee:5, N = 35": ("kernel", {"N": 35, "samples": 200, "network": "committee:5"}),
     "k_opt, N = 45": ("kernel", {"N": 45, "samples": 40, "measure": "k_opt"} | _GAUSSIAN),
     "solutions and overlap, N = 45": ("kernel", {"N": 45, "samples": 100} | _COUNTS),

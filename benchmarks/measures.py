@@ -24,7 +24,6 @@ GAUSSIAN = Experiment(patterns="gaussian")
 
 # Network, measure, N, alpha (None for p_max) and samples.
 REACH = [
-    ("perceptron", "min_errors", 31, 1.5, 10),
     ("committee:5", "storable", 35, None, 100),
     ("committee:5", "storable", 45, None, 4),
     ("committee:7", "storable", 35, None, 20),
@@ -78,7 +77,7 @@ def degenerate() -> None:
 
 
 def perceptron() -> None:
-    samples, unit = {21: 5000, 31: 1000, 37: 200, 43: 60, 49: 24, 55: 8, 61: 3}, unit_seconds()
+    samples, unit = {21: 5000, 31: 1000, 37: 200, 43: 60, 49: 24, 55: 8, 61: 2}, unit_seconds()
     rows = [["samples", *samples.values()]]
     for patterns in "binary", "gaussian":
         experiment = Experiment("perceptron", patterns)

@@ -69,7 +69,7 @@ def _start_processes(sweep: Sweep, workers: int | None, opened: ExitStack) -> Cl
     if count < cores:
         say(f"memory allows {count} processes at N = {N}")
     with dask.config.set(_QUIET):
-        options = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.ERROR}
+        options = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
         cluster = opened.enter_context(LocalCluster(n_workers=0, **_LOOPBACK, **options))
         config = {
             it: dask.config.get(it, None)
@@ -87,7 +87,8 @@ def _start_processes(sweep: Sweep, workers: int | None, opened: ExitStack) -> Cl
     nannies = subprocess.Popen(command, env=os.environ | environment, start_new_session=True)
     # The workers end with it. They hold nothing of value, and one that compiles is slow to leave.
     opened.callback(nannies.kill)
-    in_background(nannies.wait).add_done_callback(lambda _: cluster.close())
+    # Should it fail by itself, the run must not wait for workers for ever.
+    in_background(lambda: nannies.wait() > 0 and cluster.close())
     return cluster
 
 

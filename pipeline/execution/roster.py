@@ -64,8 +64,10 @@ class Roster:
         return None
 
     async def keep(self, fingerprints: Future) -> None:
+        pause = 0.02
         while self._client.status == "running":
-            pause = 0.5 + len(self.present) / 200 if fingerprints.done() else 0.05
+            # Often at first, so that a short run starts soon. A long list takes long to send.
+            pause = min(1.05 * pause, 0.5 + len(self.present) / 200)
             # A scheduler that is gone shows in the client's status, a worker in the next count.
             with suppress(OSError, KeyError):
                 self.present = await self._identities()

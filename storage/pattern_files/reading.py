@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import webencodings
@@ -86,7 +86,7 @@ def _content(path: str) -> Iterator[str | dict[str, arrays.Array]]:
     try:
         with ExitStack() as stack:
             if path == STANDARD_STREAM:
-                file = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+                file: Any = io.BufferedReader(cast(Any, sys.stdin.buffer))
                 stack.callback(file.detach)
             else:
                 file = stack.enter_context(Path(path).open("rb"))

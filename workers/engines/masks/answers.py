@@ -1,5 +1,7 @@
 """Each question as a loop over the samples, which is handed the searches that it needs."""
 
+import ctypes
+import platform
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -95,8 +97,18 @@ def _census(
 def _pointer_to(method: sizes.Method) -> Pointer:
     cube, table, row = (np.empty((0,) * dimensions, np.int64) for dimensions in (3, 2, 1))
     problem = Problem(cube, table, decoder_of(parse_network("perceptron")), 0, 0)
-    pointer = Pointer(_SEARCHES[method], problem, Findings(table, row, 0, 0, 0, np.empty(0, "u1")))
-    # glibc keeps free memory up to twice the largest block (below 32 MB) that it has seen freed.
-    # That spares the many short searches the page faults of getting their buffers anew.
-    np.empty(30 * 2**20, np.uint8)
-    return pointer
+    _keep_freed_memory()
+    return Pointer(_SEARCHES[method], problem, Findings(table, row, 0, 0, 0, np.empty(0, np.uint8)))
+
+
+def _keep_freed_memory() -> None:
+    """Spare the many short searches the page faults of getting their buffers anew from the system.
+
+    These are the limits that glibc reaches by itself once a large block has been freed, except in
+    Dask's workers, which start with that switched off.
+    """
+    trim_threshold, mmap_threshold = -1, -3
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 30 * 2**20)
+        mallopt(trim_threshold, 60 * 2**20)

@@ -3,7 +3,7 @@
     python benchmarks/forecasts.py
 
 The exit status is 1 if an estimate is off by a factor of 3, or a lower bound that much too high.
-Takes about six minutes.
+Takes about five minutes.
 """
 
 import sys

@@ -2,7 +2,7 @@
 
     python benchmarks/measures.py [k_opt] [degenerate] [perceptron] [reach] [memory]
 
-All five take about twelve minutes on a quiet machine.
+All five take about eight minutes on a quiet machine.
 """
 
 import multiprocessing

@@ -170,30 +170,21 @@ def from_bits(typing_context: Any, word: Any) -> Any:
     return vector(types.int64), generate
 
 
-@intrinsic
-def minus_saturating(typing_context: Any, first: Any, second: Any) -> Any:
-    """first − second, held within the range of a lane instead of wrapping round."""
+def _lane_by_lane(name: str) -> Any:
+    """LLVM's function of this name, of two vectors."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call_llvm(builder, "ssub.sat", first, first.llvm, arguments)
+    def operation(typing_context: Any, first: Any, second: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return _call_llvm(builder, name, first, first.llvm, arguments)
 
-    return first(first, first), generate
+        return first(first, first), generate
 
-
-@intrinsic
-def larger(typing_context: Any, first: Any, second: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call_llvm(builder, "smax", first, first.llvm, arguments)
-
-    return first(first, first), generate
+    return intrinsic(operation)
 
 
-@intrinsic
-def smaller(typing_context: Any, first: Any, second: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call_llvm(builder, "smin", first, first.llvm, arguments)
-
-    return first(first, first), generate
+larger, smaller = _lane_by_lane("smax"), _lane_by_lane("smin")
+# first − second, held within the range of a lane instead of wrapping round.
+minus_saturating = _lane_by_lane("ssub.sat")
 
 
 @intrinsic

@@ -22,6 +22,7 @@ class Stop(enum.Enum):
 def _leave_at_once(number: int, frame: object) -> None:
     if number == signal.SIGINT:
         raise KeyboardInterrupt
+    signal.signal(number, signal.SIG_IGN)  # It often comes twice: to the process and to its group.
     say(f"{Stop.TERMINATED.value}; nothing is lost, and the same command resumes")
     raise SystemExit(WORK_LEFT)
 

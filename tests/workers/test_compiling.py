@@ -61,8 +61,11 @@ from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 from capsweep.common.variables import Row
 rows = Row("storable"), Row("k_opt", 35), Row("k_opt", 70)
-shard = compute_shard(Experiment(patterns="gaussian"), 39, range(30), rows)
-values = str([array.tolist() for row in shard.values() for array in row.values()])
+shards = (
+    compute_shard(Experiment(network, "gaussian"), N, range(30), rows)
+    for network, N in (("committee:3", 39), ("perceptron", 27))
+)
+values = str([it.tolist() for shard in shards for row in shard.values() for it in row.values()])
 """
 ASSEMBLY = """
 from capsweep.workers.engines.masks.batches import fill_batch

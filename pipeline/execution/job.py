@@ -116,6 +116,8 @@ class Job:
         bound = (self._measured + seconds) / (self._expected + modelled)
         if bound > (ledger.slowness or 0) * (1.2 if ledger.is_unsure else _DISPROVED):
             ledger.slowness, ledger.slowness_is_bound = bound, True
+        elif seconds > _DISPROVED * max(modelled * (ledger.slowness or 0), 1):
+            ledger.slowness_is_bound = True  # The mean may stand, but not the time that is left.
 
     def retry(self, shard: Shard, failure: Failure) -> Shard | None:
         """The next try at a shard that failed, or None if it is given up."""

@@ -1,6 +1,7 @@
 """A `distributed.Client` for whatever the user named as the scheduler."""
 
 import atexit
+import json
 import logging
 import os
 import re
@@ -71,13 +72,14 @@ def _start_processes(sweep: Sweep, workers: int | None, opened: ExitStack) -> Cl
     with dask.config.set(_QUIET):
         options = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
         cluster = opened.enter_context(LocalCluster(n_workers=0, **_LOOPBACK, **options))
-        config = {
-            it: dask.config.get(it, None)
-            for it in ("distributed", "logging", "temporary-directory")
-        }
+        sections = "distributed", "logging", "temporary-directory"
+        # A setting may be a Path, which Dask cannot pass on.
+        config = json.loads(
+            json.dumps({it: dask.config.get(it, None) for it in sections}, default=str)
+        )
         environment = {
             "DASK_INTERNAL_INHERIT_CONFIG": dask.config.serialize(config),  # As Dask documents it.
-            "PYTHONPATH": os.pathsep.join(sys.path),
+            "PYTHONPATH": os.pathsep.join(it for it in sys.path if isinstance(it, str)),
             "PYTHONWARNINGS": "ignore:resource_tracker",
         }
     flags = _LOOPBACK | {"nworkers": count, "nthreads": 1, "memory_limit": int(budget / count)}
@@ -87,8 +89,9 @@ def _start_processes(sweep: Sweep, workers: int | None, opened: ExitStack) -> Cl
     nannies = subprocess.Popen(command, env=os.environ | environment, start_new_session=True)
     # The workers end with it. They hold nothing of value, and one that compiles is slow to leave.
     opened.callback(nannies.kill)
-    # Should it fail by itself, the run must not wait for workers for ever.
-    in_background(lambda: nannies.wait() > 0 and cluster.close())
+    opened.callback((dismissed := threading.Event()).set)
+    # Should it end by itself, the run must not wait for workers for ever.
+    in_background(nannies.wait).add_done_callback(lambda _: dismissed.is_set() or cluster.close())
     return cluster
 
 

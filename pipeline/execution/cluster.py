@@ -72,7 +72,7 @@ class Cluster(Backend):
             batches[shard.N, shard.failed_on][self._key(shard)] = shard
         for (N, failed_on), batch in batches.items():
             # Dask's own retries would let one faulty worker use up all the attempts at a shard.
-            others = self._roster.fit_for(N) - set(failed_on) if any(failed_on) else set()
+            others = self._roster.willing(N) - set(failed_on) if any(failed_on) else set()
             graph = {
                 key: Task(key, operator.call, _PERFORM, *self._arguments(shard))
                 for key, shard in batch.items()
@@ -121,7 +121,7 @@ class Cluster(Backend):
                 hopeless.add(N)
         stuck = self._roster.stuck.pop() if self._roster.stuck else None
         for future, (shard, held_to) in list(self._pending.items()):
-            is_stranded = held_to and not held_to & self._roster.fit_for(shard.N)
+            is_stranded = held_to and not held_to & self._roster.willing(shard.N)
             # A result that is not yet fetched may lie on the silent worker, or queue behind one.
             is_stuck = stuck is not None and (future.key in stuck or future.done())
             if shard.N in hopeless and self._withdraw(future):
@@ -144,3 +144,5 @@ class Cluster(Backend):
             raise ConnectionError(
                 "lost the scheduler; what was finished is stored, and the same command resumes"
             )
+        if self._keeping and self._keeping.done():
+            self._keeping.result()  # It ends only by an error.

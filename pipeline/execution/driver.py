@@ -118,7 +118,7 @@ class Driver:
             elif not self._watch.stop and (again := job.retry(shard, reply)):
                 self.backend.submit([again])
                 continue
-            elif len(job.failures) == 1:
+            elif len(job.failures) == 1 and not self._watch.stop:
                 say(f"giving up on N = {shard.N}, samples {Spans([shard.samples])}: {reply.reason}")
             del self._in_flight[shard.N, shard.samples]
         if first and (first.N, first.samples) in self._in_flight and not self.backend.waiting_for:

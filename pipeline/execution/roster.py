@@ -7,6 +7,7 @@ that is killed, and end every later worker that has no capsweep.
 
 import asyncio
 import platform
+from collections import Counter
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
@@ -20,6 +21,7 @@ from .knobs import knobs
 from .pulses import Pulses, name_of
 
 _MEMORY = "capsweep-memory"
+_TRIES = 3
 
 
 class Roster:
@@ -32,6 +34,7 @@ class Roster:
         # What each worker that has been checked can spare: nothing, if it is refused.
         self._budgets: dict[str, float] = {}
         self._checks: dict[str, asyncio.Task] = {}
+        self._errors: Counter[str] = Counter()
         self.last_refusal = ""
         # For each worker that has fallen silent, the keys that it held; for the driver to take.
         self.stuck: list[list[str]] = []
@@ -48,9 +51,15 @@ class Roster:
     def fit_for(self, N: int) -> set[str]:
         return {at for at in self.present if self._budgets.get(at, 0) >= self._backend.needs[N]}
 
+    def hopeful_for(self, N: int) -> set[str]:
+        """Those that are fit, or have yet to be judged."""
+        return self.fit_for(N) | (self.present.keys() - self._budgets.keys())
+
+    def willing(self, N: int) -> set[str]:
+        return self.hopeful_for(N) - self._pulses.silent()
+
     def all_refuse(self, N: int) -> bool:
-        present = self.present.keys()
-        return bool(present) and present <= self._budgets.keys() and not self.fit_for(N)
+        return bool(self.present) and not self.hopeful_for(N)
 
     def waiting_for(self, sizes: set[int]) -> str | None:
         if self._pulses.age() > knobs().silence_seconds:
@@ -60,25 +69,34 @@ class Roster:
         for N in sorted(it for it in sizes if not self.fit_for(it)):
             if self.all_refuse(N):
                 return f"a worker that can compute N = {N}"
-            return "workers to prepare the kernels"
+            return "workers to be ready"
         return None
 
     async def keep(self, fingerprints: Future) -> None:
+        """Until it is cancelled."""
         pause = 0.02
-        while self._client.status == "running":
-            # Often at first, so that a short run starts soon. A long list takes long to send.
-            pause = min(1.05 * pause, 0.5 + len(self.present) / 200)
-            # A scheduler that is gone shows in the client's status, a worker in the next count.
-            with suppress(OSError, KeyError):
-                self.present = await self._identities()
-                self._forget_departed()
-                for address in self._pulses.take(self.present, pause):
-                    await self._shun(address)
-            for address in self.present.keys() - self._checks.keys() - self._pulses.silent():
-                if fingerprints.done():
+        try:
+            while True:
+                # Often at first, so that a short run starts soon. A long list takes long to send.
+                pause = min(1.05 * pause, 0.5 + len(self.present) / 200)
+                if self._client.status == "running":
+                    await self._count(pause)
+                new = self.present.keys() - self._checks.keys() - self._pulses.silent()
+                for address in new if fingerprints.done() else ():
                     check = self._check(address, self.present[address], fingerprints.result())
                     self._checks[address] = asyncio.create_task(check)
-            await asyncio.sleep(pause)
+                await asyncio.sleep(pause)
+        finally:
+            for running in self._checks.values():
+                running.cancel()
+
+    async def _count(self, seconds: float) -> None:
+        # A scheduler that is gone shows in the client's status, and a worker in the next count.
+        with suppress(OSError):
+            self.present = await self._identities()
+            self._forget_departed()
+            fallen = self._pulses.take(self.present, seconds)
+            await asyncio.gather(*map(self._shun, fallen), return_exceptions=True)
 
     def _forget_departed(self) -> None:
         """A worker that is restarted may have its old address, but not its permit."""
@@ -90,7 +108,7 @@ class Roster:
 
     async def _shun(self, address: str) -> None:
         """Dask itself would wait five minutes for it. Should it wake, it is checked again."""
-        self._budgets[address] = 0
+        self._budgets.pop(address, None)
         if check := self._checks.pop(address, None):
             check.cancel()
         await self._client.scheduler.set_resources(worker=address, resources={self._permit: 0})
@@ -112,11 +130,13 @@ class Roster:
                 budget = memory.worker_budget(limit)
                 grant = {self._permit: worker["nthreads"], _MEMORY: int(budget)}
                 reason = await ask(task.admit, backend.request, backend.rows, expected, grant)
-        except OSError:
-            del self._checks[address]  # It has left, or else it is asked again.
-            return
         except Exception as error:
-            reason = f"it has no capsweep that fits the driver's ({error})"
+            self._errors[address] += 1
+            if isinstance(error, OSError) and self._errors[address] < _TRIES:
+                del self._checks[address]  # It has left, or else it is asked again.
+                return
+            reason = f"it has no capsweep that fits the driver's ({task.describe(error)})"
+        del self._errors[address]
         self._budgets[address] = 0 if reason else budget
         need, N = memory.largest(backend.needs)
         if need > budget and not reason:

@@ -36,11 +36,14 @@ class Threads(Backend):
         self._pool = ThreadPoolExecutor(self.threads)
         self._queued = threading.Semaphore(0)
         self._graphs: list[Future] = []
-        self._diagnostics = list(Callback.active)
+        self._diagnostics, self._started = list(Callback.active), False
 
     def submit(self, shards: Sequence[Shard]) -> None:
         by_key = {self._key(shard): shard for shard in shards}
-        self._graphs.append(in_background(self._run_graph, by_key))
+        # Diagnostics hear of one start and one finish. At a finish they forget the running tasks.
+        callbacks = [(None if self._started else it[0], *it[1:4], None) for it in self._diagnostics]
+        self._graphs.append(in_background(self._run_graph, by_key, callbacks))
+        self._started = True
         # Or the next graph could overtake this one.
         all(self._queued.acquire(timeout=1) for _ in shards)
 
@@ -53,16 +56,14 @@ class Threads(Backend):
         self.halt()
         wait(self._graphs, timeout=0.5)
         self._pool.shutdown(wait=False)
-        for finish in filter(None, (it[-1] for it in self._diagnostics)):
+        for finish in filter(None, (it[-1] for it in self._diagnostics if self._started)):
             finish({}, {}, kind is not None)
 
-    def _run_graph(self, shards: dict[str, Shard]) -> None:
+    def _run_graph(self, shards: dict[str, Shard], callbacks: list[tuple]) -> None:
         def deliver(key: str, reply: task.Result | task.Failure, *_: object) -> None:
             self._replies.put((shards[key], reply))
 
         graph = {key: Task(key, self._perform, *self._arguments(it)) for key, it in shards.items()}
-        # Diagnostics hear of one finish, at the very end: at each, they forget the running tasks.
-        callbacks = [(*it[:4], None) for it in self._diagnostics]
         callbacks.append((None, None, None, deliver, None))
         options = {"callbacks": callbacks, "get_id": threading.get_ident, "chunksize": 1}
         get_async(self._queue, len(graph), graph, list(graph), **options)

@@ -10,6 +10,7 @@ from ...workers.shards import bytes_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import checking_input
 from ..execution import memory, targets
+from ..execution.stopping import WORK_LEFT, Stop
 from ..request.grid import patterns_at
 from ..request.parts import WHOLE
 from ..request.sweep import Settings, Size, Sweep
@@ -66,7 +67,7 @@ def _spread(sweep: Sweep, size: Size) -> float | None:
     trial = replace(sweep, sizes=(Size(size.N, size.rows, Q, None),), part=None)
     outcome = execute(trial, Settings(None, "threads", 1, None, False))
     if outcome.stop:
-        raise KeyboardInterrupt
+        raise KeyboardInterrupt if outcome.stop is Stop.INTERRUPTED else SystemExit(WORK_LEFT)
     error = targets.standard_error(Aggregates(outcome.store).tally(size.N), size)
     return error * math.sqrt(Q * size.N) if error > 0 else None
 

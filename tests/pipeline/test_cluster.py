@@ -167,6 +167,13 @@ def test_an_error_is_tried_on_another_worker_and_reported_if_it_stays(
         run(None, N=9, samples=5, scheduler=client)
 
 
+def test_a_retry_waits_for_a_worker_that_is_still_being_checked(client, change, shard_samples):
+    change(2, loading=lambda: time.sleep(1))
+    change(1, loading=lambda: None, before=lambda *_: 1 / 0)
+    shard_samples(10)
+    assert run(None, N=9, samples=50, scheduler=client).f_samples.min() == 50
+
+
 def test_a_stopped_run_leaves_no_kernel_running(client, change, time_is_up):
     def endless(experiment, N, samples, rows, stop):
         while not stop[0]:
@@ -237,7 +244,12 @@ def test_a_run_waits_for_workers_and_outlives_them(finished, shard_samples, caps
 
 @pytest.mark.extended
 def test_a_script_without_a_main_guard_runs_on_processes(finished, tmp_path):
-    script = f"import capsweep\ncapsweep.run(**{SMALL}, store='a.zarr', scheduler='processes')"
+    script = (
+        "import capsweep, dask, pathlib, sys\n"
+        "sys.path.append(pathlib.Path())\n"
+        "dask.config.set(temporary_directory=pathlib.Path('scratch'))\n"
+        f"capsweep.run(**{SMALL}, store='a.zarr', scheduler='processes')"
+    )
     (tmp_path / "script.py").write_text(script)
     subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True, timeout=300)
     assert_same_aggregates(capsweep.open(tmp_path / "a.zarr"), finished[1])

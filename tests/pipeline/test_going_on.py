@@ -117,12 +117,8 @@ def test_a_forecast_whose_timing_ran_out_is_a_lower_bound(flags, tmp_path, capsy
     assert float(re.search(r"≥(\S+)", out)[1]) > 0.1
 
 
-@extended
-def test_a_stopped_worker_is_named_and_the_others_finish(finished, knobs, shard_samples, capsys):
-    knobs(silence_seconds=3, kernels="stand_ins")
-    shard_samples(10)
-
-    def freeze_at_a_shard():
+def freeze_at_a_shard(client, address):
+    def install():
         def freeze(*_):
             stand_ins.reset()
             os.kill(os.getpid(), signal.SIGSTOP)
@@ -130,9 +126,45 @@ def test_a_stopped_worker_is_named_and_the_others_finish(finished, knobs, shard_
         stand_ins.change(before=freeze)
         return os.getpid()
 
+    return psutil.Process(client.run(install, workers=[address])[address])
+
+
+@extended
+def test_a_run_waits_for_its_only_worker_to_wake(finished, knobs, capsys):
+    knobs(silence_seconds=1.5, refusal_seconds=0.1, kernels="stand_ins")
+    with (
+        LocalCluster(n_workers=1, **LOOPBACK) as cluster,
+        Client(cluster) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        frozen = freeze_at_a_shard(client, min(client.nthreads()))
+        ending = pool.submit(run, None, scheduler=client, time_limit=120)
+        try:
+            wait_until(lambda: "has been silent" in capsys.readouterr().err, 60)
+            time.sleep(1)
+        finally:
+            frozen.resume()
+        assert_same_aggregates(ending.result(), finished[1])
+
+
+@extended
+def test_local_processes_that_are_killed_end_the_run(finished, tmp_path):
+    flags = ["-N", "9", "-Q", "1e9", "--scheduler", "processes", "--workers", "1"]
+    with running([*RUN, *flags], tmp_path / "log", cwd=tmp_path) as process:
+        wait_until(lambda: list(tmp_path.glob("*.zarr/N9/p_max/c/0")))
+        children = psutil.Process(process.pid).children()
+        next(it for it in children if "worker" in it.cmdline()).kill()
+        assert process.wait(120) == 1
+    assert "the same command resumes" in (tmp_path / "log").read_text()
+
+
+@extended
+def test_a_stopped_worker_is_named_and_the_others_finish(finished, knobs, shard_samples, capsys):
+    knobs(silence_seconds=3, kernels="stand_ins")
+    shard_samples(10)
     with LocalCluster(n_workers=2, **LOOPBACK) as cluster, Client(cluster) as client:
         address = min(client.nthreads())
-        frozen = psutil.Process(client.run(freeze_at_a_shard, workers=[address])[address])
+        frozen = freeze_at_a_shard(client, address)
         client.run(
             stand_ins.change, before=lambda *_: time.sleep(0.3), workers=[max(client.nthreads())]
         )

@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 import zarr
 from dask.callbacks import Callback
-from dask.diagnostics import Profiler
+from dask.diagnostics import Profiler, ProgressBar
 from services import wait_until
 from sweeps import (
     SMALL,
@@ -167,11 +167,11 @@ def test_a_huge_sweep_has_few_shards_pending_and_advances_every_size(kernels, ti
     time_is_up(lambda returned: len(returned) >= 4)
     submitted, pending = [], []
 
-    def count(graph):
+    def count(graph, state):
         submitted.extend(graph)
         pending.append(len(submitted) - len(kernels.returned))
 
-    with Callback(start=count), pytest.warns(RuntimeWarning, match="Left: N = 9, samples"):
+    with Callback(start_state=count), pytest.warns(RuntimeWarning, match="Left: N = 9, samples"):
         root = run(None, N=[9, 33], samples=10**11, patterns="binary", workers=1, time_limit=1)
     assert (root.f_samples > 0).all()
     assert max(pending) <= 3
@@ -186,6 +186,19 @@ def test_dasks_profiler_records_one_task_for_each_shard(kernels, shard_samples):
     assert sorted(re.sub(r"-\w+", "", task.key, count=1) for task in profiler.results) == sorted(
         shards
     )
+
+
+def test_diagnostics_are_started_and_finished_once_or_not_at_all(store, shard_samples):
+    shard_samples(7)
+    heard = []
+    with (
+        Callback(start=lambda _: heard.append("start"), finish=lambda *_: heard.append("finish")),
+        ProgressBar(),
+    ):
+        run(store)
+        assert not heard
+        run(store, samples=300)
+    assert heard == ["start", "finish"]
 
 
 def test_a_diagnostic_that_raises_ends_the_run():

@@ -32,6 +32,8 @@ def client(finished):
         LocalCluster(n_workers=2, memory_limit="2GB", **LOOPBACK) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        # Or the first to load its kernels could finish a small sweep alone.
+        client.run(capsweep.run, **SMALL, scheduler="threads", progress=False)
         yield client
 
 

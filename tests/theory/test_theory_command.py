@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,7 +123,7 @@ def test_bad_requests_get_one_line_and_write_nothing(
     assert not list(tmp_path.iterdir())
 
 
-def test_the_stage_saves_a_group_once_and_plain_xarray_opens_it(store, capsys, monkeypatch):
+def test_the_stage_saves_a_group_once_and_plain_xarray_opens_it(store, capsys):
     [first] = records(capsys, store)
     with warnings.catch_warnings(action="error"):
         group = xr.open_datatree(store, engine="zarr")["theory"].to_dataset(inherit=False).load()
@@ -131,10 +132,14 @@ def test_the_stage_saves_a_group_once_and_plain_xarray_opens_it(store, capsys, m
     assert all(variable.attrs["long_name"] for variable in group.variables.values())
     assert group.attrs["omitted"] == ""
 
-    monkeypatch.delattr(stage, "theory_curves")
+    def written():
+        return {path: path.stat().st_mtime_ns for path in Path(store, "theory").rglob("*")}
+
+    before = written()
     assert records(capsys, store) == [first]
     for curve in ("symmetric", "margin", "frozen", "committees", "upstart", "simulated"):
         assert len(records(capsys, store, "--curve", curve)) > 1
+    assert written() == before != {}
 
 
 def test_curves_of_another_version_are_replaced(store):

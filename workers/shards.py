@@ -72,7 +72,6 @@ def _digest(experiment: Experiment, N: int, *names: str) -> str:
     return digest.hexdigest()[:16]
 
 
-@lru_cache(1024)
 def bytes_per_sample(experiment: Experiment, N: int, rows: Rows) -> int:
     """An upper bound on the working memory of one running shard."""
     network, engine = _engine(experiment, N, rows)

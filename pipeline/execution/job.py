@@ -40,9 +40,10 @@ class Job:
         Q, rows = self.target.Q, self.size.rows
         self._share = (self._sweep.part or WHOLE).samples(Q)
         self.group.extend(self._sweep.alpha, dict.fromkeys(rows, Q), self._pace(rows))
-        self.backlog = deque(stretches(self.missing()))
+        missing = self.missing()
+        self.backlog = deque(stretches(missing))
         self._asked = sum(len(samples) * self._modelled(it) for samples, it in self.backlog)
-        self.done = self._share.count - union(self.missing().values()).count
+        self.done = self._share.count - union(missing.values()).count
 
     def missing(self) -> dict[Row, Spans]:
         """Of what is asked for now, not counting values that are not yet saved."""

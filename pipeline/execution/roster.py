@@ -66,7 +66,7 @@ class Roster:
             return f"the scheduler at {self._client.scheduler.address} to answer"
         if not self.present:
             return f"workers to join {self._client.scheduler.address}"
-        for N in sorted(it for it in sizes if not self.fit_for(it)):
+        if N := min((it for it in sizes if not self.fit_for(it)), default=None):
             if self.all_refuse(N):
                 return f"a worker that can compute N = {N}"
             return "workers to be ready"

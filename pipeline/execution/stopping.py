@@ -18,6 +18,10 @@ class Stop(enum.Enum):
     TERMINATED = "stopped by SIGTERM"
     INTERRUPTED = "interrupted"
 
+    def as_exception(self) -> BaseException:
+        """How the signal ends a Python program."""
+        return KeyboardInterrupt() if self is Stop.INTERRUPTED else SystemExit(WORK_LEFT)
+
 
 def _leave_at_once(number: int, frame: object) -> None:
     if number == signal.SIGINT:

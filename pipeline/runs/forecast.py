@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.spans import Spans, stretches
-from ...storage.sweep_store.store import Store, find_destination
+from ...storage.sweep_store.store import Store, check_destination
 from ...workers.shards import bytes_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import checking_input
 from ..execution import memory, targets
-from ..execution.stopping import WORK_LEFT, Stop
 from ..request.grid import patterns_at
 from ..request.parts import WHOLE
 from ..request.sweep import Settings, Size, Sweep
@@ -41,10 +40,9 @@ class Forecast:
 def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
     stored = None
     with checking_input():
-        if settings.store is not None and (
-            stored := find_destination(Location(settings.store), SCHEMA)
-        ):
-            stored.require(sweep.experiment.identity)
+        if settings.store is not None:
+            stored = check_destination(Location(settings.store), SCHEMA, sweep.experiment.identity)
+        if stored:
             stored.survey(quick=True)
     sizes: list[Forecast] = []
     # Error × √(QN), from the largest N that shows it.
@@ -67,7 +65,7 @@ def _spread(sweep: Sweep, size: Size) -> float | None:
     trial = replace(sweep, sizes=(Size(size.N, size.rows, Q, None),), part=None)
     outcome = execute(trial, Settings(None, "threads", 1, None, False))
     if outcome.stop:
-        raise KeyboardInterrupt if outcome.stop is Stop.INTERRUPTED else SystemExit(WORK_LEFT)
+        raise outcome.stop.as_exception()
     error = targets.standard_error(Aggregates(outcome.store).tally(size.N), size)
     return error * math.sqrt(Q * size.N) if error > 0 else None
 
@@ -80,10 +78,8 @@ def _forecast(sweep: Sweep, size: Size, settings: Settings, stored: Store | None
     work = [(len(samples), pace_of(experiment, N, rows)) for samples, rows in missing]
     paces = [pace for _, pace in work] or [pace_of(experiment, N, size.rows)]
     count, seconds = sum(it for it, _ in work), sum(it * pace.seconds for it, pace in work)
-    is_bound, need = (
-        any(pace.is_bound for pace in paces),
-        bytes_per_sample(experiment, N, size.rows),
-    )
+    is_bound = any(pace.is_bound for pace in paces)
+    need = bytes_per_sample(experiment, N, size.rows)
     note = f"N = {N} is too slow to time well, and may cost far more" if is_bound else None
     if scheduler_of(settings) in ("threads", "processes") and need > memory.local_budget(need):
         note = f"N = {N} does not fit in the memory of this machine"

@@ -19,7 +19,7 @@ from ..execution.backend import Backend
 from ..execution.driver import Driver
 from ..execution.job import Job
 from ..execution.knobs import knobs
-from ..execution.stopping import WORK_LEFT, Stop, Watch, handling_signals
+from ..execution.stopping import Stop, Watch, handling_signals
 from ..execution.threads import Threads
 from ..messages import say
 from ..request.sweep import Settings, Sweep, parse_request
@@ -86,7 +86,7 @@ def run(
     if outcome.stop in (Stop.INTERRUPTED, Stop.TERMINATED):
         if outcome.shortfall:
             say(outcome.shortfall)
-        raise KeyboardInterrupt if outcome.stop is Stop.INTERRUPTED else SystemExit(WORK_LEFT)
+        raise outcome.stop.as_exception()
     if outcome.shortfall and not outcome.stop:
         raise RuntimeError(outcome.shortfall)
     if outcome.shortfall:

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 # Either side of each boundary between mask words.
 WORD_EDGES = [1, 63, 64, 65, 128, 129]
+FLAWS = ["zero", "opposite", "equal inputs", "dead inputs"]
 KAPPAS = st.sampled_from([0.0, 0.0, 0.0, 1 / 3, 1.0, 0.2, -0.2, -1 / 3, -0.7, -1.0, -1.6])
 
 
@@ -30,7 +31,12 @@ def samples(draw, N, P):
         origin[-2:] = np.arange(P)[-2:]
     signs = rng.choice([-1, 1], P)
     xi, labels = xi[origin] * signs[:, None], labels[origin] * signs
-    flaw, row = draw(st.sampled_from([None, None, None, "zero", "opposite"])), rng.integers(P)
+    flaw, row = draw(st.sampled_from([None, None, None, *FLAWS])), rng.integers(P)
+    third = np.arange(N) * 3 // N == rng.integers(3)
+    if flaw == "equal inputs":
+        xi[:, third] = xi[0, third] * (labels[:, None] if draw(st.booleans()) else 1)
+    if flaw == "dead inputs":
+        xi[:, third] = 0
     if flaw == "zero":
         xi[row, : draw(st.integers(1, N))] = 0
     if flaw == "opposite":

@@ -12,6 +12,8 @@ from capsweep.workers import shards
 changes = {}
 # The (N, samples) of each shard that has returned.
 returned = []
+# By N, the spare memory that the last shard was given.
+spare = {}
 
 
 def change(**entries):
@@ -21,12 +23,14 @@ def change(**entries):
 def reset():
     changes.clear()
     returned.clear()
+    spare.clear()
 
 
-def compute_shard(experiment, N, samples, rows, stop=None):
+def compute_shard(experiment, N, samples, rows, stop=None, spare_memory=0):
     if not samples:
         changes.get("loading", lambda: None)()
         return shards.compute_shard(experiment, N, samples, rows)
+    spare[N] = spare_memory
     changes.get("before", lambda *_: None)(N, samples, rows, stop)
     values = changes.get("compute_shard", shards.compute_shard)(experiment, N, samples, rows, stop)
     returned.append((N, samples))

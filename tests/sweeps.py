@@ -34,10 +34,10 @@ def rows_of(wanted):
     return tuple(Row(name, P) for name, Ps in wanted.items() for P in Ps or [None])
 
 
-def shard_values(experiment, N, samples, wanted, *rest):
+def shard_values(experiment, N, samples, wanted, **options):
     """A shard's variables, those with a P as (P, sample, ...)."""
     found = {}
-    for row, values in compute_shard(experiment, N, samples, rows_of(wanted), *rest).items():
+    for row, values in compute_shard(experiment, N, samples, rows_of(wanted), **options).items():
         for name, array in values.items():
             found[name] = np.stack([*found.get(name, ()), array]) if row.P else array
     return found

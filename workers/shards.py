@@ -29,11 +29,14 @@ def compute_shard(
     samples: range,
     rows: Rows,
     stop: NDArray[np.uint8] | None = None,
+    spare_memory: float = 1e12,
     engine: str = "auto",
 ) -> dict[Row, Values]:
     """The variables of each row. With no samples, this only compiles or loads the kernels.
 
     Once another thread sets stop[0], this soon returns, with what it has finished of each row.
+    It may take `spare_memory` bytes beyond `bytes_per_sample`, which changes only the time and the
+    choice of witnesses.
     """
     network, chosen = _engine(experiment, N, rows, engine)
     # p_max starts with enough patterns for most samples, and draws more when it needs them.
@@ -43,7 +46,7 @@ def compute_shard(
     for question, P in sorted(dict.fromkeys(queries.values()), key=lambda query: query[1]):
         asked.setdefault(question, []).append(P)
     stop = np.zeros(1, np.uint8) if stop is None else stop
-    answers = chosen.answer(Work(experiment, network, N, samples, stop), asked)
+    answers = chosen.answer(Work(experiment, network, N, samples, stop, spare_memory), asked)
     results = {}
     for row in (row for row in rows if queries[row] in answers):
         measure = MEASURES[row.measure]
@@ -73,7 +76,7 @@ def _digest(experiment: Experiment, N: int, *names: str) -> str:
 
 
 def bytes_per_sample(experiment: Experiment, N: int, rows: Rows) -> int:
-    """An upper bound on the working memory of one running shard."""
+    """The least working memory with which any shard can run."""
     network, engine = _engine(experiment, N, rows)
     longest = _prefix_bound(experiment, N, 20)
     return max(engine.memory(network, N, MEASURES[it].question, P or longest) for it, P in rows)

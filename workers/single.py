@@ -106,11 +106,11 @@ def solve(
     measures = [MEASURES[name] for name in names]
     if P == 0:
         return Solution(**ChainMap(*(it.without_patterns(K * n) for it in measures)))
-    _check_size(given, kappa, names, chosen)
+    spare = _check_size(given, kappa, names, chosen)
 
     asked = {it.question: [P] for it in measures}
     answers = _interruptibly(
-        lambda stop: chosen.answer(Work(given, given.network, K * n, range(1), stop), asked)
+        lambda stop: chosen.answer(Work(given, given.network, K * n, range(1), stop, spare), asked)
     )
     values = ChainMap(*(it.values(answers[it.question, P]) for it in measures))
     return Solution(**{name: _plain(array[0]) for name, array in values.items()})
@@ -122,7 +122,8 @@ def _plain(value: NDArray) -> Any:
     return widened if value.ndim else value.item()
 
 
-def _check_size(given: Given, kappa: float, names: list[str], engine: Engine) -> None:
+def _check_size(given: Given, kappa: float, names: list[str], engine: Engine) -> float:
+    """Returns the spare memory: what half of this machine's leaves."""
     network, (K, P, n) = given.network, given.inputs.shape
     if P > MAX_GIVEN_PATTERNS:
         raise ValueError(f"{P} patterns are past the limit: give at most {MAX_GIVEN_PATTERNS}")
@@ -130,11 +131,13 @@ def _check_size(given: Given, kappa: float, names: list[str], engine: Engine) ->
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     for name in names:
         check_solution_count(Experiment(network.name, "gaussian", kappa), K * n, name, distinct)
-        if (needed := engine.memory(network, K * n, MEASURES[name].question, P)) > memory:
-            raise ValueError(
-                f"N = {K * n} with {P} patterns needs up to {needed / 1e9:.1f} GB of memory, and "
-                f"this machine has {memory / 1e9:.1f} GB: use fewer patterns or a smaller N"
-            )
+    needed = max(engine.memory(network, K * n, MEASURES[name].question, P) for name in names)
+    if needed > memory:
+        raise ValueError(
+            f"N = {K * n} with {P} patterns needs {needed / 1e9:.1f} GB of memory, and this "
+            f"machine has {memory / 1e9:.1f} GB: use fewer patterns or a smaller N"
+        )
+    return max(memory / 2 - needed, 0)
 
 
 def _interruptibly(work: Callable[[NDArray[np.uint8]], Answers]) -> Answers:

@@ -22,7 +22,7 @@ def local_cores(workers: int | None) -> int:
 
 
 def needs(sweep: Sweep) -> dict[int, int]:
-    """The bytes of one sample, by N."""
+    """The least bytes of one sample, by N."""
     return {it.N: kernels().bytes_per_sample(sweep.experiment, it.N, it.rows) for it in sweep.sizes}
 
 
@@ -52,6 +52,11 @@ def worker_budget(limit: float) -> float:
 def worker_limit(need: float) -> float:
     """The smallest memory limit at which a worker can spare this much."""
     return (need + _WORKER_BYTES) / _USABLE
+
+
+def spare_each(needs: dict[int, int], budget: float, threads: int) -> float:
+    """What each sample may take beyond its need, with every thread at work on the largest."""
+    return max(budget / threads - largest(needs)[0], 0)
 
 
 def require_fit(needs: dict[int, int], budget: float, where: str) -> None:

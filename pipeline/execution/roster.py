@@ -129,7 +129,10 @@ class Roster:
                 limit = worker["memory_limit"] or await ask(system.memory_limit)
                 budget = memory.worker_budget(limit)
                 grant = {self._permit: worker["nthreads"], _MEMORY: int(budget)}
-                reason = await ask(task.admit, backend.request, backend.rows, expected, grant)
+                extra = memory.spare_each(backend.needs, budget, worker["nthreads"])
+                reason = await ask(
+                    task.admit, backend.request, backend.rows, expected, grant, extra
+                )
         except Exception as error:
             self._errors[address] += 1
             if isinstance(error, OSError) and self._errors[address] < _TRIES:

@@ -19,6 +19,8 @@ from ..messages import format_bytes
 _COMPILER_BYTES = 600e6
 # By run: the flag that makes its shards in this process return what they have finished.
 _stops: dict[str, np.ndarray] = {}
+# By run: the bytes that each of its shards in this process may take beyond its need.
+spare_memory: dict[str, float] = {}
 
 
 class Request(NamedTuple):
@@ -47,8 +49,9 @@ def perform(request: tuple, N: int, samples: range, rows: tuple) -> Result | Fai
     token, kernels, identity = request
     cpu, wall = time.thread_time(), time.perf_counter()
     try:
+        shard = Experiment.of(identity), N, samples, tuple(map(Row._make, rows))
         values = resolve_name(kernels).compute_shard(
-            Experiment.of(identity), N, samples, tuple(map(Row._make, rows)), _stop_of(token)
+            *shard, _stop_of(token), spare_memory.get(token, 0)
         )
     except Exception as error:
         return Failure(describe(error))
@@ -88,7 +91,12 @@ def load_kernels(
 
 
 async def admit(
-    request: Request, rows: dict, expected: list[str], resources: dict, dask_worker: Any
+    request: Request,
+    rows: dict,
+    expected: list[str],
+    resources: dict,
+    spare: float,
+    dask_worker: Any,
 ) -> str | None:
     """Grant this worker the resources that the run's shards ask for, or say why not."""
     from distributed import Status
@@ -107,6 +115,7 @@ async def admit(
         return str(error)
     except Exception as error:
         return f"its capsweep does not work ({describe(error)})"
+    spare_memory[request.token] = spare
     await dask_worker.set_resources(**resources)
     # The scheduler looks for tasks that a worker has become fit for only when it resumes.
     if dask_worker.status == Status.running:

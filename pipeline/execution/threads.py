@@ -32,6 +32,8 @@ class Threads(Backend):
         memory.require_fit(self.needs, self._spare, "this machine")
         if need * self.threads > self._spare:
             say(f"memory allows {self._spare // need:.0f} samples at once at N = {N}")
+        spare = memory.spare_each(self.needs, self._spare, self.threads)
+        task.spare_memory[self.request.token] = spare
         self._turn, self._freed = threading.Lock(), threading.Condition()
         self._pool = ThreadPoolExecutor(self.threads)
         self._queued = threading.Semaphore(0)

@@ -45,6 +45,8 @@ def _timed(experiment: Experiment, N: int, rows: Rows) -> Pace:
     """In another thread, so that Ctrl-C need not wait for a kernel or the compiler."""
     stop = np.zeros(1, np.uint8)
     alarm = threading.Timer(_LONGEST, stop.fill, [1])
+    need = bytes_per_sample(experiment, N, rows)
+    spare = memory.spare_each({N: need}, memory.local_budget(need), memory.local_cores(None))
 
     def measure() -> Pace:
         compute_shard(experiment, N, range(0), rows)
@@ -52,7 +54,7 @@ def _timed(experiment: Experiment, N: int, rows: Rows) -> Pace:
         pace, start = Pace(0.0, 0), time.thread_time()
         while pace.is_bound or pace.seconds * pace.timed < _SHORTEST:
             batch = range(pace.timed, pace.timed + max(1, pace.timed // 2))
-            compute_shard(experiment, N, batch, rows, stop)
+            compute_shard(experiment, N, batch, rows, stop, spare)
             seconds = (time.thread_time() - start) / batch.stop
             if stop[0]:
                 return pace._replace(seconds=max(seconds, pace.seconds))

@@ -117,7 +117,7 @@ TASK = "capsweep.pipeline.execution.task"
 UNFIT = {
     "gives other results": partial(other_kernels, fingerprint=lambda *_: "other"),
     "does not work (ZeroDivision": partial(other_kernels, loading=lambda: 1 / 0),
-    "needs 67.4 MB of memory, and it has 40 MB": small_memory,
+    "needs 67.9 MB of memory, and it has 40 MB": small_memory,
     f"Python 3.99.1, and the driver {platform.python_version()}": partial(
         run_on,
         harm=lambda: setattr(platform, "python_version", lambda: "3.99.1"),
@@ -156,6 +156,13 @@ def test_a_size_too_large_for_every_worker_is_refused_at_once(client, tmp_path, 
     with pytest.raises(ValueError, match=r"needs 1\.5 GB .* largest worker has 1\.3 GB"):
         run(tmp_path / "a.zarr", scheduler=client)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_sample_may_take_what_its_worker_has_to_spare(client, change, kernels):
+    kernels.change(bytes_per_sample=lambda *_: 10**9)
+    run(None, N=9, scheduler=client)
+    given = client.run(lambda: stand_ins.spare.get(9))
+    assert set(given.values()) - {None} == {0.3e9}
 
 
 def test_an_error_is_tried_on_another_worker_and_reported_if_it_stays(

@@ -240,6 +240,14 @@ def test_a_size_whose_every_shard_fails_is_given_up(intercept):
         run(None, samples=[10**9, 10])
 
 
+@pytest.mark.parametrize(("workers", "spare"), [(1, 1.5e9), (2, 0.25e9), (3, 0)])
+def test_memory_beyond_the_need_is_shared_among_the_threads(kernels, knobs, workers, spare):
+    kernels.change(bytes_per_sample=lambda *_: 10**9)
+    knobs(memory=2.5e9)
+    run(None, N=9, workers=workers)
+    assert kernels.spare == {9: spare}
+
+
 def test_memory_lowers_the_number_of_samples_at_once(
     intercept, shard_samples, kernels, knobs, capsys
 ):

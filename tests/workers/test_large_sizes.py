@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 
 import capsweep
+from capsweep.common.variables import Row
 from capsweep.workers.engines.interface import Question, Work
 from capsweep.workers.engines.masks import sizes
 from capsweep.workers.engines.masks.engine import Masks
+from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.model.given import read_given
+from capsweep.workers.shards import compute_shard
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
 
@@ -91,6 +94,40 @@ def test_degenerate_samples_have_their_obvious_answers(patterns):
     contradicted = capsweep.solve(xi[[0, 1, 2] * 17 + [0]], [1] * 51 + [-1], measure="k_opt")
     assert contradicted.p_max == 51
     assert contradicted.k_opt <= 0
+
+
+@pytest.mark.parametrize("branch", range(3))
+@pytest.mark.parametrize("signed", [False, True])
+def test_a_branch_with_equal_patterns_leaves_the_optimum_of_numpy(branch, signed):
+    # Such a branch has thousands of copies of each of its masks, of which a climb keeps one.
+    xi, labels = capsweep.draw(33, 30, sample=branch, patterns="gaussian")
+    part = slice(11 * branch, 11 * branch + 11)
+    xi[:, part] = xi[0, part] * (1 if signed else labels[:, None])
+    solution = capsweep.solve(xi, labels, measure="k_opt")
+    assert brute_force.judge(xi, labels, solution.k_opt_weights)[1].min() == solution.k_opt
+    assert brute_force.count_committee(xi, labels, solution.k_opt + 1e-13, cosine=True) == 0
+
+
+@pytest.mark.parametrize("P", [6, 20])
+def test_a_contradictory_pair_among_few_patterns_sets_k_opt(P):
+    # The pair's stabilities are opposite, so the best is a median of the least size on it.
+    xi, labels = capsweep.draw(57, P, patterns="gaussian")
+    xi[-1], labels[-1] = xi[1], -labels[1]
+    branches = xi[1].reshape(3, 19)
+    signs = 1 - 2 * (np.arange(2**18)[:, None] >> np.arange(19) & 1)
+    least = (np.abs(signs @ branches.T) / np.sqrt(19 * (branches**2).sum(axis=1))).min()
+    solution = capsweep.solve(xi, labels, measure="k_opt")
+    assert solution.k_opt == pytest.approx(-least, abs=1e-14)
+
+
+def test_the_least_memory_gives_the_same_values():
+    # At this size and load the shortest lists are refilled several times.
+    shard = Experiment(patterns="gaussian"), 69, range(2), (Row("storable"), Row("solutions", 58))
+    assert sizes.union_room(23, 58, 0) < sizes.union_room(23, 58, 10**12)
+    tight, ample = (compute_shard(*shard, spare_memory=spare) for spare in (0, 1e12))
+    for row, name in zip(shard[3], ("p_max", "solutions"), strict=True):
+        np.testing.assert_array_equal(tight[row][name], ample[row][name])
+        assert tight[row][name].any()
 
 
 def test_a_contradiction_among_few_patterns_needs_no_search():

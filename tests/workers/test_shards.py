@@ -45,7 +45,7 @@ def test_both_engines_give_the_same_shard(network, N):
     names = ["k_opt", "solutions", "min_errors", "overlap"]
     wanted = {"storable": (), **dict.fromkeys(names, (1, N, 2 * N))}
     masks, gray = (
-        shard_values(Experiment(network), N, range(300), wanted, None, engine)
+        shard_values(Experiment(network), N, range(300), wanted, engine=engine)
         for engine in ("masks", "gray")
     )
     for name in "p_max", *names:
@@ -127,7 +127,7 @@ def test_a_stopped_shard_returns_only_the_samples_it_finished(network, N):
     shard_values(experiment, N, range(0), wanted)
     stop = np.zeros(1, np.uint8)
     threading.Timer(0.2, stop.fill, [1]).start()
-    shard = shard_values(experiment, N, range(10**5), wanted, stop)
+    shard = shard_values(experiment, N, range(10**5), wanted, stop=stop)
     finished = len(shard["p_max"])
     assert finished == len(shard["weights"]) < 10**5
     unbroken = shard_values(experiment, N, range(finished), wanted)

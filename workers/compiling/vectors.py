@@ -9,10 +9,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+from .jit import allocating
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
@@ -85,7 +89,10 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector:
     if isinstance(index_type, types.BaseTuple):
         parts = list(zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True))
     index = [context.cast(builder, part, kind, types.intp) for part, kind in parts]
-    element = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    if len(index) == 1:  # Into the flattened array, which spares a hot loop the strides.
+        element = builder.gep(array.data, index)
+    else:
+        element = cgutils.get_item_pointer(context, builder, array_type, array, index)
     return builder.bitcast(element, vector.llvm.as_pointer())
 
 
@@ -133,18 +140,19 @@ def paired(typing_context: Any, low: Any, high: Any) -> Any:
     return wide(low, low), generate
 
 
-@intrinsic
-def as_bytes(typing_context: Any, vector: Any, shifts: Any) -> Any:
-    """Each lane divided by 2^shift, rounded down, and held within −128 ... 127."""
-    narrow = Vector(8, vector.lanes)
+@intrinsic(prefer_literal=True)
+def narrowed(typing_context: Any, vector: Any, shifts: Any, bits: Any) -> Any:
+    """Each lane divided by 2^shift, rounded down, and held within a lane of that many bits."""
+    narrow = Vector(bits.literal_value, vector.lanes)
+    top = 2 ** (narrow.bits - 1)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values = builder.ashr(*arguments)
-        for name, bound in (("smax", -128), ("smin", 127)):
+        values = builder.ashr(*arguments[:2])
+        for name, bound in (("smax", -top), ("smin", top - 1)):
             values = _call_llvm(builder, name, vector, vector.llvm, [values, vector.llvm(bound)])
         return builder.trunc(values, narrow.llvm)
 
-    return narrow(vector, vector), generate
+    return narrow(vector, vector, bits), generate
 
 
 @intrinsic
@@ -226,10 +234,27 @@ def dot(typing_context: Any, first: Any, second: Any) -> Any:
     return types.int64(first, first), generate
 
 
-@intrinsic
-def smallest(typing_context: Any, vector: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        least = _call_llvm(builder, "vector.reduce.smin", vector, vector.llvm.element, arguments)
-        return builder.sext(least, _INT64)
+def _of_all_lanes(name: str) -> Any:
+    """LLVM's reduction of this name."""
 
-    return types.int64(vector), generate
+    def operation(typing_context: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            lane = vector.llvm.element
+            result = _call_llvm(builder, f"vector.reduce.{name}", vector, lane, arguments)
+            return builder.sext(result, _INT64)
+
+        return types.int64(vector), generate
+
+    return intrinsic(operation)
+
+
+# The sum wraps round within the range of a lane.
+smallest, summed = _of_all_lanes("smin"), _of_all_lanes("add")
+
+
+@allocating
+def aligned_bytes(size: int) -> NDArray[np.int8]:
+    """An empty array that starts a cache line. A vector across two lines loads at half speed."""
+    spacious = np.empty(size + 64, np.int8)
+    start = -np.int64(spacious.ctypes.data) & 63
+    return spacious[start : start + size]

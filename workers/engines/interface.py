@@ -44,6 +44,8 @@ class Work(NamedTuple):
     samples: range
     # Once another thread sets stop[0], an engine soon returns the samples that it has finished.
     stop: NDArray[np.uint8]
+    # The bytes that an engine may take beyond its least, to be quicker.
+    spare_memory: float = 0
 
 
 class Answer(NamedTuple):
@@ -71,7 +73,7 @@ class Engine(Protocol):
         """0 if it has no search for this."""
 
     def memory(self, network: Network, N: int, question: Question, P: int) -> int:
-        """An upper bound, in bytes."""
+        """The least bytes with which it can answer for any sample."""
 
     def seconds(self, network: Network, N: int, question: Question) -> float:
         """For one sample at one P, very roughly."""

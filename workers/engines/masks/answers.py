@@ -17,7 +17,7 @@ from ..findings import Findings
 from ..interface import Answer, Answers, Asked, Question, Work
 from . import goals, sizes
 from .bound_search import search_bound
-from .problem import Problem
+from .problem import Leeway, Problem
 from .sample_loops import census_samples, climb_samples
 from .tile_search import search_tiles
 from .tree_search import search_tree
@@ -38,7 +38,13 @@ _GOALS = {
 
 def answer(work: Work, asked: Asked, methods: Mapping[Question, sizes.Method]) -> Answers:
     stream = stream_of(work.source, work.N)
-    inputs = decoder_of(work.network), stream, int(work.samples.start), work.stop
+    inputs = (
+        decoder_of(work.network),
+        stream,
+        int(work.samples.start),
+        int(work.spare_memory),
+        work.stop,
+    )
     clash = first_contradiction(work.source) if isinstance(work.source, Given) else None
     is_small = work.network.branch_size(work.N) <= sizes.SMALL_BRANCH
     answers: Answers = {}
@@ -61,13 +67,13 @@ def _climb(
 ) -> Answers:
     goal = _GOALS[question]
     rows = np.array([clash] if clash and goal == goals.PREFIX else Ps, np.int64)
-    scores = np.zeros((rows.size, len(work.samples)))
+    scores = np.zeros((len(work.samples), rows.size))
     codes = np.zeros((*scores.shape, work.network.branches), np.int64)
     done = call(climb_samples, _pointer_to(sizes.TREE), search, *inputs, rows, goal, scores, codes)
     values = -scores if goal == goals.FEWEST_ERRORS else scores
     return {
-        (question, P): Answer(work.N, P, value[:done], weights_of(best[:done], work.N))
-        for P, value, best in zip(Ps, values, codes, strict=True)
+        (question, P): Answer(work.N, P, values[:done, row], weights_of(codes[:done, row], work.N))
+        for row, P in enumerate(Ps)
     }
 
 
@@ -96,7 +102,9 @@ def _census(
 @cache
 def _pointer_to(method: sizes.Method) -> Pointer:
     cube, table, row = (np.empty((0,) * dimensions, np.int64) for dimensions in (3, 2, 1))
-    problem = Problem(cube, table, decoder_of(parse_network("perceptron")), 0, 0)
+    problem = Problem(
+        cube, table, decoder_of(parse_network("perceptron")), 0, Leeway(0, 1.0, np.False_)
+    )
     _keep_freed_memory()
     return Pointer(_SEARCHES[method], problem, Findings(table, row, 0, 0, 0, np.empty(0, np.uint8)))
 

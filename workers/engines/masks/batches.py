@@ -5,128 +5,132 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiling.intrinsics import lowest_one
+from ...compiling.intrinsics import count_ones, lowest_one
 from ...compiling.jit import allocating, routine, step
-from ...compiling.vectors import Vector, filled, load, paired, smallest, store, to_bits
+from ...compiling.vectors import Vector, filled, from_bits, load, paired, store, summed, to_bits
 from ..findings import Findings, is_over
-from .mask_lists import MaskList, room_left
-from .problem import Problem, are_equal, hash_of
+from .copies import SLOTS, drop_copies
+from .mask_lists import MASS, MaskList, room_left
 from .sieves import Sieve
 from .sizes import TILE
-from .tables import NO_ERRORS, Tables, build_tables, count_errors, errors_on, write_mask
+from .source import Source, weigh_tile
+from .tables import Tables, errors_on, mask_word
 
-_RECENT = 256
-
-
-class Scratch(NamedTuple):
-    counts: NDArray[np.int8]  # (TILE,)
-    keys: NDArray[np.uint32]  # (TILE,)
-    limits: NDArray[np.int8]  # (TILE,)
-    recent: NDArray[np.int64]  # by hash: the hash, row and copies of a mask in the batch
+# Of a batch, for copies. Those in the lists that no key has thinned cost most: all are polled.
+_ROWS_POLLED = 256
+# With more candidates among 64, it is quicker to look up the limits of all.
+_MANY = 20
 
 
-class Source(NamedTuple):
-    """The masks of all three branches."""
+class Feed(NamedTuple):
+    """A source, with what it takes to fill batches from it."""
 
-    problem: Problem
-    tables: Tables
-    # (K, tiles, left codes): the lowest count seen in each, so that later passes can skip it.
-    lightest: NDArray[np.int8]
+    source: Source
     findings: Findings
-    scratch: Scratch
+    has_dropped_copies: NDArray[np.bool_]  # (1,)
+    # Scratch, for one tile and for `drop_copies`.
+    masses: NDArray[np.int8]
+    keys: NDArray[np.uint32]
+    limits: NDArray[np.int8]
+    slots: NDArray[np.int64]
 
 
 @allocating
-def new_source(problem: Problem, findings: Findings) -> Source:
-    tables = build_tables(problem, findings.stop)
-    lightest = np.full((3, tables.tiles.shape[1], tables.left.shape[1]), NO_ERRORS, np.int8)
-    counts, limits = np.empty(TILE, np.int8), np.empty(TILE, np.int8)
-    scratch = Scratch(counts, np.empty(TILE, np.uint32), limits, np.empty((_RECENT, 3), np.int64))
-    return Source(problem, tables, lightest, findings, scratch)
+def new_feed(source: Source, findings: Findings) -> Feed:
+    masses, limits = np.empty(TILE, np.int8), np.empty(TILE, np.int8)
+    keys, slots = np.empty(TILE, np.uint32), np.empty((SLOTS, 3), np.int64)
+    return Feed(source, findings, np.zeros(1, np.bool_), masses, keys, limits, slots)
 
 
 @routine
-def fill_batch(source: Source, branch: int, sieve: Sieve, position: int, batch: MaskList) -> int:
-    """Refill the batch, going on from `position`. Returns the next position, or 0 at the end."""
-    tables, lightest, scratch = source.tables, source.lightest, source.scratch
-    batch.size[0] = 0
-    for slot in range(_RECENT):
-        scratch.recent[slot, 0] = -1
-    left_codes, loosest = tables.left.shape[1], sieve.loosest[0]
-    for tile in range(position // left_codes, tables.tiles.shape[1]):
-        if is_over(source.findings):
+def fill_batch(feed: Feed, branch: int, sieve: Sieve, position: int, batch: MaskList) -> int:
+    """Add to the batch, going on from `position`. Returns the next position, or −1 at the end."""
+    while True:
+        first_row = batch.size[0]
+        position = _add_codes(feed, branch, sieve, position, batch)
+        _write_masks(feed.source, branch, first_row, batch)
+        if feed.source.problem.leeway.skips_copies:
+            stride = batch.size[0] // _ROWS_POLLED + 1 if sieve.bits else 1
+            feed.has_dropped_copies[0] |= drop_copies(batch, stride, feed.slots)
+        if position < 0 or room_left(batch) < len(batch.masks) // 2:
+            return position
+
+
+@routine
+def _add_codes(feed: Feed, branch: int, sieve: Sieve, position: int, batch: MaskList) -> int:
+    lightest, loosest = feed.source.lightest, sieve.loosest[0]
+    _, tiles, left_codes = lightest.shape
+    for tile in range(position // left_codes, tiles):
+        if is_over(feed.findings):
             break
         for left_code in range(max(0, position - tile * left_codes), left_codes):
-            if room_left(batch) < TILE:
-                return tile * left_codes + left_code
-            if lightest[branch, tile, left_code] > loosest:
-                continue
-            counts = count_errors(tables, branch, tile, left_code)
-            lightest[branch, tile, left_code] = smallest(counts)
-            if smallest(counts) > loosest:
-                continue
-            store(scratch.counts, 0, counts)
-            _look_up_limits(tables, branch, tile, left_code, sieve, scratch)
-            _append_passing(source, branch, left_code << tables.right_bits | tile * TILE, batch)
-    return 0
+            if lightest[branch, tile, left_code] <= loosest:
+                if room_left(batch) < TILE:
+                    return tile * left_codes + left_code
+                _sift_tile(feed, branch, tile, left_code, sieve, batch)
+    return -1
 
 
 @step
-def _look_up_limits(
-    tables: Tables, branch: int, tile: int, left_code: int, sieve: Sieve, scratch: Scratch
+def _sift_tile(
+    feed: Feed, branch: int, tile: int, left_code: int, sieve: Sieve, batch: MaskList
 ) -> None:
-    if not sieve.patterns.size:
-        store(scratch.limits, 0, filled(sieve.loosest[0], 8, TILE))
-        return
-    low = _key_octet(tables, branch, tile, left_code, sieve, 0)
-    middle = _key_octet(tables, branch, tile, left_code, sieve, 8)
-    high = _key_octet(tables, branch, tile, left_code, sieve, 16)
-    store(scratch.keys, 0, paired(paired(low, middle), paired(high, filled(0, 8, TILE))))
-    for lane in range(TILE):
-        scratch.limits[lane] = sieve.limits[scratch.keys[lane]]
-
-
-@step
-def _key_octet(
-    tables: Tables, branch: int, tile: int, left_code: int, sieve: Sieve, low_bit: int
-) -> Vector:
-    octet = filled(0, 8, TILE)
-    for bit in range(min(8, sieve.patterns.size - low_bit)):
-        mu = sieve.patterns[np.uint64(low_bit + bit)]
-        octet |= errors_on(tables, branch, tile, left_code, mu) & 1 << bit
-    return octet
-
-
-@step
-def _append_passing(source: Source, branch: int, first_code: int, batch: MaskList) -> None:
-    counts, limits = source.scratch.counts, source.scratch.limits
-    for half in range(0, TILE, 64):
-        passing = ~to_bits(load(counts, half, 64) > load(limits, half, 64))
+    tables, row = feed.source.tables, np.uint64(batch.size[0])
+    store(feed.masses, 0, weigh_tile(feed.source, branch, tile, left_code))
+    if sieve.bits:
+        store(feed.keys, 0, _keys(tables, branch, tile, left_code, sieve.bits))
+    first_code = left_code << tables.right_bits | tile * TILE
+    for start in range(0, TILE, 64):
+        passing = ~to_bits(load(feed.masses, start, 64) > sieve.loosest[0])
+        if sieve.bits:
+            passing = _within_limits(feed, sieve, start, passing)
         while passing:
-            _append(source, branch, first_code + half + lowest_one(passing), batch)
+            batch.codes[row, 0] = first_code + start + lowest_one(passing) << 2 | branch
             passing &= passing - 1
+            row += np.uint64(1)
+    batch.size[0] = row
 
 
 @step
-def _append(source: Source, branch: int, code: int, batch: MaskList) -> None:
-    row = batch.size[0]
-    write_mask(source.problem, source.tables, branch, code, batch.masks, row)
-    batch.codes[np.uint64(row), 0] = code << 2 | branch
-    if row < _RECENT or not _is_spare_copy(source, batch, row):
-        batch.size[0] = row + 1
+def _keys(tables: Tables, branch: int, tile: int, left_code: int, bits: int) -> Vector:
+    low = middle = high = zero = filled(0, 8, TILE)
+    for bit in range(8):
+        low |= errors_on(tables, branch, tile, left_code, bit) & 1 << bit
+        middle |= errors_on(tables, branch, tile, left_code, 8 + bit) & 1 << bit
+    for bit in range(bits - 16):
+        high |= errors_on(tables, branch, tile, left_code, 16 + bit) & 1 << bit
+    return paired(paired(low, middle), paired(high, zero)) & (1 << bits) - 1
 
 
 @step
-def _is_spare_copy(source: Source, batch: MaskList, row: int) -> bool:
-    """Whether the batch is known to have enough copies of this mask already.
+def _within_limits(feed: Feed, sieve: Sieve, start: int, candidates: int) -> int:
+    """Those of the candidates, a bit each, whose mass their key allows."""
+    if count_ones(candidates) > _MANY:
+        for lane in range(np.uint64(start), np.uint64(start + 64)):
+            feed.limits[lane] = sieve.limits[feed.keys[lane]]
+        return ~to_bits(load(feed.masses, start, 64) > load(feed.limits, start, 64))
+    passing = 0
+    while candidates:
+        bit = lowest_one(candidates)
+        candidates &= candidates - 1
+        place = np.uint64(start + bit)
+        passing |= (feed.masses[place] <= sieve.limits[feed.keys[place]]) << bit
+    return passing
 
-    Degenerate patterns give few distinct masks, each very often. If a mask with `enough` copies
-    is part of a solution, the search ends without the further copies.
-    """
-    recent, digest = source.scratch.recent, hash_of(batch.masks, row)
-    slot = digest & (_RECENT - 1)
-    if recent[slot, 0] == digest and are_equal(batch.masks, recent[slot, 1], row):
-        recent[slot, 2] += 1
-    else:
-        recent[slot, 0], recent[slot, 1], recent[slot, 2] = digest, row, 1
-    return recent[slot, 2] > source.findings.enough
+
+@routine
+def _write_masks(source: Source, branch: int, first_row: int, batch: MaskList) -> None:
+    """The exact masks of the codes from this row on, and their exact masses."""
+    for row in range(np.uint64(first_row), np.uint64(batch.size[0])):
+        mass = _write_word(source, branch, batch, row, 0)
+        for word in range(1, batch.masks.shape[1]):
+            mass += _write_word(source, branch, batch, row, word)
+        batch.masses[row, MASS] = mass & 255
+
+
+@step
+def _write_word(source: Source, branch: int, batch: MaskList, row: int, word: int) -> int:
+    """Returns its mass, modulo 256."""
+    mask = mask_word(source.problem, source.tables, branch, batch.codes[row, 0] >> 2, word)
+    batch.masks[row, word] = mask
+    return summed((from_bits(mask) > 0) & load(source.masses, 64 * word, 64))

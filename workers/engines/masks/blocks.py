@@ -16,18 +16,18 @@ from numpy.typing import NDArray
 
 from ...compiling.intrinsics import lowest_one
 from ...compiling.jit import allocating, step
-from ...compiling.vectors import filled, load, store, to_bits
+from ...compiling.vectors import aligned_bytes, filled, load, store, to_bits
 from .records import ROW_BITS
 
-_WORDS = 4
+_WORDS = 8
 BLOCK = 64 * _WORDS
-_GROUP_BITS = 6
-_GROUPS = 10
+_GROUP_BITS = 5
+_GROUPS = 13
 
 
 class Block(NamedTuple):
     square: NDArray[np.int64]  # (64, _WORDS): the records, and after transposing the patterns
-    clashes: NDArray[np.int64]  # (_GROUPS, 2^_GROUP_BITS, _WORDS)
+    clashes: NDArray[np.int64]  # (_GROUPS, 2^_GROUP_BITS, _WORDS), flattened
     survivors: NDArray[np.int64]  # (_WORDS,)
     groups: int  # how many of the groups hold patterns
 
@@ -36,7 +36,7 @@ class Block(NamedTuple):
 def new_block(P: int) -> Block:
     return Block(
         np.empty((64, _WORDS), np.int64),
-        np.empty((_GROUPS, 1 << _GROUP_BITS, _WORDS), np.int64),
+        aligned_bytes(8 * _GROUPS * _WORDS << _GROUP_BITS).view(np.int64),
         np.empty(_WORDS, np.int64),
         min(_GROUPS, (P + _GROUP_BITS - 1) // _GROUP_BITS),
     )
@@ -61,7 +61,7 @@ def compare_with_block(
             if group == block.groups:
                 break
             subset = first_word >> (_GROUP_BITS * group) & ((1 << _GROUP_BITS) - 1)
-            clashing |= load(block.clashes, (group, subset, 0), _WORDS)
+            clashing |= load(block.clashes, _place(group, subset), _WORDS)
         words = to_bits(clashing == -1) ^ ((1 << _WORDS) - 1)
         if not words:
             continue
@@ -122,12 +122,17 @@ def _tabulate(block: Block, records: NDArray[np.int64], start: int, end: int) ->
         block.square.flat[place] = records[np.uint64(start) + place, 0]
     _transpose(block.square)
     for group in range(block.groups):
-        store(block.clashes, (group, 0, 0), load(block.survivors, 0, _WORDS))
+        store(block.clashes, _place(group, 0), load(block.survivors, 0, _WORDS))
         for bit in range(_GROUP_BITS):
-            pattern = load(block.square, (_GROUP_BITS * group + bit, 0), _WORDS)
+            pattern = load(block.square, (min(_GROUP_BITS * group + bit, 63), 0), _WORDS)
             for subset in range(1 << bit):
-                smaller = load(block.clashes, (group, subset, 0), _WORDS)
-                store(block.clashes, (group, subset | 1 << bit, 0), smaller | pattern)
+                smaller = load(block.clashes, _place(group, subset), _WORDS)
+                store(block.clashes, _place(group, subset | 1 << bit), smaller | pattern)
+
+
+@step
+def _place(group: int, subset: int) -> int:
+    return (group << _GROUP_BITS | subset) * _WORDS
 
 
 @step

@@ -15,7 +15,7 @@ from ...model.samples import Sample
 from ..findings import ALL_KEPT, EVERY_SOLUTION, Findings, report
 from ..overlaps import ROOM, cutoff_for, key_of, tally_distances
 from .goals import PREFIX, Goal, score_of
-from .problem import Problem
+from .problem import Leeway, Problem
 
 
 @allocating
@@ -26,6 +26,7 @@ def census(
     rows: NDArray[np.int64],
     counts: NDArray[np.int64],
     distances: NDArray[np.float32],
+    spare_memory: int,
     stop: NDArray[np.uint8],
 ) -> None:
     """Fill counts (row,) and distances (row, d), which start as zeros. There may be no d."""
@@ -39,19 +40,19 @@ def census(
             counts[row] = _keep_solutions(goal, rows[row - 1], listed[: counts[row - 1]])
         else:
             findings = Findings(listed, np.zeros(2, np.int64), EVERY_SOLUTION, 0, ALL_KEPT, stop)
-            search(_storing(decoder, sample, P), findings)
+            search(_storing(decoder, sample, P, spare_memory), findings)
             counts[row] = findings.counts[0]
         if not counts[row]:
             return
         if distances.size:
-            problem = _storing(decoder, sample, P)
+            problem = _storing(decoder, sample, P, spare_memory)
             tally_distances(_subset(search, problem, listed, counts[row], stop), distances[row])
 
 
 @allocating
-def _storing(decoder: Decoder, sample: Sample, P: int) -> Problem:
-    thresholds = sample.margins[:, :P].copy()
-    return Problem(sample.inputs[:, :P].copy(), thresholds, decoder, 0, thresholds.size)
+def _storing(decoder: Decoder, sample: Sample, P: int, spare_memory: int) -> Problem:
+    thresholds, leeway = sample.margins[:, :P].copy(), Leeway(spare_memory, 1.0, np.bool_(False))
+    return Problem(sample.inputs[:, :P].copy(), thresholds, decoder, 0, leeway)
 
 
 @step

@@ -13,93 +13,132 @@ from numpy.typing import NDArray
 from ...compiling.intrinsics import is_raised
 from ...compiling.jit import allocating, step
 from ..findings import ALL_KEPT, Findings
-from .goals import PREFIX, Goal, highest_score, problem_of_beating, score_of
+from .goals import Goal, highest_score, likely_wrong_share, problem_of_beating, score_of, with_P
 from .hebb import fix_strongest, hebb_rule, restore
+from .problem import Leeway
 from .sizes import SMALL_BRANCH
 
-_WITNESSES_A_SEARCH = 48
+_WITNESSES_A_SEARCH = 64
 _FREED_A_ROUND = 3
 _LEAP = 3
-# Fixing a weight saves a perceptron little, so its early rounds end further from the last.
-_PERCEPTRON_GAP = 10
+# The weights of a branch that the last early round leaves fixed. That saves a perceptron little.
+_GAP, _PERCEPTRON_GAP = 2, 11
+# The best weights for so few more patterns are as good a start as the first rounds would give.
+_NEARBY = 4
 
 
 class _Climb(NamedTuple):
-    goal: Goal
-    ceiling: float
     findings: Findings
+    spare_memory: int
     best: NDArray[np.int64]  # (K,)
     candidate: NDArray[np.int64]  # (K,)
 
 
 @allocating
-def climb(
+def longest_prefix(
     small_search: Any,
     large_search: Any,
     goal: Goal,
-    ceiling: float,
     best: NDArray[np.int64],
+    spare_memory: int,
     stop: NDArray[np.uint8],
 ) -> float:
-    """The highest score. `best` holds the codes to start from, and then the witness.
+    """The highest score of PREFIX. `best` holds the codes to start from, and then the witness.
 
-    The caller may know that no score exceeds `ceiling`; reaching it then ends the climb.
+    A round asks for `leap` more patterns at once, as one more would have too many solutions to
+    list. But a leap that finds nothing says nothing of the patterns that it passed over, so it is
+    tried again shorter. The last round ends the climb only if it passed over none.
     """
-    found = np.empty((_WITNESSES_A_SEARCH, best.size), np.int64)
-    findings = Findings(found, np.zeros(2, np.int64), _WITNESSES_A_SEARCH, 0, ALL_KEPT, stop)
-    ceiling = min(ceiling, highest_score(goal))
-    state = _Climb(goal, ceiling, findings, best, np.empty(best.size, np.int64))
-    score = score_of(goal, best, np.int64(0), -np.inf)
-    if goal.kind == PREFIX:
-        return _climb_in_leaps(small_search, large_search, state, score)
-    return _climb_at_fixed_P(small_search, large_search, state, score)
-
-
-@allocating
-def _climb_at_fixed_P(small_search: Any, large_search: Any, state: _Climb, score: float) -> float:
-    """Free more weights whenever a round has listed all that beat the score."""
-    n = state.goal.sample.inputs.shape[2]
-    free = min(n, SMALL_BRANCH - 2) if n <= SMALL_BRANCH else _first_round(n)
-    while free <= n and _goes_on(state, score):
-        score = _round(small_search, large_search, state, score, state.goal.P, free)
-        if _listed_all(state.findings):
-            free = _next_round(free, n, state.best.size)
-    return score
-
-
-@allocating
-def _climb_in_leaps(small_search: Any, large_search: Any, state: _Climb, score: float) -> float:
-    """The same for the stored prefix, where a round asks for `leap` more patterns at once.
-
-    One more would have too many solutions to list. But a leap that finds nothing says nothing of
-    the patterns that it passed over, so it is tried again shorter. The last round ends the climb
-    only if it passed over none.
-    """
-    K, _, n = state.goal.sample.inputs.shape
-    free = n if n <= SMALL_BRANCH else _first_round(n)
+    K, _, n = goal.sample.inputs.shape
+    state, score = _new_climb(best, spare_memory, stop), score_of(goal, best, np.int64(0), -np.inf)
+    free = n if n <= SMALL_BRANCH else _first_round(K, n)
     leap = max(1, int(0.75 * K * free))  # To where few solutions should be left.
-    while free <= n and _goes_on(state, score):
-        P = min(state.goal.P, int(score) + leap)
-        score = _round(small_search, large_search, state, score, P, free)
+    while free <= n and score < goal.P and not is_raised(stop):
+        P = min(goal.P, int(score) + leap)
+        score = _round(small_search, large_search, state, goal, score, P, free)
         fell_short = P - int(score)
         if fell_short > (1 if free == n else _LEAP):
             leap = max(1, fell_short - _LEAP)
             continue
         if _listed_all(state.findings):
-            free = _next_round(free, n, state.best.size)
-        leap = _LEAP if free < n - 1 else 1
+            free = _next_round(free, K, n)
+        leap = _LEAP if free < n - _GAP else 1
     return score
 
 
 @allocating
+def best_scores(
+    small_search: Any,
+    large_search: Any,
+    goal: Goal,
+    rows: NDArray[np.int64],
+    scores: NDArray[np.float64],
+    witnesses: NDArray[np.int64],
+    spare_memory: int,
+    stop: NDArray[np.uint8],
+) -> None:
+    """Fill scores (row,) and witnesses (row, K) with the optima at these rising P.
+
+    More patterns cannot raise a score. So the early rounds go down the rows, each starting from
+    the weights of the one before; and the last rounds go up, each optimum bounding the next.
+    """
+    K, _, n = goal.sample.inputs.shape
+    state = _new_climb(np.zeros(K, np.int64), spare_memory, stop)
+    for row in range(rows.size - 1, -1, -1):
+        is_near = row + 1 < rows.size and rows[row + 1] - rows[row] <= _NEARBY
+        free = _last_early_round(K, n) if is_near else _first_round(K, n)
+        at_P = with_P(goal, rows[row])
+        _climb_from(small_search, large_search, state, at_P, np.inf, free, n - 1)
+        _copy(state.best, witnesses[row])
+    ceiling = np.inf
+    for row in range(rows.size):
+        at_P = with_P(goal, rows[row])
+        score = score_of(at_P, state.best, np.int64(0), -np.inf)
+        if score_of(at_P, witnesses[row], np.int64(0), score) > score:
+            _copy(witnesses[row], state.best)
+        scores[row] = ceiling = _climb_from(small_search, large_search, state, at_P, ceiling, n, n)
+        _copy(state.best, witnesses[row])
+
+
+@allocating
+def _climb_from(
+    small_search: Any,
+    large_search: Any,
+    state: _Climb,
+    goal: Goal,
+    ceiling: float,
+    free: int,
+    most_free: int,
+) -> float:
+    """Free more weights whenever a round has listed all that beat the score."""
+    K, _, n = goal.sample.inputs.shape
+    score = score_of(goal, state.best, np.int64(0), -np.inf)
+    ceiling = min(ceiling, highest_score(goal))
+    while free <= most_free and score < ceiling and not is_raised(state.findings.stop):
+        score = _round(small_search, large_search, state, goal, score, goal.P, free)
+        if _listed_all(state.findings):
+            free = _next_round(free, K, n)
+    return score
+
+
+@allocating
+def _new_climb(best: NDArray[np.int64], spare_memory: int, stop: NDArray[np.uint8]) -> _Climb:
+    found = np.empty((_WITNESSES_A_SEARCH, best.size), np.int64)
+    findings = Findings(found, np.zeros(2, np.int64), _WITNESSES_A_SEARCH, 0, ALL_KEPT, stop)
+    return _Climb(findings, spare_memory, best, np.empty(best.size, np.int64))
+
+
+@allocating
 def _round(
-    small_search: Any, large_search: Any, state: _Climb, score: float, P: int, free: int
+    small_search: Any, large_search: Any, state: _Climb, goal: Goal, score: float, P: int, free: int
 ) -> float:
     """Search `free` weights a branch on P patterns, and keep the best that is found."""
-    goal, findings = state.goal, state.findings
+    findings = state.findings
     hebb = hebb_rule(goal.sample, P)
     exhaustive = free == goal.sample.inputs.shape[2]
-    problem = fix_strongest(problem_of_beating(goal, score, P, exhaustive), hebb, free)
+    wrong_share = 1.0 if exhaustive else likely_wrong_share(goal, score)
+    leeway = Leeway(state.spare_memory, wrong_share, np.bool_(True))
+    problem = fix_strongest(problem_of_beating(goal, score, P, leeway), hebb, free)
     findings.counts[0] = findings.counts[1] = 0
     if free <= SMALL_BRANCH:
         small_search(problem, findings)
@@ -111,14 +150,14 @@ def _round(
         reached = score_of(goal, state.candidate, P, score)
         if reached > score:
             score = reached
-            for branch in range(state.best.size):
-                state.best[branch] = state.candidate[branch]
+            _copy(state.candidate, state.best)
     return score
 
 
 @step
-def _goes_on(state: _Climb, score: float) -> bool:
-    return score < state.ceiling and not is_raised(state.findings.stop)
+def _copy(codes: NDArray[np.int64], target: NDArray[np.int64]) -> None:
+    for branch in range(codes.size):
+        target[branch] = codes[branch]
 
 
 @step
@@ -127,13 +166,21 @@ def _listed_all(findings: Findings) -> bool:
 
 
 @step
-def _first_round(n: int) -> int:
-    """How many weights of a branch to leave free: few enough for a small search, and in step."""
-    return SMALL_BRANCH - (SMALL_BRANCH - (n - 1)) % _FREED_A_ROUND
+def _last_early_round(K: int, n: int) -> int:
+    """How many weights of a branch it leaves free. With n, there is no early round."""
+    if K == 1 and n > SMALL_BRANCH:
+        return max(n - _PERCEPTRON_GAP, SMALL_BRANCH - _GAP)
+    return n - _GAP if n > _GAP else n
 
 
 @step
-def _next_round(free: int, n: int, K: int) -> int:
+def _first_round(K: int, n: int) -> int:
+    """Few enough weights for a small search, and in step with the later rounds."""
+    last = _last_early_round(K, n)
+    return min(last, SMALL_BRANCH - (SMALL_BRANCH - last) % _FREED_A_ROUND)
+
+
+@step
+def _next_round(free: int, K: int, n: int) -> int:
     """In steps up to the last early round, then n, then n + 1 for the end."""
-    last_early = n - (_PERCEPTRON_GAP if K == 1 else 1)
-    return min(free + _FREED_A_ROUND, n - 1) if free < last_early else max(free + 1, n)
+    return free + _FREED_A_ROUND if free < _last_early_round(K, n) else max(free + 1, n)

@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiling.intrinsics import lowest_one
 from ...compiling.jit import allocating, step
-from .problem import Problem
+from .problem import Problem, fields_around
 from .sizes import words_for
 
 # With under 64 inputs of this root mean square, a field less its need stays within 16 bits.
@@ -48,7 +47,7 @@ def _round_pattern(row: NDArray[np.int64], threshold: int, coarse: Coarse, mu: i
     for value in row:
         reach += abs(value)
         squares += float(value) ** 2
-    least = _least_field_above(row, min(max(threshold, -reach - 1), reach))
+    _, least = fields_around(row, threshold)
     # Small whole numbers are magnified first, so that a whole divisor is fine enough.
     zoom = 2**24 if reach < 2**32 else 1
     divisor = max(1, math.ceil(zoom * math.sqrt(squares / row.size) / UNIT))
@@ -61,14 +60,3 @@ def _round_pattern(row: NDArray[np.int64], threshold: int, coarse: Coarse, mu: i
     need = min(max(-((error - least * zoom) // divisor), -coarse_reach), coarse_reach + 1)
     safe = min(max(-((-error - least * zoom) // divisor), -coarse_reach), coarse_reach + 1)
     coarse.needs[mu], coarse.doubts[mu] = need, safe - need
-
-
-@step
-def _least_field_above(row: NDArray[np.int64], threshold: int) -> int:
-    """Fields move in steps of twice the highest power of two that divides all the inputs."""
-    field = bits = 0
-    for value in row:
-        field += value
-        bits |= value
-    spacing = 2 << lowest_one(bits) if bits else 1
-    return threshold + 1 + ((field - threshold - 1) & (spacing - 1))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ...compiling.jit import allocating, step
 from ...model.decoders import Decoder, stability_of
 from ...model.samples import Sample, field_of, largest_field
-from .problem import Problem
+from .problem import Leeway, Problem
 
 # The stored prefix, the least stability, and minus the errors.
 PREFIX, STABILITY, FEWEST_ERRORS = range(3)
@@ -25,13 +25,18 @@ class Goal(NamedTuple):
     cosines: NDArray[np.float64]  # (K,): scratch
 
 
+@allocating
+def with_P(goal: Goal, P: int) -> Goal:
+    return Goal(goal.kind, P, goal.sample, goal.decoder, goal.cosines)
+
+
 @step
 def highest_score(goal: Goal) -> float:
     return goal.P if goal.kind == PREFIX else np.inf if goal.kind == STABILITY else 0.0
 
 
 @allocating
-def problem_of_beating(goal: Goal, score: float, P: int, exhaustive: bool) -> Problem:
+def problem_of_beating(goal: Goal, score: float, P: int, leeway: Leeway) -> Problem:
     """Its solutions beat `score` on P patterns. A longer prefix is asked for by P alone."""
     sample = goal.sample
     thresholds = np.empty((len(sample.inputs), P), np.int64)
@@ -41,13 +46,12 @@ def problem_of_beating(goal: Goal, score: float, P: int, exhaustive: bool) -> Pr
             if goal.kind == STABILITY:
                 thresholds[branch, mu] = largest_field(score, sample.norms[branch, mu])
     errors = int(-score) - 1 if goal.kind == FEWEST_ERRORS else 0
-    wrong_votes = thresholds.size if exhaustive else _likely_wrong_votes(goal, score, P)
-    return Problem(sample.inputs, thresholds, goal.decoder, errors, wrong_votes)
+    return Problem(sample.inputs, thresholds, goal.decoder, errors, leeway)
 
 
 @step
-def _likely_wrong_votes(goal: Goal, score: float, P: int) -> int:
-    """A number of wrong votes that most solutions of a committee of three stay within.
+def likely_wrong_share(goal: Goal, score: float) -> float:
+    """Most solutions of a committee of three have a wrong vote on no more than this share.
 
     If a branch is wrong with probability p, a stored pattern has a wrong vote with probability
     3p/(1 + 2p). That is 3/4 at κ = 0 and rises by 0.3 for each unit of κ. The rest is slack.
@@ -55,7 +59,7 @@ def _likely_wrong_votes(goal: Goal, score: float, P: int) -> int:
     sample = goal.sample
     cosine = score if goal.kind == STABILITY else sample.margins[0, 0] / sample.norms[0, 0]
     kappa = cosine * math.sqrt(sample.inputs.shape[2])
-    return int(P * min(max(0.8 + 0.3 * kappa, 0.4), 1.0))
+    return min(max(0.9 + 0.3 * kappa, 0.4), 1.0)
 
 
 @step

@@ -1,4 +1,7 @@
-"""Shrinking a problem by the Hebb rule, which most solutions follow where its vote is strong."""
+"""Shrinking a problem by a Hebb rule, which most solutions follow where its vote is strong.
+
+As in the AdaTron, a pattern counts the more in the vote, the less the others store it.
+"""
 
 from typing import NamedTuple
 
@@ -7,7 +10,11 @@ from numpy.typing import NDArray
 
 from ...compiling.jit import allocating, step
 from ...model.samples import Sample
-from .problem import Problem
+from .problem import Problem, with_patterns
+
+_SWEEPS = 2
+# Of the strengths. It keeps them finite where the patterns cannot all be stored.
+_DECAY = 0.7
 
 
 class Hebb(NamedTuple):
@@ -19,12 +26,14 @@ class Hebb(NamedTuple):
 def hebb_rule(sample: Sample, P: int) -> Hebb:
     K, _, n = sample.inputs.shape
     hebb = Hebb(np.zeros(K, np.int64), np.empty((K, n), np.int64))
-    votes = np.zeros((K, n))
-    for branch in range(K):
+    votes, strengths = np.zeros((K, n)), np.zeros(P)
+    for _ in range(_SWEEPS):
         for mu in range(P):
-            scale = 1 / sample.norms[branch, mu]
-            for i in range(n):
-                votes[branch, i] += sample.inputs[branch, mu, i] * scale
+            shortfall = 1 - _field(sample, mu, votes) - _DECAY * strengths[mu]
+            change = max(shortfall / (1 + _DECAY), -strengths[mu])
+            strengths[mu] += change
+            _learn(sample, mu, change, votes)
+    for branch in range(K):
         for i in range(n):
             hebb.codes[branch] |= (votes[branch, i] < 0) << i
             rank = 0
@@ -32,6 +41,27 @@ def hebb_rule(sample: Sample, P: int) -> Hebb:
                 rank += (abs(votes[branch, j]), j) < (abs(votes[branch, i]), i)
             hebb.order[branch, rank] = i
     return hebb
+
+
+@step
+def _field(sample: Sample, mu: int, votes: NDArray[np.float64]) -> float:
+    """Scaled so that learning a pattern with strength 1 raises its field by 1."""
+    K, n = votes.shape
+    field = 0.0
+    for branch in range(K):
+        part = 0.0
+        for i in range(n):
+            part += sample.inputs[branch, mu, i] * votes[branch, i]
+        field += part / sample.norms[branch, mu]
+    return field * n / K
+
+
+@step
+def _learn(sample: Sample, mu: int, strength: float, votes: NDArray[np.float64]) -> None:
+    for branch in range(len(votes)):
+        scale = strength / sample.norms[branch, mu]
+        for i in range(votes.shape[1]):
+            votes[branch, i] += sample.inputs[branch, mu, i] * scale
 
 
 @allocating
@@ -49,7 +79,7 @@ def fix_strongest(problem: Problem, hebb: Hebb, free: int) -> Problem:
                     inputs[branch, mu, rank] = sign * problem.inputs[branch, mu, i]
                 else:
                     thresholds[branch, mu] -= sign * problem.inputs[branch, mu, i]
-    return Problem(inputs, thresholds, problem.decoder, problem.errors, problem.wrong_votes)
+    return with_patterns(problem, inputs, thresholds)
 
 
 @step

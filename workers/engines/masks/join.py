@@ -25,6 +25,7 @@ _FEW_PAIRS = 2048
 
 class Join(NamedTuple):
     records: NDArray[np.int64]  # (room, 2): both sets
+    aside: NDArray[np.int64]  # (room, 2): scratch for a split
     tasks: NDArray[np.int64]  # a stack of (start, end, start, end): two ranges still to be joined
     waiting: NDArray[np.int64]  # (1,): the height of that stack
     pairs: NDArray[np.int64]  # (room, 2): rows of the pairs from the last call of next_pairs
@@ -33,9 +34,10 @@ class Join(NamedTuple):
 
 
 @allocating
-def new_join(room: int, P: int) -> Join:
+def new_join(room: int, other_room: int, P: int) -> Join:
     return Join(
-        np.empty((room, 2), np.int64),
+        np.empty((room + other_room, 2), np.int64),
+        np.empty((max(room, other_room), 2), np.int64),
         np.empty((_DEEPEST, 4), np.int64),
         np.zeros(1, np.int64),
         np.empty((_PAIRS_A_CALL + BLOCK, 2), np.int64),
@@ -85,8 +87,8 @@ def _split(join: Join, start: int, end: int, long_start: int, long_end: int) -> 
         add_task(join, start, middle, long_start, long_end)
         add_task(join, middle, end, long_start, long_end)
         return
-    middle = _partition(join.records, start, end, column)
-    long_middle = _partition(join.records, long_start, long_end, column)
+    middle = _partition(join, start, end, column)
+    long_middle = _partition(join, long_start, long_end, column)
     add_task(join, start, end, long_start, long_middle)
     add_task(join, start, middle, long_middle, long_end)
 
@@ -114,15 +116,18 @@ def _poll(records: NDArray[np.int64], start: int, end: int, counts: NDArray[np.u
     store(counts, 64, second)
 
 
-@step
-def _partition(records: NDArray[np.int64], start: int, end: int, column: int) -> int:
+@routine
+def _partition(join: Join, start: int, end: int, column: int) -> int:
     """Move the records without this bit to the front, and return where the others begin."""
-    word, bit = np.uint64(column >> 6), column & 63
-    boundary = start
-    for index in range(np.uint64(start), np.uint64(end)):
-        is_clear = ~records[index, word] >> bit & 1
-        record = load(records, (index, 0), 2)
-        store(records, (index, 0), load(records, (boundary, 0), 2))
-        store(records, (boundary, 0), record)
-        boundary += is_clear
-    return boundary
+    records, aside = join.records.flat, join.aside.flat
+    word, bit = column >> 6, column & 63
+    front, back = 2 * start, 0
+    for place in range(2 * start, 2 * end, 2):
+        is_set: int = records[np.uint64(place + word)] >> bit & 1
+        record = load(join.records, place, 2)
+        store(join.records, front, record)
+        store(join.aside, back, record)
+        front, back = front + 2 - 2 * is_set, back + 2 * is_set
+    for place in range(np.uint64(back)):
+        records[np.uint64(front) + place] = aside[place]
+    return front >> 1

@@ -5,42 +5,69 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiling.intrinsics import count_ones
-from ...compiling.jit import share, step
+from ...compiling.jit import allocating, share, step
 from ...model.decoders import Decoder
 from . import sizes
 
-share(sizes.words_for, sizes.right_bits, sizes.union_room, sizes.batch_room, sizes.key_bits)
+share(sizes.words_for, sizes.right_bits, sizes.key_bits)
+share(sizes.bytes_a_place, sizes.ample_room, sizes.least_room, sizes.union_room, sizes.batch_room)
 
 _ODD_CONSTANT = 0x2545F4914F6CDD1D
+
+
+class Leeway(NamedTuple):
+    """What a search may take and leave out."""
+
+    # Bytes beyond its least memory, for longer lists.
+    spare_memory: int
+    # It may skip solutions that have wrong votes on more than this share of the patterns, roughly.
+    # 1 skips none.
+    wrong_share: float
+    # It may skip weights that have the same mask as others. If it did, and has found a solution, it
+    # counts `enough` of them.
+    skips_copies: np.bool_
 
 
 class Problem(NamedTuple):
     """Which weights fail at most `errors` of these patterns?
 
     The error mask of a branch's weights has bit μ set where its field does not exceed the
-    threshold. A mask is a row of 64-bit words, and its count is the number of its set bits.
-    A light mask is one with a low count.
+    threshold. A mask is a row of 64-bit words.
     """
 
     inputs: NDArray[np.int64]  # (K, P, n)
     thresholds: NDArray[np.int64]  # (K, P)
     decoder: Decoder
     errors: int
-    # A search may skip solutions whose counts add up to more than this. K·P skips none.
-    wrong_votes: int
+    leeway: Leeway
+
+
+@allocating
+def with_patterns(
+    problem: Problem, inputs: NDArray[np.int64], thresholds: NDArray[np.int64]
+) -> Problem:
+    return Problem(inputs, thresholds, problem.decoder, problem.errors, problem.leeway)
+
+
+@step
+def fields_around(row: NDArray[np.int64], threshold: int) -> tuple[int, int]:
+    """No field on this pattern lies between these two. The first is wrong, and the second right.
+
+    Fields move in steps of twice any number that divides all the inputs. It is their common size if
+    they have one, as ±1 inputs do in any units, and else a power of two.
+    """
+    reach = bits = largest = nonzero = 0
+    for value in row:
+        reach, bits, largest = reach + abs(value), bits | value, max(largest, abs(value))
+        nonzero += value != 0
+    spacing = max(2 * (largest if reach == largest * nonzero else bits & -bits), 1)
+    threshold = min(max(threshold, -reach - 1), reach)
+    wrong = threshold - (threshold - reach) % spacing
+    return wrong, wrong + spacing
 
 
 # The helpers below treat word 0 apart from the rest: most masks have no other, and then they
 # skip the loop's set-up. Unsigned rows spare Numba's test for a negative index.
-
-
-@step
-def count_of(masks: NDArray[np.int64], row: int) -> int:
-    count = count_ones(masks[np.uint64(row), 0])
-    for word in range(1, masks.shape[1]):
-        count += count_ones(masks[row, word])
-    return count
 
 
 @step

@@ -10,7 +10,7 @@ from ...compiling.jit import kernel
 from ...model.decoders import Decoder
 from ...model.samples import Stream, draw_sample
 from .census import census
-from .climb import climb
+from .climb import best_scores, longest_prefix
 from .goals import PREFIX, Goal
 
 
@@ -21,34 +21,43 @@ def climb_samples(
     decoder: Decoder,
     stream: Stream,
     first: int,
+    spare_memory: int,
     stop: NDArray[np.uint8],
     rows: NDArray[np.int64],
     kind: int,
     scores: NDArray[np.float64],
     witnesses: NDArray[np.int64],
 ) -> int:
-    """Fill scores and witnesses (row, sample). For PREFIX the row is a first guess at enough P."""
+    """Fill scores and witnesses (sample, row). For PREFIX the row is a first guess at enough P."""
     cosines = np.empty(witnesses.shape[2])
-    for index in range(scores.shape[1]):
-        best = np.zeros(cosines.size, np.int64)
+    for index in range(len(scores)):
         horizon = rows[-1]
         while True:
-            sample = draw_sample(stream, first + index, horizon)
-            score = np.inf  # More patterns cannot raise a score, so each bounds the next.
-            for row in range(rows.size):
-                goal = Goal(
-                    kind, horizon if kind == PREFIX else rows[row], sample, decoder, cosines
+            goal = Goal(
+                kind, horizon, draw_sample(stream, first + index, horizon), decoder, cosines
+            )
+            if kind != PREFIX:
+                best_scores(
+                    small_search,
+                    large_search,
+                    goal,
+                    rows,
+                    scores[index],
+                    witnesses[index],
+                    spare_memory,
+                    stop,
                 )
-                score = climb(small_search, large_search, goal, score, best, stop)
-                scores[row, index] = score
-                for branch in range(best.size):
-                    witnesses[row, index, branch] = best[branch]
-            if is_raised(stop):
-                return index
-            if kind != PREFIX or score < horizon or stream.given.inputs.size:
+                break
+            score = longest_prefix(
+                small_search, large_search, goal, witnesses[index, 0], spare_memory, stop
+            )
+            scores[index, 0] = score
+            if score < horizon or stream.given.inputs.size:
                 break
             horizon *= 2
-    return scores.shape[1]
+        if is_raised(stop):
+            return index
+    return len(scores)
 
 
 @kernel
@@ -57,6 +66,7 @@ def census_samples(
     decoder: Decoder,
     stream: Stream,
     first: int,
+    spare_memory: int,
     stop: NDArray[np.uint8],
     rows: NDArray[np.int64],
     counts: NDArray[np.int64],
@@ -65,7 +75,9 @@ def census_samples(
     """Fill counts (row, sample) and distances (row, sample, d), whose last axis may be empty."""
     for index in range(counts.shape[1]):
         sample = draw_sample(stream, first + index, rows[-1])
-        census(search, decoder, sample, rows, counts[:, index], distances[:, index], stop)
+        census(
+            search, decoder, sample, rows, counts[:, index], distances[:, index], spare_memory, stop
+        )
         if is_raised(stop):
             return index
     return counts.shape[1]

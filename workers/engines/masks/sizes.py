@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 # Up to this many inputs a branch, the tree search is the quickest for every network.
 SMALL_BRANCH = 7
 # Weight vectors whose errors are counted side by side.
-TILE_BITS = 7
+TILE_BITS = 8
 TILE = 1 << TILE_BITS
+# The most patterns that a sieve can read.
+KEY_BITS = 24
 
 
 def words_for(P: int) -> int:
@@ -22,17 +24,32 @@ def right_bits(n: int) -> int:
     return max(TILE_BITS, (n + 1) // 2)
 
 
-def union_room(n: int) -> int:
+def ample_room(n: int) -> int:
     """A few times the usual number of unions. A full list is used up and then refilled."""
-    return 1 << max(10, min(n + 1, 19), (3 * n + 9) // 4)
+    return 1 << max(12, min(n + 3, 16), (3 * n + 5) // 4)
 
 
-def batch_room(n: int) -> int:
-    return 1 << max(min(n + 1, 17), (3 * n + 1) // 4)
+def least_room(n: int) -> int:
+    """Each refill takes another pass over a branch, so shorter lists would be too slow."""
+    return max(ample_room(n) // 16, min(ample_room(n), 1 << 16))
+
+
+def union_room(n: int, P: int, spare_memory: int) -> int:
+    return min(ample_room(n), least_room(n) + spare_memory // bytes_a_place(P))
+
+
+def batch_room(unions: int) -> int:
+    return unions // 4
+
+
+def bytes_a_place(P: int) -> int:
+    """For each place in a list of unions: three such lists, three batches, and their records."""
+    mask = 8 * words_for(P)
+    return 3 * (mask + 22) + 32 + batch_room(3 * (mask + 14) + 64) + 1
 
 
 def key_bits(n: int) -> int:
-    return min(n - 3, 20)
+    return min(n - 1, 20)
 
 
 @dataclass(frozen=True)
@@ -41,7 +58,7 @@ class Method:
 
     fits: Callable[[NDArray[np.bool_], bool], bool]  # of the decoder, and if errors are allowed
     largest_branch: Callable[[int], int]  # of K
-    memory: Callable[[int, int, int], int]  # bytes, of K, n and P
+    memory: Callable[[int, int, int], int]  # the least bytes, of K, n and P
     seconds: Callable[[int, int], float]  # of K and n, very roughly
 
 
@@ -51,15 +68,14 @@ def _base_memory(K: int, n: int, P: int) -> int:
 
 
 def _table_memory(K: int, n: int, P: int) -> int:
-    return _base_memory(K, n, P) + 4 * K * 64 * words_for(P) * 2 ** right_bits(n)
+    """Each half in 16 bits and in bytes, and one half once more while it is transposed."""
+    rows = 3 * K * (2 ** right_bits(n) + 2 ** max(n - right_bits(n), 0)) + 2 ** right_bits(n)
+    return _base_memory(K, n, P) + 64 * words_for(P) * rows
 
 
 def _triple_memory(K: int, n: int, P: int) -> int:
-    lists = 3 * union_room(n) * (8 * words_for(P) + 24) + 3 * batch_room(n) * (
-        8 * words_for(P) + 16
-    )
-    records = 16 * (union_room(n) + 3 * batch_room(n))
-    return _table_memory(K, n, P) + lists + records + K * 2**n // TILE + 2 * 2 ** key_bits(n)
+    lists = least_room(n) * bytes_a_place(P)
+    return _table_memory(K, n, P) + lists + K * 2**n // TILE + 2 ** key_bits(n)
 
 
 def _tree_memory(K: int, n: int, P: int) -> int:
@@ -89,7 +105,7 @@ TRIPLE = Method(
     lambda decoder, errors: np.array_equal(decoder, _MAJORITY_OF_THREE) and not errors,
     lambda K: 35,
     _triple_memory,
-    lambda K, n: 5e-5 + 8e-8 * 2**n,
+    lambda K, n: 5e-5 + 2.2e-8 * 2**n,
 )
 TREE = Method(
     lambda decoder, errors: True,

@@ -2,9 +2,10 @@
 
 A branch's weights are split into a left and a right half, with fields L and R. The branch is
 wrong where L + R <= threshold, that is where L < threshold + ½ − R. Both sides are tabulated as
-single bytes, so that a mask is one vector comparison. Rounding to bytes keeps order, so it can
-turn < or > into a tie but never into the opposite. Counts take a tie as no error, which only
-keeps extra candidates; `write_mask` settles each tie from the exact field.
+16-bit numbers, so that a mask is a comparison of two vectors, and as bytes, so that one comparison
+tests a pattern on a whole tile of weight vectors. Rounding keeps order, so it can turn < or > into
+a tie but never into the opposite. Tiles take a tie as no error, which only keeps extra candidates;
+`mask_word` settles each tie from the exact field.
 """
 
 import math
@@ -15,11 +16,21 @@ from numpy.typing import NDArray
 
 from ...compiling.intrinsics import is_raised, lowest_one
 from ...compiling.jit import allocating, step
-from ...compiling.vectors import Vector, as_bytes, filled, load, minus_saturating, store, to_bits
+from ...compiling.vectors import (
+    Vector,
+    aligned_bytes,
+    filled,
+    larger,
+    load,
+    minus_saturating,
+    narrowed,
+    store,
+    to_bits,
+)
 from ...model.samples import field_of
 from . import sizes
-from .problem import Problem
-from .sizes import TILE, TILE_BITS, words_for
+from .problem import Problem, fields_around
+from .sizes import KEY_BITS, TILE, words_for
 
 # Error counts are signed bytes that stick at the top of their range, again erring towards fewer.
 NO_ERRORS, MOST_ERRORS = -127, 127
@@ -27,9 +38,9 @@ _LANES = 8
 
 
 class Tables(NamedTuple):
+    fine: NDArray[np.int16]  # (K, right codes + left codes, 64·words): the right half first
     left: NDArray[np.int8]  # (K, left codes, 64·words)
-    right: NDArray[np.int8]  # (K, right codes, 64·words)
-    tiles: NDArray[np.int8]  # (K, right codes / TILE, P, TILE): `right` again, pattern by pattern
+    tiles: NDArray[np.int8]  # (K, right codes / TILE, P, TILE): the right half, pattern by pattern
     right_bits: int  # a code is (left code << right_bits) | right code
 
 
@@ -38,20 +49,28 @@ def build_tables(problem: Problem, stop: NDArray[np.uint8]) -> Tables:
     """They are left unfinished if `stop` is raised."""
     K, P, n = problem.inputs.shape
     width, right_bits = 64 * words_for(P), sizes.right_bits(n)
-    # The padding compares as a pattern that is always right.
-    left = np.full((K, 1 << (n - right_bits), width), 127, np.int8)
-    right = np.full((K, 1 << right_bits, width), -128, np.int8)
-    tiles = np.empty((K, 1 << (right_bits - TILE_BITS), P, TILE), np.int8)
+    lefts, rights = 1 << (n - right_bits), 1 << right_bits
+    shape = (K, rights // TILE, max(P, KEY_BITS), TILE)
+    tiles = aligned_bytes(K * rights * shape[2]).reshape(shape)
+    fine, left = (
+        np.empty((K, rights + lefts, width), np.int16),
+        np.empty((K, lefts, width), np.int8),
+    )
+    right = np.empty((rights, width), np.int8)
     for branch in range(K):
-        _tabulate_branch(problem, branch, right_bits, left[branch], right[branch], stop)
+        _tabulate_branch(problem, branch, right_bits, fine[branch], left[branch], right, stop)
         for tile in range(tiles.shape[1]):
             if is_raised(stop):
                 break
-            rows = right[branch, tile * TILE : (tile + 1) * TILE]
-            for mu in range(P):
-                for lane in range(TILE):
-                    tiles[branch, tile, mu, lane] = rows[lane, mu]
-    return Tables(left, right, tiles, right_bits)
+            _transpose(right[tile * TILE : (tile + 1) * TILE], tiles[branch, tile])
+    return Tables(fine, left, tiles, right_bits)
+
+
+@step
+def _transpose(rows: NDArray[np.int8], tile: NDArray[np.int8]) -> None:
+    for mu in range(len(tile)):
+        for lane in range(TILE):
+            tile[mu, lane] = rows[lane, mu]
 
 
 @allocating
@@ -59,24 +78,24 @@ def _tabulate_branch(
     problem: Problem,
     branch: int,
     right_bits: int,
+    fine: NDArray[np.int16],
     left: NDArray[np.int8],
     right: NDArray[np.int8],
     stop: NDArray[np.uint8],
 ) -> None:
     """Both sides are doubled, so that the ½ is whole and small whole fields never tie."""
     _, P, n = problem.inputs.shape
-    padded = (P + _LANES - 1) // _LANES * _LANES
+    padded = (max(P, KEY_BITS) + _LANES - 1) // _LANES * _LANES
     sides = np.zeros((2, padded), np.int64)
-    flips = np.zeros((n, padded), np.int64)
+    flips = np.zeros((n + 1, padded), np.int64)  # The last row serves a half without weights.
     shifts = np.zeros(padded, np.int64)
-    for mu in range(P, padded):
+    for mu in range(P, padded):  # The padding compares as a pattern that is always right.
         sides[0, mu] = 1
     for mu in range(P):
-        left_field = right_field = reach = 0
+        left_field = right_field = 0
         left_variance = right_variance = 1.0
         for i in range(n):
             value = problem.inputs[branch, mu, i]
-            reach += abs(value)
             if i < right_bits:
                 right_field += value
                 right_variance += float(value) ** 2
@@ -85,7 +104,9 @@ def _tabulate_branch(
                 left_field += value
                 left_variance += float(value) ** 2
                 flips[i, mu] = -4 * value
-        threshold = min(max(problem.thresholds[branch, mu], -reach - 1), reach)
+        # Midway between two fields, so that rounding seldom makes a tie.
+        wrong, stored = fields_around(problem.inputs[branch, mu], problem.thresholds[branch, mu])
+        threshold = wrong + (stored - wrong) // 2
         # The bytes' range is spent where the two sides are most likely to be close.
         share = left_variance / (left_variance + right_variance)
         centre = int(threshold * share)
@@ -94,19 +115,20 @@ def _tabulate_branch(
         sides[1, mu] = 2 * (threshold - right_field - centre) + 1
         while 6 * spread > 128.0 * (1 << shifts[mu]):
             shifts[mu] += 1
-    _fill_rows(left, sides[0], flips[right_bits:], shifts, stop)
-    _fill_rows(right, sides[1], flips[:right_bits], shifts, stop)
+    _fill_rows(fine[len(right) :], left, sides[0], flips[right_bits:], shifts, stop)
+    _fill_rows(fine, right, sides[1], flips[:right_bits], shifts, stop)
 
 
 @step
 def _fill_rows(
+    fine: NDArray[np.int16],
     table: NDArray[np.int8],
     values: NDArray[np.int64],
     flips: NDArray[np.int64],
     shifts: NDArray[np.int64],
     stop: NDArray[np.uint8],
 ) -> None:
-    """Walk a half's codes in Gray-code order, and round each row of values to bytes."""
+    """Walk a half's codes in Gray-code order, and round each row of values."""
     for visit in range(len(table)):
         if is_raised(stop):
             return
@@ -114,8 +136,9 @@ def _fill_rows(
         i = min(lowest_one(visit + 1), len(flips) - 1)
         undoing = -(code >> i & 1)
         for mu in range(0, values.size, _LANES):
-            row = load(values, mu, _LANES)
-            store(table, (code, mu), as_bytes(row, load(shifts, mu, _LANES)))
+            row, shift = load(values, mu, _LANES), load(shifts, mu, _LANES)
+            store(table, (code, mu), narrowed(row, shift, 8))
+            store(fine, (code, mu), narrowed(row, larger(shift - 8, filled(0, 64, _LANES)), 16))
             store(values, mu, row + ((load(flips, (i, mu), _LANES) ^ undoing) + -undoing))
 
 
@@ -141,19 +164,17 @@ def as_count(errors: int) -> int:
 
 
 @step
-def write_mask(
-    problem: Problem, tables: Tables, branch: int, code: int, masks: NDArray[np.int64], row: int
-) -> None:
-    """Put the exact error mask of these weights in masks[row]."""
-    left_code, right_code = code >> tables.right_bits, code & ((1 << tables.right_bits) - 1)
-    for word in range(masks.shape[1]):
-        left = load(tables.left, (branch, left_code, 64 * word), 64)
-        right = load(tables.right, (branch, right_code, 64 * word), 64)
-        mask, ties = to_bits(right > left), to_bits(right == left)
-        while ties:
-            bit = lowest_one(ties)
-            ties &= ties - 1
-            mu = 64 * word + bit
-            is_wrong = field_of(problem.inputs, branch, mu, code) <= problem.thresholds[branch, mu]
-            mask |= is_wrong << bit
-        masks[np.uint64(row), word] = mask
+def mask_word(problem: Problem, tables: Tables, branch: int, code: int, word: int) -> int:
+    """One word of the exact error mask of these weights."""
+    rights, P = 1 << tables.right_bits, problem.inputs.shape[1]
+    left = load(tables.fine, (branch, rights + (code >> tables.right_bits), 64 * word), 64)
+    right = load(tables.fine, (branch, code & rights - 1, 64 * word), 64)
+    patterns = -1 if 64 * word + 64 <= P else (1 << (P & 63)) - 1
+    mask, ties = to_bits(right > left) & patterns, to_bits(right == left) & patterns
+    while ties:
+        bit = lowest_one(ties)
+        ties &= ties - 1
+        mu = 64 * word + bit
+        is_wrong = field_of(problem.inputs, branch, mu, code) <= problem.thresholds[branch, mu]
+        mask |= is_wrong << bit
+    return mask

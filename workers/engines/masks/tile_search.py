@@ -10,9 +10,9 @@ from ...compiling.intrinsics import count_ones
 from ...compiling.jit import kernel
 from ...compiling.vectors import load, smallest, store, to_bits
 from ..findings import Findings, is_over, report
-from .problem import Problem, count_of
+from .problem import Problem
 from .sizes import TILE, words_for
-from .tables import as_count, build_tables, count_errors, write_mask
+from .tables import as_count, build_tables, count_errors, mask_word
 
 
 @kernel
@@ -21,7 +21,6 @@ def search_tiles(problem: Problem, findings: Findings) -> None:
     tables = build_tables(problem, findings.stop)
     most_favourable = np.full(64 * words_for(P), -128, np.int8)
     counts = np.empty(TILE, np.int8)
-    mask = np.empty((1, words_for(P)), np.int64)
     codes = np.empty(1, np.int64)
     allowed = as_count(problem.errors)
 
@@ -44,8 +43,10 @@ def search_tiles(problem: Problem, findings: Findings) -> None:
             for lane in range(TILE):
                 if counts[lane] <= allowed:
                     codes[0] = left_code << tables.right_bits | tile * TILE + lane
-                    write_mask(problem, tables, 0, codes[0], mask, 0)
-                    if count_of(mask, 0) <= problem.errors:
+                    errors = 0
+                    for word in range(words_for(P)):
+                        errors += count_ones(mask_word(problem, tables, 0, codes[0], word))
+                    if errors <= problem.errors:
                         report(findings, codes)
             if is_over(findings):
                 return

@@ -1,12 +1,10 @@
 """The search for the committee of three: three error masks, one a branch, that share no bit.
 
-Disjoint masks have at most P errors together. Sort a solution's masks by their counts x <= y <= z,
-with the lower branch first among equals. Then x <= P/3, y <= (P − x)/2 and z <= P − x − y. Masks
-with so few errors as x are rare, so they are listed; they meet a second branch, which leaves a list
-of unions; and those meet the third. Each solution has one such order, so it is found exactly once.
-
-Under a very negative threshold most masks are light, and sorting by count would only triple the
-work. Then the branches are taken in the one order 0, 1, 2, with no condition on the counts.
+Each pattern has a mass (masses.py), and all have M together, so disjoint masks weigh at most M.
+Sort a solution's masks by their masses x <= y <= z, with the lower branch first among equals. Then
+x <= M/3, y <= (M − x)/2 and z <= M − x − y. Masks as light as x are rare, so they are listed; they
+meet a second branch, which leaves a list of unions; and those meet the third. Each solution has one
+such order, so it is found exactly once. Unusual samples use other orders (orders.py).
 """
 
 from typing import NamedTuple
@@ -15,22 +13,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...compiling.jit import allocating, kernel, routine, step
-from ..findings import Findings, report, scramble
-from .batches import Source, fill_batch, new_source
-from .mask_lists import LEAST, MOST, MaskList, new_list, room_left
+from ..findings import Findings, report
+from .batches import Feed, fill_batch, new_feed
+from .mask_lists import LEAST, MASS, MOST, MaskList, branch_of, new_list, room_left
+from .masses import TOTAL_MASS
 from .meetings import Meeting, begin, new_meeting, next_partners
-from .problem import Problem, count_of
+from .orders import LIGHTEST, Order, choose_order
+from .problem import Problem
+from .records import new_scales
 from .sieves import new_sieve
-from .sizes import batch_room, union_room, words_for
-from .tables import write_mask
-
-_MASKS_POLLED = 48
+from .sizes import batch_room, key_bits, union_room, words_for
+from .source import new_source
 
 
 class _Search(NamedTuple):
-    source: Source
-    total: int  # the most that a solution's counts may add up to
-    by_count: bool
+    feed: Feed
+    total: int  # the most that a solution's masses may add up to
+    order: Order
+    firsts: MaskList
+    lacking: tuple[MaskList, MaskList, MaskList]  # for each branch, unions of the other two
     with_second: Meeting
     with_third: Meeting
     codes: NDArray[np.int64]
@@ -38,112 +39,109 @@ class _Search(NamedTuple):
 
 @kernel
 def search_triple(problem: Problem, findings: Findings) -> None:
-    _, P, n = problem.inputs.shape
-    total = min(P, problem.wrong_votes)
-    with_second, with_third = new_meeting(P, n, batch_room(n)), new_meeting(P, n, union_room(n))
-    source = new_source(problem, findings)
-    light = new_list(batch_room(n), words_for(P), np.int64(1))
-    by_count = _are_light_masks_rare(source, total // 3, light)
-    search = _Search(source, total, by_count, with_second, with_third, np.empty(3, np.int64))
-    lacking = (_new_unions(P, n), _new_unions(P, n), _new_unions(P, n))
-    sieve = new_sieve(np.empty(0, np.int64), total // 3 if by_count else total)
-
-    for first in range(3 if by_count else 1):
-        position = np.int64(0)
-        while True:
-            position = fill_batch(source, first, sieve, position, light)
-            for second in range(3 if by_count else 2):
-                if second != first and light.size[0]:
-                    _add_second(search, light, first, second, lacking[3 - first - second])
-            if not position:
-                break
+    search = _new_search(problem, findings)
+    by_mass = search.order.first == LIGHTEST
+    sieve = new_sieve(np.int64(0), search.total // 3 if by_mass else search.total)
+    for first in range(3):
+        position = np.int64(0) if by_mass or first == search.order.first else -1
+        while position >= 0:
+            position = fill_batch(search.feed, first, sieve, position, search.firsts)
+            if position >= 0:
+                _add_seconds(search)
+    _add_seconds(search)
     for third in range(3):
-        _add_third(search, lacking[third], third)
+        _add_third(search, third)
+    if findings.counts[0] and search.feed.has_dropped_copies[0]:
+        findings.counts[0] = max(findings.counts[0], findings.enough)
 
 
 @allocating
-def _new_unions(P: int, n: int) -> MaskList:
-    return new_list(union_room(n), words_for(P), np.int64(2))
+def _new_search(problem: Problem, findings: Findings) -> _Search:
+    _, P, n = problem.inputs.shape
+    source = new_source(problem, findings.stop)
+    total = int(TOTAL_MASS * problem.leeway.wrong_share)
+    scales, words, two = new_scales(total // 3), words_for(P), np.int64(2)
+    room = union_room(n, P, problem.leeway.spare_memory)
+    return _Search(
+        new_feed(source, findings),
+        total,
+        choose_order(source, total),
+        new_list(batch_room(room), words, np.int64(1)),
+        (new_list(room, words, two), new_list(room, words, two), new_list(room, words, two)),
+        # A light mask has partners of nearly every key, so only the third branch is sifted by key.
+        new_meeting(P, batch_room(room), batch_room(room), np.int64(0), scales),
+        new_meeting(P, room, batch_room(room), key_bits(n), scales),
+        np.empty(3, np.int64),
+    )
 
 
 @routine
-def _are_light_masks_rare(source: Source, light_count: int, scratch: MaskList) -> bool:
-    """Judged from a few masks. Either answer gives the same solutions."""
-    problem, light = source.problem, 0
-    for polled in range(_MASKS_POLLED):
-        code = scramble(polled) & ((1 << problem.inputs.shape[2]) - 1)
-        write_mask(problem, source.tables, polled % 3, code, scratch.masks, polled)
-        light += count_of(scratch.masks, polled) <= light_count
-    return 4 * light < _MASKS_POLLED
-
-
-@routine
-def _add_second(
-    search: _Search, light: MaskList, first: int, second: int, unions: MaskList
-) -> None:
-    """Unite the light masks of one branch with their partners in another."""
-    _set_windows(search, light, second < first)
-    meeting, third = search.with_second, 3 - first - second
-    begin(meeting, light, search.source.problem.inputs.shape[1], np.bool_(False))
-    pairs = meeting.join.pairs
-    while True:
-        partners = next_partners(meeting, light, search.source, second)
-        if not partners:
-            break
-        if room_left(unions) < partners:
-            _add_third(search, unions, third)
-        for index in range(partners):
-            row, batch_row = np.uint64(pairs[index, 0]), np.uint64(pairs[index, 1])
-            y = count_of(meeting.batch.masks, batch_row)
-            least = y + (third < second) if search.by_count else 0
-            _unite(light, row, meeting.batch, batch_row, unions, least, search.total)
+def _add_seconds(search: _Search) -> None:
+    """Unite the first masks with their partners in the other branches, and empty their list."""
+    firsts, meeting = search.firsts, search.with_second
+    for second in range(3):
+        for row in range(firsts.size[0]):
+            firsts.masses[row, LEAST], firsts.masses[row, MOST] = _window(search, row, second)
+        begin(meeting, firsts, search.feed, np.bool_(False))
+        while True:
+            partners = next_partners(meeting, firsts, search.feed, second)
+            if not partners:
+                break
+            for third in range(3):
+                if room_left(search.lacking[third]) < partners:
+                    _add_third(search, third)
+                if third != second:
+                    _unite(search, second, third, partners)
+    firsts.size[0] = 0
 
 
 @step
-def _set_windows(search: _Search, light: MaskList, second_is_lower: bool) -> None:
-    for row in range(light.size[0]):
-        x = count_of(light.masks, row)
-        rest = max(search.total - x, 0)
-        light.windows[row, LEAST] = x + second_is_lower if search.by_count else 0
-        light.windows[row, MOST] = rest // 2 if search.by_count else rest
+def _window(search: _Search, row: int, second: int) -> tuple[int, int]:
+    """The least and the most mass of a second mask from this branch."""
+    x, first = search.firsts.masses[row, MASS], branch_of(search.firsts, row)
+    third = 3 - first - second
+    if second == first or (second > third and not search.order.second_is_lighter):
+        return 0, -1
+    most = search.total - x - search.feed.source.floors[third]
+    if search.order.second_is_lighter:
+        most = min(most, (search.total - x) // 2)
+    return x + (second < first) if search.order.first == LIGHTEST else 0, most
 
 
 @step
-def _unite(
-    light: MaskList,
-    row: int,
-    batch: MaskList,
-    batch_row: int,
-    unions: MaskList,
-    least: int,
-    total: int,
-) -> None:
+def _unite(search: _Search, second: int, third: int, partners: int) -> None:
+    """File those of the pairs just found that lack this third branch."""
+    firsts, batch, pairs = search.firsts, search.with_second.batch, search.with_second.join.pairs
+    unions = search.lacking[third]
     union = np.uint64(unions.size[0])
-    unions.masks[union, 0] = light.masks[row, 0] | batch.masks[batch_row, 0]
-    for word in range(1, unions.masks.shape[1]):
-        unions.masks[union, word] = light.masks[row, word] | batch.masks[batch_row, word]
-    unions.codes[union, 0] = light.codes[row, 0]
-    unions.codes[union, 1] = batch.codes[batch_row, 0]
-    most = total - count_of(unions.masks, union)
-    unions.windows[union, LEAST], unions.windows[union, MOST] = least, most
-    unions.size[0] += least <= most
+    for index in range(partners):
+        row, batch_row = np.uint64(pairs[index, 0]), np.uint64(pairs[index, 1])
+        unions.masks[union, 0] = firsts.masks[row, 0] | batch.masks[batch_row, 0]
+        for word in range(1, unions.masks.shape[1]):
+            unions.masks[union, word] = firsts.masks[row, word] | batch.masks[batch_row, word]
+        unions.codes[union, 0] = firsts.codes[row, 0]
+        unions.codes[union, 1] = batch.codes[batch_row, 0]
+        x, y = firsts.masses[row, MASS], batch.masses[batch_row, MASS]
+        least = y + (third < second) if search.order.second_is_lighter else 0
+        most = search.total - x - y
+        unions.masses[union, LEAST], unions.masses[union, MOST] = least, most
+        union += np.uint64((least <= most) & (branch_of(firsts, row) != third))
+    unions.size[0] = union
 
 
 @routine
-def _add_third(search: _Search, unions: MaskList, third: int) -> None:
+def _add_third(search: _Search, third: int) -> None:
     """Report the solutions that this branch completes, and empty its list of unions."""
-    if not unions.size[0]:
-        return
-    meeting, P = search.with_third, search.source.problem.inputs.shape[1]
-    begin(meeting, unions, P, search.total == P)
+    meeting, unions = search.with_third, search.lacking[third]
+    begin(meeting, unions, search.feed, search.total == TOTAL_MASS)
     pairs, batch = meeting.join.pairs, meeting.batch
     while True:
-        partners = next_partners(meeting, unions, search.source, third)
+        partners = next_partners(meeting, unions, search.feed, third)
         if not partners:
             break
         for index in range(partners):
             row, batch_row = pairs[index, 0], pairs[index, 1]
             for tagged in (unions.codes[row, 0], unions.codes[row, 1], batch.codes[batch_row, 0]):
                 search.codes[tagged & 3] = tagged >> 2
-            report(search.source.findings, search.codes)
+            report(search.feed.findings, search.codes)
     unions.size[0] = 0

@@ -9,8 +9,7 @@ FAN_INS = {
     "committee:3": (3,),
     "committee:5": (5,),
     "tree:3x3": (3, 3),
-    "parity:2": (2,),
-    "parity:3": (3,),
+    **{f"parity:{K}": (K,) for K in range(2, 8)},
 }
 
 

@@ -107,7 +107,7 @@ def test_status_gives_no_figure_for_work_that_was_never_timed(store, kernels, ca
     [
         "-N 57 --kappa -0.8",
         pytest.param("-N 45 --alpha 22 --patterns gaussian", marks=pytest.mark.slow),
-        pytest.param("-N 35 --network parity:5", marks=pytest.mark.slow),
+        pytest.param("-N 65 --network parity:5", marks=pytest.mark.slow),
     ],
 )
 @extended

@@ -20,6 +20,8 @@ SIZES = [
     ("tree:3x3", 9),
     ("parity:2", 10),
     ("parity:3", 9),
+    ("parity:4", 12),
+    ("parity:5", 5),
 ]
 
 

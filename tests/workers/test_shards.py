@@ -104,6 +104,8 @@ def test_random_perceptron_samples_approach_the_exact_fractions(N):
         ("perceptron", 27, 16),
         ("committee:5", 15, 9),
         ("parity:2", 14, 9),
+        ("parity:2", 30, 24),
+        ("parity:3", 33, 27),
     ],
 )
 def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
@@ -120,6 +122,8 @@ def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
         ("perceptron", 41),
         ("perceptron", 63),
         ("tree:3x3", 63),
+        ("parity:2", 50),
+        ("parity:3", 69),
     ],
 )
 def test_a_stopped_shard_returns_only_the_samples_it_finished(network, N):
@@ -146,6 +150,7 @@ def test_the_fingerprint_tells_different_samples_apart():
         ({}, 20, {"storable": ()}, "use 15 or 21"),
         ({}, 12, {"storable": ()}, "even branches"),
         ({}, 201, {"storable": ()}, "use N up to 105"),
+        ({"network": "parity:2"}, 62, {"storable": ()}, "use N up to 58"),
         ({}, 9, {"entropy": (3,)}, "unknown measure"),
         ({}, 9, {"k_opt": (0,)}, "not P = 0"),
         ({}, 57, {"solutions": (5,)}, "at least 21 distinct patterns"),

@@ -17,6 +17,8 @@ from ..findings import Findings
 from ..interface import Answer, Answers, Asked, Question, Work
 from . import goals, sizes
 from .bound_search import search_bound
+from .parity_prefix import parity_prefixes
+from .parity_search import match_halves, search_parity
 from .problem import Problem
 from .sample_loops import census_samples, climb_samples
 from .tile_search import search_tiles
@@ -28,6 +30,7 @@ _SEARCHES = {
     sizes.TRIPLE: search_triple,
     sizes.BOUND: search_bound,
     sizes.TILES: search_tiles,
+    sizes.PARITY: search_parity,
 }
 _GOALS = {
     Question.LONGEST_PREFIX: goals.PREFIX,
@@ -45,7 +48,11 @@ def answer(work: Work, asked: Asked, methods: Mapping[Question, sizes.Method]) -
     # Distances come before counts, which they bring along.
     for question in sorted(asked, key=lambda it: it is Question.COUNT):
         if Ps := [P for P in asked[question] if (question, P) not in answers]:
-            search = _pointer_to(sizes.TREE if is_small else methods[question])
+            is_parity = methods[question] is sizes.PARITY
+            if is_parity and question is Question.LONGEST_PREFIX:
+                answers |= _parity_prefix(work, Ps[0], inputs, clash)
+                continue
+            search = _pointer_to(sizes.TREE if is_small and not is_parity else methods[question])
             loop = _census if question.visits_solutions else _climb
             answers |= loop(work, question, Ps, search, inputs, clash)
     return answers
@@ -69,6 +76,14 @@ def _climb(
         (question, P): Answer(work.N, P, value[:done], weights_of(best[:done], work.N))
         for P, value, best in zip(Ps, values, codes, strict=True)
     }
+
+
+def _parity_prefix(work: Work, P: int, inputs: Any, clash: int | None) -> Answers:
+    scores = np.zeros(len(work.samples))
+    codes = np.zeros((scores.size, work.network.branches), np.int64)
+    done = call(parity_prefixes, _pointer_to_match(), *inputs, clash or P, scores, codes)
+    weights = weights_of(codes[:done], work.N)
+    return {(Question.LONGEST_PREFIX, P): Answer(work.N, P, scores[:done], weights)}
 
 
 def _census(
@@ -99,6 +114,13 @@ def _pointer_to(method: sizes.Method) -> Pointer:
     problem = Problem(cube, table, decoder_of(parse_network("perceptron")), 0, 0)
     _keep_freed_memory()
     return Pointer(_SEARCHES[method], problem, Findings(table, row, 0, 0, 0, np.empty(0, np.uint8)))
+
+
+@cache
+def _pointer_to_match() -> Pointer:
+    cube, table, row = (np.empty((0,) * dimensions, np.int64) for dimensions in (3, 2, 1))
+    _keep_freed_memory()
+    return Pointer(match_halves, cube, 0, 0, Findings(table, row, 0, 0, 0, np.empty(0, np.uint8)))
 
 
 def _keep_freed_memory() -> None:

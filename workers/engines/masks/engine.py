@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from ...model.networks import Network
 from ..interface import Answers, Asked, Question, Work
-from .sizes import BOUND, TILES, TREE, TRIPLE, Method
+from .sizes import BOUND, PARITY, TILES, TREE, TRIPLE, Method
 
 
 @dataclass
 class Masks:
-    methods: tuple[Method, ...] = (BOUND, TILES, TRIPLE, TREE)
+    methods: tuple[Method, ...] = (BOUND, TILES, TRIPLE, PARITY, TREE)
     limit: str = "it would take too much memory and time"
 
     def method_for(self, network: Network, question: Question) -> Method:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-# Up to this many inputs a branch, the tree search is the quickest for every network.
+# Up to this many inputs a branch, the tree search is the quickest for every network but parity.
 SMALL_BRANCH = 7
 # Weight vectors whose errors are counted side by side.
 TILE_BITS = 7
@@ -71,6 +71,27 @@ def _largest_tree_branch(K: int) -> int:
     return n - 1 + n % 2
 
 
+def _is_parity(decoder: NDArray[np.bool_]) -> bool:
+    wrong_votes = np.bitwise_count(np.arange(decoder.size))[::-1]
+    return decoder.size > 2 and np.array_equal(decoder, wrong_votes % 2 == 0)
+
+
+def _largest_parity_branch(K: int) -> int:
+    """The codes of half the branches share 31 bits. Three branches run out of time before that."""
+    n = 23 if K == 3 else 30 // (K // 2)
+    return n - 1 + n % 2
+
+
+def _parity_memory(K: int, n: int, P: int) -> int:
+    """Three lists of half the branches, at 12 bytes a row, and the starts of their buckets."""
+    return _base_memory(K, n, P) + 512 * P + 40 * 2 ** (K // 2 * (n - 1)) + K % 2 * 12 * 2**n
+
+
+def _parity_seconds(K: int, n: int) -> float:
+    """Listing and sorting the halves, and with a spare branch the look-ups."""
+    return 1e-5 + 2 ** (K // 2 * (n - 1)) * (4e-8 + K % 2 * 3e-10 * 2 ** (n - 1))
+
+
 _MAJORITY_OF_THREE = np.bitwise_count(np.arange(8)) >= 2
 
 BOUND = Method(
@@ -90,6 +111,12 @@ TRIPLE = Method(
     lambda K: 35,
     _triple_memory,
     lambda K, n: 5e-5 + 8e-8 * 2**n,
+)
+PARITY = Method(
+    lambda decoder, errors: _is_parity(decoder) and not errors,
+    _largest_parity_branch,
+    _parity_memory,
+    _parity_seconds,
 )
 TREE = Method(
     lambda decoder, errors: True,

@@ -1,8 +1,8 @@
 """The cost of the other measures and networks, of degenerate input, and peak memory.
 
-    python benchmarks/measures.py [k_opt] [degenerate] [perceptron] [reach] [memory]
+    python benchmarks/measures.py [k_opt] [degenerate] [reach] [memory]
 
-All five take about eight minutes on a quiet machine.
+All four take about six minutes on a quiet machine.
 """
 
 import multiprocessing
@@ -24,13 +24,6 @@ GAUSSIAN = Experiment(patterns="gaussian")
 
 # Network, measure, N, alpha (None for p_max) and samples.
 REACH = [
-    ("committee:5", "storable", 35, None, 100),
-    ("committee:5", "storable", 45, None, 4),
-    ("committee:7", "storable", 35, None, 20),
-    ("tree:3x3", "storable", 27, None, 200),
-    ("tree:3x3", "storable", 45, None, 2),
-    ("parity:2", "storable", 34, None, 10),
-    ("parity:3", "storable", 33, None, 5),
     ("committee:3", "solutions", 57, 0.9, 30),
     ("committee:3", "overlap", 57, 0.8, 8),
     ("committee:3", "min_errors", 33, 1.5, 50),
@@ -76,15 +69,6 @@ def degenerate() -> None:
     print_table(["N = 57", *cases], [["p_max and K_opt, in random samples", *ratios]])
 
 
-def perceptron() -> None:
-    samples, unit = {21: 5000, 31: 1000, 37: 200, 43: 60, 49: 24, 55: 8, 61: 2}, unit_seconds()
-    rows = [["samples", *samples.values()]]
-    for patterns in "binary", "gaussian":
-        experiment = Experiment("perceptron", patterns)
-        rows.append([patterns, *(seconds_a_sample(experiment, N, Q) for N, Q in samples.items())])
-    print_table([f"seconds (G = {unit:.3f} s) at N", *samples], rows)
-
-
 def reach() -> None:
     unit, rows = unit_seconds(), []
     for network, measure, N, alpha, Q in REACH:
@@ -112,6 +96,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (k_opt, degenerate, perceptron, reach, memory)}
+    parts = {part.__name__: part for part in (k_opt, degenerate, reach, memory)}
     for name in sys.argv[1:] or parts:
         parts[name]()

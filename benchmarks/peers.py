@@ -1,8 +1,7 @@
-"""Other exact ways to decide whether the K = 3 tree committee stores a sample, and the unit G.
+"""Other ways to decide whether a network stores a sample, and the unit G.
 
-`PEERS[name](xi, labels, seconds)` gives the verdict (None if there is none in time) and the
-seconds of the search. Each peer uses one thread. Imports, compiling and building the model in
-Python are left out of its time. Needs a C compiler, and the `benchmark` extra for the solvers.
+Each peer uses one thread, and its time is CPU time. Imports, compiling and building the model are
+left out of it. Needs a C compiler, and the `benchmark` extra for the public solvers.
 """
 
 import ctypes
@@ -12,22 +11,69 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import combinations
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from peers_clauses import clauses
+from peers_model import Model, model_of, whole_inputs
+from peers_solvers import Search, cadical, cp_sat, highs
 
-Outcome = tuple[bool | None, float]
-Search = Callable[[], bool]
+import capsweep
+from capsweep.workers.model.ensembles import GAUSSIAN_SCALE
+from capsweep.workers.model.networks import Network, parse_network
 
-# Gaussian inputs are multiples of 2^-20, so the peers can work in integers and stay exact.
-GAUSSIAN_SCALE = 2**20
-MAX_GRAY_N = 63
+# Sums may be reordered. -ffast-math itself would change the floats of the whole process.
+_FAST_FLOATS = "-fassociative-math -fno-signed-zeros -fno-trapping-math -ffinite-math-only"
+
+
+class Peer(NamedTuple):
+    # Of the network and its whole inputs (P, K, n). It gives what loads the model in a child.
+    prepare: Callable[[Network, NDArray], Callable[[], Search]]
+    takes: Callable[[Network, NDArray], bool] = lambda network, inputs: True
+    is_public: bool = True
+
+
+class Outcome(NamedTuple):
+    verdict: bool | None  # None if there is none in time
+    seconds: float
+
+
+def takes(peer: str, network: str, xi: NDArray, labels: NDArray) -> bool:
+    parsed = parse_network(network)
+    return PEERS[peer].takes(parsed, whole_inputs(parsed, xi, labels))
+
+
+def decide(peer: str, network: str, xi: NDArray, labels: NDArray, seconds: float) -> Outcome:
+    """Search in a child that a timer kills, since neither CaDiCaL nor C can be interrupted."""
+    parsed = parse_network(network)
+    load = PEERS[peer].prepare(parsed, whole_inputs(parsed, xi, labels))
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=_search_and_report, args=(load, seconds, sender))
+    child.start()
+    child.join()
+    if child.exitcode == -signal.SIGPROF:
+        return Outcome(None, seconds)
+    if child.exitcode != 0:
+        raise RuntimeError(f"{peer} failed with exit code {child.exitcode}")
+    is_plus, spent = receiver.recv()
+    if is_plus and not capsweep.check(xi, labels, np.where(is_plus, 1, -1), network=network).all():
+        raise RuntimeError(f"{peer} gave weights that do not store the sample")
+    return Outcome(is_plus is not None, spent)
+
+
+def _search_and_report(load: Callable[[], Search], seconds: float, sender: Connection) -> None:
+    search = load()
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    start = time.thread_time()
+    signal.setitimer(signal.ITIMER_PROF, max(seconds, 1e-6))
+    is_plus = search()
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    sender.send((is_plus, time.thread_time() - start))
 
 
 def unit_seconds() -> float:
@@ -43,119 +89,76 @@ def unit_seconds() -> float:
     return min(times)
 
 
-def gray_scan(xi: NDArray, labels: NDArray, seconds: float) -> Outcome:
-    """The vectorised C scan, which stops at the first solution."""
-    inputs = _integer_inputs(xi, labels)
-    P, N = inputs.shape
-    if N > MAX_GRAY_N:
-        return None, 0.0
-    field = "int8" if np.abs(inputs).max() <= 1 else "int32"
-    scan = _compiled_scan(N, P, field, stop_at_first=True)
-    narrow = np.ascontiguousarray(inputs, field)
-    return _within(seconds, lambda: lambda: scan(narrow) > 0)
-
-
-def cp_sat(xi: NDArray, labels: NDArray, seconds: float) -> Outcome:
-    """OR-Tools CP-SAT: each vote enforces a linear inequality, and each pattern needs two."""
-    return _solver_within(seconds, _cp_sat_search, _integer_inputs(xi, labels))
-
-
-def cadical(xi: NDArray, labels: NDArray, seconds: float) -> Outcome:
-    """CaDiCaL: each vote implies clauses on its branch's weights, and each pattern needs two."""
-    return _solver_within(seconds, _cadical_search, _integer_inputs(xi, labels))
-
-
-PEERS: dict[str, Callable[[NDArray, NDArray, float], Outcome]] = {
-    "C Gray scan": gray_scan,
-    "CP-SAT": cp_sat,
-    "CaDiCaL": cadical,
-}
-
-
-def _integer_inputs(xi: NDArray, labels: NDArray) -> NDArray[np.int64]:
-    inputs = np.asarray(xi, np.float64) * np.asarray(labels)[:, None]
-    if (inputs % 1).any():
-        inputs *= GAUSSIAN_SCALE
-    if (inputs % 1).any() or np.abs(inputs).reshape(len(inputs), 3, -1).sum(axis=2).max() >= 2**30:
-        raise ValueError("the peers take samples from capsweep.draw, whose fields are exact")
-    return inputs.astype(np.int64)
-
-
-def _within(seconds: float, prepare: Callable[[], Search]) -> Outcome:
-    """Search in a child that an alarm kills, since neither CaDiCaL nor C can be interrupted."""
-    context = multiprocessing.get_context("fork")
-    receiver, sender = context.Pipe(duplex=False)
-    child = context.Process(target=_search_and_report, args=(seconds, prepare, sender))
-    child.start()
-    child.join()
-    if child.exitcode == -signal.SIGALRM:
-        return None, seconds
-    if child.exitcode != 0:
-        raise RuntimeError(f"a peer failed with exit code {child.exitcode}")
-    return receiver.recv()
-
-
-def _search_and_report(seconds: float, prepare: Callable[[], Search], sender: Connection) -> None:
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-6))
-    search = prepare()
-    start = time.perf_counter()
-    verdict = search()
-    sender.send((verdict, time.perf_counter() - start))
-
-
-def _solver_within(seconds: float, build: Callable[[NDArray], Search], inputs: NDArray) -> Outcome:
-    _warm_up(build)
-    return _within(seconds, partial(build, inputs))
-
-
 @cache
-def _warm_up(build: Callable[[NDArray], Search]) -> None:
-    """Load the solver once, so that no child pays for it."""
-    build(np.ones((1, 9), np.int64))()
-
-
-@cache
-def _compiled_scan(N: int, P: int, field: str, *, stop_at_first: bool) -> Callable[[NDArray], int]:
-    source = Path(__file__).with_name("gray_scan.c")
-    sizes = [f"-DN={N}", f"-DP={P}", f"-DFIELD={field}_t", f"-DSTOP_AT_FIRST={stop_at_first:d}"]
+def _compiled(source: str, flags: str) -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
-        library = f"{folder}/gray_scan.so"
+        library, path = f"{folder}/peer.so", Path(__file__).with_name(source)
         compiler = [os.environ.get("CC", "cc"), "-O3", "-march=native", "-shared", "-fPIC"]
-        subprocess.run([*compiler, *sizes, str(source), "-o", library], check=True)
-        scan = ctypes.CDLL(library).scan
+        subprocess.run([*compiler, *flags.split(), str(path), "-o", library, "-lm"], check=True)
+        return ctypes.CDLL(library)
+
+
+def _compiled_scan(N: int, P: int, field: str, *, stop_at_first: bool) -> Callable[[NDArray], int]:
+    sizes = f"-DN={N} -DP={P} -DFIELD={field}_t -DSTOP_AT_FIRST={stop_at_first:d}"
+    scan = _compiled("gray_scan.c", sizes).scan
     scan.argtypes = [np.ctypeslib.ndpointer(field, shape=(P, N), flags="C")]
     scan.restype = ctypes.c_int64
     return scan
 
 
-def _cp_sat_search(inputs: NDArray) -> Search:
-    from ortools.sat.python import cp_model
-
-    model = cp_model.CpModel()
-    N = inputs.shape[1]
-    is_plus = np.array([model.new_bool_var(f"J{i}") for i in range(N)]).reshape(3, -1)
-    for pattern in inputs.reshape(len(inputs), 3, -1):
-        votes = [model.new_bool_var("") for _ in range(3)]
-        for vote, weights, part in zip(votes, is_plus, pattern, strict=True):
-            # With J = 2b - 1, J·x > 0 says that b·x is more than half the sum of x.
-            total = cp_model.LinearExpr.weighted_sum(list(weights), part.tolist())
-            model.add(total > int(part.sum()) // 2).only_enforce_if(vote)
-        for pair in combinations(votes, 2):
-            model.add_bool_or(pair)
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1
-    # Both were faster than the defaults: no LP relaxation, and presolve for ±1 inputs only.
-    solver.parameters.linearization_level = 0
-    solver.parameters.cp_model_presolve = bool(np.abs(inputs).max() == 1)
-    verdicts = {cp_model.OPTIMAL: True, cp_model.INFEASIBLE: False}
-    return lambda: verdicts[solver.solve(model)]
+def _gray_scan(network: Network, inputs: NDArray) -> Callable[[], Search]:
+    """The published method, vectorised. It says that there is a solution, but not which."""
+    field = "int8" if _is_binary(inputs) else "int32"
+    rows = inputs.reshape(len(inputs), -1).astype(field)
+    scan = _compiled_scan(rows.shape[1], len(rows), field, stop_at_first=True)
+    return lambda: lambda: [] if scan(rows) else None
 
 
-def _cadical_search(inputs: NDArray) -> Search:
-    from pysat.solvers import Cadical195
+def _float_bound(network: Network, inputs: NDArray) -> Callable[[], Search]:
+    scale, least = (1, 0.99) if _is_binary(inputs) else (GAUSSIAN_SCALE, 0)
+    rows = (inputs[:, 0] / scale).astype(np.float32)
+    function = _compiled("float_bound.c", _FAST_FLOATS).decide
+    floats, flags = (np.ctypeslib.ndpointer(it, flags="C") for it in (np.float32, bool))
+    function.argtypes = [floats, ctypes.c_int, ctypes.c_int, ctypes.c_float, flags]
+    function.restype = ctypes.c_bool
 
-    solver = Cadical195()
-    for clause in clauses(inputs):
-        solver.add_clause(clause)
-    return solver.solve
+    def search() -> Sequence[bool] | None:
+        is_plus = np.zeros(rows.shape[1], bool)
+        return is_plus.tolist() if function(rows, *rows.shape, least, is_plus) else None
+
+    return lambda: search
+
+
+def _public(
+    solver: Callable[[Model], Search], network: Network, inputs: NDArray
+) -> Callable[[], Search]:
+    _warm_up(solver)
+    return partial(solver, model_of(network, inputs))
+
+
+@cache
+def _warm_up(solver: Callable[[Model], Search]) -> None:
+    """Load the solver once, so that no child pays for it."""
+    solver(model_of(parse_network("committee:3"), np.ones((1, 3, 3), np.int64)))()
+
+
+def _is_binary(inputs: NDArray) -> bool:
+    return bool(np.abs(inputs).max() <= 1)
+
+
+PEERS = {
+    "CP-SAT": Peer(partial(_public, cp_sat)),
+    # The clauses for one Gaussian field grow exponentially with its inputs.
+    "CaDiCaL": Peer(partial(_public, cadical), lambda _, it: _is_binary(it) or it.shape[2] <= 17),
+    "HiGHS": Peer(partial(_public, highs)),
+    "C Gray scan": Peer(
+        _gray_scan,
+        lambda network, it: network.name == "committee:3" and it[0].size <= 63,
+        is_public=False,
+    ),
+    "C float bound": Peer(
+        _float_bound,
+        lambda network, it: network.branches == 1 and len(it) <= 64 and it[0].size <= 96,
+        is_public=False,
+    ),
+}

@@ -1,54 +1,53 @@
-"""A K = 3 sample as clauses for a SAT solver. Variable i + 1 says that weight i is +1."""
+"""A model as clauses, for a SAT solver."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
-from itertools import combinations, count
+from itertools import count, product
 
-from numpy.typing import NDArray
+from peers_model import ALWAYS, AtLeast, Model
 
 Clause = list[int]
-# The size of an input, and the literal that says its weight has the input's sign; largest first.
-Terms = list[tuple[int, int]]
 
 TRUE = -1
 FALSE = 0
 
 
-def clauses(inputs: NDArray) -> list[Clause]:
-    """Satisfiable exactly when the integer patterns, multiplied by their labels, are storable."""
-    N = inputs.shape[1]
-    n = N // 3
-    # The faster encoding at each size. A totalizer lost to both.
-    direct = n <= (9 if abs(inputs).max() == 1 else 11)
-    encode = _direct if direct else _decision_diagram
-    variables = count(N + 1)
+def clauses(model: Model) -> list[Clause]:
+    fresh = count(model.variables + 1)
     found: list[Clause] = []
-    for pattern in inputs.tolist():
-        terms = [(abs(x), i if x > 0 else -i) for i, x in enumerate(pattern, start=1)]
-        votes = [next(variables) for _ in range(3)]
-        for vote, first in zip(votes, range(0, N, n), strict=True):
-            found += encode(vote, sorted(terms[first : first + n], reverse=True), variables)
-        found += map(list, combinations(votes, 2))
+    for constraint in model.sums:
+        # The faster encoding at each size. A totalizer lost to both.
+        is_short = len(constraint.terms) <= (9 if constraint.terms[0][0] == 1 else 11)
+        found += direct(constraint) if is_short else _decision_diagram(constraint, fresh)
+    for variables in model.evens:
+        for signs in product((1, -1), repeat=len(variables)):
+            if signs.count(-1) % 2:
+                found.append([sign * it for sign, it in zip(signs, variables, strict=True)])
     return found
 
 
-def _direct(vote: int, terms: Terms, variables: Iterator[int]) -> list[Clause]:
-    """One clause for each minimal set of terms that a positive field cannot lose together."""
-    total = sum(size for size, _ in terms)
+def direct(constraint: AtLeast) -> list[Clause]:
+    """One clause for each minimal set of terms that the sum cannot lose together."""
+    spare = sum(size for size, _ in constraint.terms) - constraint.need
 
     def extend(clause: Clause, lost: int, start: int) -> Iterator[Clause]:
-        if 2 * lost >= total:
+        if lost > spare:
             yield clause
             return
-        for i, (size, literal) in enumerate(terms[start:], start):
+        for i, (size, literal) in enumerate(constraint.terms[start:], start):
             yield from extend([*clause, literal], lost + size, i + 1)
 
-    return list(extend([-vote], 0, 0))
+    return list(extend(_unless(constraint), 0, 0))
 
 
-def _decision_diagram(vote: int, terms: Terms, variables: Iterator[int]) -> list[Clause]:
+def _unless(constraint: AtLeast) -> Clause:
+    return [] if constraint.condition == ALWAYS else [-constraint.condition]
+
+
+def _decision_diagram(constraint: AtLeast, fresh: Iterator[int]) -> list[Clause]:
     """A reduced diagram with two clauses a node. For ±1 inputs it is a sequential counter."""
+    terms = constraint.terms
     sums = [[0]]  # What the terms from each position on can add up to.
     for size, _ in reversed(terms):
         sums.insert(0, sorted({*sums[0], *(total + size for total in sums[0])}))
@@ -58,7 +57,7 @@ def _decision_diagram(vote: int, terms: Terms, variables: Iterator[int]) -> list
     def branch(literal: int, if_true: int, if_false: int) -> int:
         if if_true == if_false:
             return if_true
-        node = next(variables)
+        node = next(fresh)
         if if_true != TRUE:
             found.append([-node, if_true])
         found.append([-node, literal] + ([] if if_false == FALSE else [if_false]))
@@ -75,5 +74,5 @@ def _decision_diagram(vote: int, terms: Terms, variables: Iterator[int]) -> list
         size, literal = terms[i]
         return branch(literal, at_least(need - size, i + 1), at_least(need, i + 1))
 
-    root = at_least(sums[0][-1] // 2 + 1, 0)
-    return [*found, [-vote] if root == FALSE else [-vote, root]]
+    root = at_least(constraint.need, 0)
+    return [*found, _unless(constraint) + ([] if root == FALSE else [root])]

@@ -1,136 +1,174 @@
-"""The cost of p_max against N, beside other exact solvers on the same samples.
+"""Every network's time beside other solvers on the same samples, and against N.
 
-    python benchmarks/speed.py [--largest 87] [--peer-limit 60] [--plot cost.png]
+    python benchmarks/speed.py [peers] [costs] [--network NAME]... [--largest N] [--plot cost.png]
 
-Times are in the unit G, measured in the same run. It needs a C compiler and the `benchmark`
-extra, and takes about twenty minutes on a quiet machine.
+`peers` takes up to twelve minutes and `costs` about eight, on one core of a quiet machine. They
+need a C compiler, and `peers` the `benchmark` extra. A verdict that differs from ours is an error.
 """
 
 import argparse
-import time
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-import numpy as np
 from matplotlib.figure import Figure
-from numba import njit
-from peers import PEERS, unit_seconds
-from timing import print_table, seconds_a_sample
+from peers import PEERS, decide, takes, unit_seconds
+from timing import P_MAX, print_table, seconds_a_sample, timed_shard
 
 import capsweep
-from capsweep.workers.compiling.vectors import smallest
-from capsweep.workers.engines.masks.problem import Problem
-from capsweep.workers.engines.masks.tables import build_tables, count_errors
-from capsweep.workers.model.decoders import decoder_of
+from capsweep.common.variables import Row
 from capsweep.workers.model.ensembles import ENSEMBLES
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.model.given import read_given
 
-SAMPLES = {21: 50_000, 33: 10_000, 45: 1000, 57: 150, 63: 50, 75: 8, 87: 2}
-TARGETS = {21: 0.0002, 33: 0.001, 45: 0.01, 57: 0.15, 63: 0.6, 75: 15.0, 87: 400.0}
-PEER_SIZES = (21, 33, 45, 57)
-PEER_SAMPLES = 20
+# By network and N: the samples, and the seconds that a peer may take for all of them.
+CONTESTS = {
+    "perceptron": {31: (20, 15), 43: (16, 90)},
+    "committee:3": {21: (20, 4), 33: (10, 10)},
+    "committee:5": {25: (20, 4), 35: (8, 10)},
+    "committee:7": {21: (20, 4), 35: (8, 10)},
+    "tree:3x3": {27: (20, 4), 45: (4, 10)},
+    "parity:2": {18: (20, 4), 26: (10, 10)},
+    "parity:3": {21: (20, 4), 27: (10, 10)},
+}
+# A peer is also stopped once it is this many times behind a public solver, if that is over 2 s.
+HOPELESS = 3
 
-Curve = dict[int, float]
+# By network and N: the samples.
+COSTS = {
+    "perceptron": {21: 5000, 31: 1000, 37: 200, 43: 60, 49: 24, 55: 8, 61: 2},
+    "committee:3": {21: 20_000, 33: 5000, 45: 1000, 57: 100, 63: 40, 75: 8, 87: 2},
+    "committee:5": {15: 10_000, 25: 2000, 35: 200, 45: 20, 55: 2},
+    "committee:7": {21: 2000, 35: 50, 49: 2},
+    "tree:3x3": {27: 1000, 45: 10},
+    "parity:2": {14: 20_000, 22: 10_000, 30: 2000, 38: 100, 46: 10, 54: 2},
+    "parity:3": {15: 20_000, 27: 5000, 33: 1000, 39: 100, 45: 10, 51: 2},
+}
 
-
-@njit
-def count_every_mask(problem: Problem) -> int:
-    tables = build_tables(problem, np.zeros(1, np.uint8))
-    lightest = 0
-    for branch in range(3):
-        for tile in range(tables.tiles.shape[1]):
-            for left_code in range(tables.left.shape[1]):
-                lightest += smallest(count_errors(tables, branch, tile, left_code))
-    return lightest
-
-
-def floor_seconds(N: int) -> float:
-    """Making and weighing each of the 3·2^n masks once, which any join of masks must do."""
-    given = read_given(*capsweep.draw(N, round(0.92 * N)), "committee:3", 0.0)
-    thresholds = np.zeros(given.kappas.shape, np.int64)
-    problem = Problem(given.inputs, thresholds, decoder_of(given.network), 0, 0)
-    times = []
-    for _ in range(3 if N > 57 else 30):
-        start = time.perf_counter()
-        count_every_mask(problem)
-        times.append(time.perf_counter() - start)
-    return min(times)
+# Seconds a sample by N, for each network and pattern kind.
+Curves = dict[tuple[str, str], dict[int, float]]
 
 
-def peer_curve(name: str, patterns: str, limit: float) -> tuple[Curve, list[str]]:
-    """Mean seconds to decide P = 0.92 N, on as many samples as fit in a third of the limit."""
-    curve, cells = {}, []
-    for N in PEER_SIZES:
-        times: list[float] = []
-        while len(times) < PEER_SAMPLES and sum(times) < limit / 3:
-            xi, labels = capsweep.draw(N, round(0.92 * N), sample=len(times), patterns=patterns)
-            verdict, seconds = PEERS[name](xi, labels, limit)
-            if verdict is None:
-                return curve, [*cells, f"over {limit:g} s"]
-            if verdict != capsweep.solve(xi, labels, measure=()).storable:
-                raise SystemExit(f"{name} disagrees on {patterns} sample {len(times)} of N = {N}")
-            times.append(seconds)
-        curve[N] = float(np.mean(times))
-        cells.append(str(len(times)))
-    return curve, cells
+class Time(NamedTuple):
+    """A peer's mean over all the samples. Unless it decided them all, that is a lower bound."""
+
+    seconds: float
+    decided: int
 
 
-def growth_per_weight(curve: Curve) -> float:
-    sizes = [N for N in curve if N >= 45]
-    return float(np.exp(np.polyfit(sizes, np.log([curve[N] for N in sizes]), 1)[0]))
+def peer_time(
+    peer: str, network: str, samples: Sequence[tuple], verdicts: Sequence[bool], limit: float
+) -> Time:
+    spent = 0.0
+    for index, (sample, ours) in enumerate(zip(samples, verdicts, strict=True)):
+        verdict, seconds = decide(peer, network, *sample, max(limit - spent, 0))
+        spent += seconds
+        if verdict is None:
+            return Time(spent / len(samples), index)
+        if verdict != ours:
+            P, N = sample[0].shape
+            raise SystemExit(f"{peer} disagrees on sample {index} of {network}, N = {N}, P = {P}")
+    return Time(spent / len(samples), len(samples))
 
 
-def plot(curves: dict[tuple[str, str], Curve], unit: float, path: str) -> None:
+def contest(network: str, patterns: str, N: int, Q: int, limit: float) -> list[object]:
+    """A row of the table, at the P where nearest to half of the samples are storable."""
+    experiment = Experiment(network, patterns)
+    values, p_max_seconds = timed_shard(experiment, N, Q)
+    p_max = values[P_MAX[0]]["p_max"]
+    P = min(range(1, p_max.max() + 1), key=lambda P: abs((p_max >= P).mean() - 0.5))
+    values, count_seconds = timed_shard(experiment, N, Q, (Row("solutions", P),))
+    verdicts = (p_max >= P).tolist()
+    if verdicts != (values[Row("solutions", P)]["solutions"] > 0).tolist():
+        raise SystemExit(f"p_max and solutions disagree for {network}, N = {N}, P = {P}")
+
+    samples = [capsweep.draw(N, P, sample=index, patterns=patterns) for index in range(Q)]
+    best, cells = Time(math.inf, 0), []
+    for name, peer in PEERS.items():
+        if not takes(name, network, *samples[0]):
+            cells.append("")
+            continue
+        allowed = min(limit, max(2, HOPELESS * Q * best.seconds))
+        time = peer_time(name, network, samples, verdicts, allowed)
+        bound = f"> {time.seconds:.3g} ({time.decided})"
+        cells.append(time.seconds if time.decided == Q else bound)
+        best = min(best, time) if peer.is_public else best
+    ours = p_max_seconds, count_seconds
+    ratios = ("> " * (best.decided < Q) + _rounded(best.seconds / seconds) for seconds in ours)
+    kind = ENSEMBLES[patterns].title
+    return [network, kind, N, P, f"{sum(verdicts)} of {Q}", *ours, *cells, *ratios]
+
+
+def _rounded(value: float) -> str:
+    """To two digits, without an exponent."""
+    return f"{float(f'{value:.2g}'):,g}"
+
+
+def peers(networks: Sequence[str], largest: int) -> None:
+    rows = (
+        contest(network, patterns, N, *plan)
+        for network in networks
+        for N, plan in CONTESTS[network].items()
+        for patterns in ENSEMBLES
+        if largest >= N
+    )
+    ours = ["`p_max`", "`solutions`"]
+    ratios = [f"best public / {it}" for it in ours]
+    print_table(["network", "patterns", "N", "P", "storable", *ours, *PEERS, *ratios], rows)
+    print(
+        "\nMean seconds a sample. `p_max` gives the verdict at every P, `solutions` counts at this"
+        "\nP, and the peers stop at the first solution. A peer that ran out of time has a lower"
+        "\nbound, and in brackets the samples that it decided. Every verdict agreed with ours."
+    )
+
+
+def costs(networks: Sequence[str], largest: int) -> Curves:
+    unit, curves = unit_seconds(), {}
+
+    def rows() -> Iterator[list[object]]:
+        for network in networks:
+            for N, Q in COSTS[network].items():
+                if largest >= N:
+                    times = [seconds_a_sample(Experiment(network, it), N, Q) for it in ENSEMBLES]
+                    for patterns, seconds in zip(ENSEMBLES, times, strict=True):
+                        curves.setdefault((network, patterns), {})[N] = seconds
+                    yield [network, N, Q, *times, *(seconds / unit for seconds in times)]
+
+    kinds = [f"{it.title} ({name})" for name in ("s", "G") for it in ENSEMBLES.values()]
+    print_table(["network", "N", "samples", *kinds], rows())
+    print(f"\nMean time of `p_max`. G was {unit:.3f} s, and at the end {unit_seconds():.3f} s.")
+    return curves
+
+
+def plot(curves: Curves, path: str) -> None:
     figure = Figure(figsize=(6.4, 4.2), layout="constrained")
-    ax = figure.add_subplot(xlabel="weights N", ylabel="time a sample (G)", yscale="log")
-    solvers = list(dict.fromkeys(solver for solver, _ in curves))
-    for (solver, patterns), curve in curves.items():
-        style, colour = "o-" if patterns == "binary" else "s--", f"C{solvers.index(solver)}"
-        times = np.array(list(curve.values())) / unit
-        ax.plot(list(curve), times, style, color=colour, ms=4, label=f"{solver}, {patterns}")
-    ax.set(title="capsweep finds p_max; the others decide one P", xticks=list(SAMPLES))
+    ax = figure.add_subplot(xlabel="weights N", ylabel="seconds a sample", yscale="log")
+    for (network, patterns), curve in curves.items():
+        style, label = ("o-", network) if patterns == "binary" else ("s--", None)
+        colour = f"C{list(COSTS).index(network)}"
+        ax.plot(list(curve), list(curve.values()), style, color=colour, ms=3.5, lw=1.2, label=label)
+    ax.set_title("p_max on one core: ±1 (solid) and Gaussian (dashed) patterns", fontsize="medium")
     ax.legend(fontsize="small", loc="lower right")
     figure.savefig(path, dpi=130)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--largest", type=int, default=87)
-    parser.add_argument("--peer-limit", type=float, default=60, help="seconds; 0 skips the peers")
-    parser.add_argument("--plot")
+    parser.add_argument("parts", nargs="*", metavar="peers|costs", help="default: both")
+    parser.add_argument("--network", action="append", choices=list(COSTS), help="default: all")
+    parser.add_argument("--largest", type=int, default=999, metavar="N", help="skip larger sizes")
+    parser.add_argument("--plot", metavar="FILE", help="draw the costs")
     options = parser.parse_args()
-    sizes = [N for N in SAMPLES if options.largest >= N]
-
-    unit = unit_seconds()
-    print(f"G = {unit:.3f} s", flush=True)
-    curves, rows = {}, [["samples", *(SAMPLES[N] for N in sizes)]]
-    rows.append(["target", *(TARGETS[N] for N in sizes)])
-    for patterns in ENSEMBLES:
-        curve = {N: seconds_a_sample(Experiment(patterns=patterns), N, SAMPLES[N]) for N in sizes}
-        curves["capsweep", patterns] = curve
-        rows.append([f"capsweep, {patterns}", *(curve[N] / unit for N in sizes)])
-    ours = curves["capsweep", "binary"]
-    shares = (f"{floor_seconds(N) / ours[N]:.0%}" for N in sizes)
-    rows.append(["making each mask once, share", *shares])
-
-    for name in PEERS if options.peer_limit else ():
-        for patterns in ENSEMBLES:
-            curves[name, patterns], notes = peer_curve(name, patterns, options.peer_limit)
-            times = curves[name, patterns].values()
-            cells = [f"{t / unit:.3g} ({n})" for t, n in zip(times, notes, strict=False)]
-            cells += notes[len(cells) :]
-            rows.append([f"{name}, {patterns}", *(cells + [""] * len(sizes))[: len(sizes)]])
-    print_table(["N", *sizes], rows)
-
-    print(f"\nG at the end = {unit_seconds():.3f} s. In brackets: samples, all verdicts equal.")
-    for patterns in ENSEMBLES:
-        ours = curves["capsweep", patterns]
-        if options.largest >= 57:
-            print(f"{patterns}: from N = 45, each weight costs x{growth_per_weight(ours):.3f}")
-        if peers := [curves[name, patterns].get(33) for name in PEERS if options.peer_limit]:
-            best = min(seconds or options.peer_limit for seconds in peers)
-            print(f"{patterns}: at N = 33, {best / ours[33]:.0f} times faster than the best peer")
-    if options.plot:
-        plot(curves, unit, options.plot)
+    parts, networks = options.parts or ["peers", "costs"], options.network or list(COSTS)
+    if unknown := set(parts) - {"peers", "costs"}:
+        parser.error(f"unknown part {unknown.pop()!r}: use peers or costs")
+    if options.plot and "costs" not in parts:
+        parser.error("--plot draws the costs: add that part")
+    if "peers" in parts:
+        peers(networks, options.largest)
+    if "costs" in parts:
+        curves = costs(networks, options.largest)
+        if options.plot:
+            plot(curves, options.plot)
 
 
 if __name__ == "__main__":

@@ -89,7 +89,7 @@ def _parity_memory(K: int, n: int, P: int) -> int:
 
 def _parity_seconds(K: int, n: int) -> float:
     """Listing and sorting the halves, and with a spare branch the look-ups."""
-    return 1e-5 + 2 ** (K // 2 * (n - 1)) * (4e-8 + K % 2 * 3e-10 * 2 ** (n - 1))
+    return 1e-5 + 2 ** (K // 2 * (n - 1)) * (5e-8 + K % 2 * 7e-10 * 2 ** (n - 1))
 
 
 _MAJORITY_OF_THREE = np.bitwise_count(np.arange(8)) >= 2

@@ -1,0 +1,89 @@
+"""A sample of any network as constraints on 0/1 variables, which each solver gets in its own form.
+
+Variables count from 1, and the first N say that a weight is +1. A literal is a variable, or with a
+minus sign its negation.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capsweep.workers.model.ensembles import GAUSSIAN_SCALE
+from capsweep.workers.model.networks import Network
+
+# In place of a condition.
+ALWAYS = 0
+
+# Sizes and their literals, largest first.
+Terms = list[tuple[int, int]]
+
+
+class AtLeast(NamedTuple):
+    """If the literal `condition` holds, the sizes of the true literals add up to `need` or more."""
+
+    condition: int
+    terms: Terms
+    need: int
+
+
+class Model(NamedTuple):
+    N: int
+    variables: int
+    sums: list[AtLeast]
+    evens: list[list[int]]  # of each list, an even number of variables is true
+
+
+def whole_inputs(network: Network, xi: NDArray, labels: NDArray) -> NDArray[np.int64]:
+    """(P, K, n), with the labels absorbed. In whole numbers, the peers can be exact."""
+    inputs = np.array(xi, np.float64).reshape(len(xi), network.branches, -1)
+    inputs[:, : network.labelled_branches] *= np.asarray(labels)[:, None, None]
+    if (inputs % 1).any():
+        inputs *= GAUSSIAN_SCALE
+    if (inputs % 1).any() or np.abs(inputs).sum(axis=2).max() >= 2**30:
+        raise ValueError("the peers take samples from capsweep.draw, whose fields are exact")
+    return inputs.astype(np.int64)
+
+
+def model_of(network: Network, inputs: NDArray[np.int64]) -> Model:
+    """It has a solution exactly when the sample is storable."""
+    _, K, n = inputs.shape
+    fresh, sums, evens = count(K * n + 1), [], []
+    for pattern in inputs.tolist():
+        branches = [_agreeing(part, 1 + branch * n) for branch, part in enumerate(pattern)]
+        if not network.is_parity:
+            sums += _majorities(ALWAYS, branches, network.fan_ins, fresh)
+            continue
+        evens.append([next(fresh) for _ in branches])
+        for is_wrong, terms in zip(evens[-1], branches, strict=True):
+            disagreeing = [(size, -literal) for size, literal in terms]
+            sums += [_over_half(-is_wrong, terms), _over_half(is_wrong, disagreeing)]
+    if network.is_parity:
+        # Reversing two branches changes nothing, so all but one may start with +1.
+        sums += [AtLeast(ALWAYS, [(1, 1 + branch * n)], 1) for branch in range(1, K)]
+    return Model(K * n, next(fresh) - 1, sums, evens)
+
+
+def _agreeing(inputs: list[int], first: int) -> Terms:
+    """Each input's size, and the literal that says its weight has the input's sign."""
+    return sorted(((abs(x), i if x > 0 else -i) for i, x in enumerate(inputs, first)), reverse=True)
+
+
+def _over_half(condition: int, terms: Terms) -> AtLeast:
+    """A positive field, or a majority."""
+    return AtLeast(condition, terms, sum(size for size, _ in terms) // 2 + 1)
+
+
+def _majorities(
+    condition: int, branches: list[Terms], fan_ins: tuple[int, ...], fresh: Iterator[int]
+) -> Iterator[AtLeast]:
+    """The condition implies that these branches vote right, through layers of majorities."""
+    if not fan_ins:
+        yield _over_half(condition, branches[0])
+        return
+    votes, size = [next(fresh) for _ in range(fan_ins[0])], len(branches) // fan_ins[0]
+    yield _over_half(condition, [(1, vote) for vote in votes])
+    for index, vote in enumerate(votes):
+        yield from _majorities(vote, branches[index * size :][:size], fan_ins[1:], fresh)

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .pipeline.results.reading import open, open_samples
     from .pipeline.runs.running import run
     from .workers.model.gauge import effective_couplings
-    from .workers.single import check, draw, solve
+    from .workers.single import check, draw, solutions, solve
 
 __all__ = [
     "check",
@@ -18,6 +18,7 @@ __all__ = [
     "open_samples",
     "run",
     "scaling",
+    "solutions",
     "solve",
 ]
 
@@ -30,6 +31,7 @@ _HOMES = {
     "open_samples": ".pipeline.results.reading",
     "run": ".pipeline.runs.running",
     "scaling": ".pipeline.analysis.scaling",
+    "solutions": ".workers.single",
     "solve": ".workers.single",
 }
 

@@ -60,6 +60,20 @@ def overlap(solutions):
     return np.bincount(distances, minlength=N + 1) / max(1, distances.size)
 
 
+def clusters(solutions):
+    """Each solution takes the lowest label among its neighbours, until none changes."""
+    Z, N = solutions.shape
+    codes = (solutions < 0) @ (1 << np.arange(N))
+    label_at = np.full(2**N, Z)
+    labels = np.arange(Z)
+    while True:
+        label_at[codes] = labels
+        lowest = np.minimum(labels, label_at[codes[:, None] ^ 1 << np.arange(N)].min(axis=1))
+        if (lowest == labels).all():
+            return len(set(labels))
+        labels = lowest
+
+
 def count_committee(xi, labels, level, cosine=False):
     """Solutions of committee:3 with fields/√n, or cosines, above this level. Reaches N = 39."""
     P, N = xi.shape

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from ..common.variables import Row
 from .engines.gray.engine import Gray
-from .engines.interface import Engine
+from .engines.interface import Engine, Question
 from .engines.masks.engine import Masks
 from .measures import MEASURES
 from .model.annealed import bits_per_pattern, p_max_bound
@@ -17,6 +17,8 @@ ENGINES: dict[str, Engine] = {"masks": Masks(), "gray": Gray()}
 
 MAX_GIVEN_PATTERNS = 2**15 - 1
 MAX_LOG2_SOLUTIONS = 36
+# For clusters, the mean stays 2^8 times below the most that one sample may have.
+MAX_LOG2_CLUSTERED = 16
 # No run draws so many samples that one in 2^50 turns up.
 _NEVER_BITS = 50
 
@@ -57,18 +59,22 @@ def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
                 f"{name} at N = {N} needs from 1 to {MAX_PATTERNS} patterns, not P = {P}: "
                 "change alpha"
             )
-        check_solution_count(experiment, N, name, P or 0)
+        is_listed = MEASURES[name].question is Question.CLUSTERS
+        most = MAX_LOG2_CLUSTERED if is_listed else MAX_LOG2_SOLUTIONS
+        check_solution_count(experiment, N, name, P or 0, most)
 
 
-def check_solution_count(experiment: Experiment, N: int, name: str, P: int) -> None:
+def check_solution_count(
+    experiment: Experiment, N: int, name: str, P: int, most_bits: int = MAX_LOG2_SOLUTIONS
+) -> None:
     bits = bits_per_pattern(experiment, N)
-    if MEASURES[name].question.visits_solutions and N - P * bits > MAX_LOG2_SOLUTIONS:
+    if MEASURES[name].question.visits_solutions and N - P * bits > most_bits:
         way_out = "a larger kappa"
         if bits:
-            least = math.ceil((N - MAX_LOG2_SOLUTIONS) / bits)
+            least = math.ceil((N - most_bits) / bits)
             way_out = f"at least {least} distinct patterns (alpha = {least / N:.2f})"
         raise ValueError(
             f"{name} visits every solution, and at N = {N}, P = {P} there are about "
-            f"2^{N - P * bits:.0f}, past the limit of 2^{MAX_LOG2_SOLUTIONS}: "
+            f"2^{N - P * bits:.0f}, past the limit of 2^{most_bits}: "
             f"use {way_out} or a smaller N"
         )

@@ -1,4 +1,4 @@
-"""One sample at a time: draw it, solve it, check weights against it."""
+"""One sample at a time: draw it, solve it, list its solutions, check weights against it."""
 
 import math
 import os
@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .engines.interface import Answers, Engine, Work
+from .engines.interface import MAX_LISTED, Answers, Engine, Question, Work
 from .limits import MAX_GIVEN_PATTERNS, check_solution_count, engine_for
 from .measures import MEASURES, default_measures
 from .model.experiment import Experiment, whole_number
 from .model.given import Given, read_given, signs
+from .model.samples import weights_of
 from .model.streams import draw_patterns
 
 MAX_DRAWN_INPUTS = 2**27
+_FIELDS_AT_ONCE = 2**20
 
 # A field for each value of each measure. Its text leaves out histograms, which are long.
 Solution = make_dataclass(
@@ -63,17 +65,69 @@ def check(
 ) -> NDArray[np.bool_]:
     """Which of the patterns (P, N) these weights (N,) of ±1 store. Labels default to +1.
 
+    Several weight vectors (Z, N) give one row each, (Z, P).
+
     >>> check([[1, 1, -1], [1, -1, -1]], [1, 1], [1, 1, 1])
     array([ True, False])
     """
     given = read_given(xi, labels, network, kappa)
-    K, _, n = given.inputs.shape
+    K, P, n = given.inputs.shape
     if weights is None:
         raise ValueError("weights are missing: call check(xi, labels, weights)")
-    fields = (given.inputs @ signs("weights", weights, K * n, "input").reshape(K, n, 1))[..., 0]
+    J = signs("weights", weights, K * n, "input", may_stack=True)
+    stack = J.reshape(-1, K, n)
+    batches = np.array_split(stack, 1 + len(stack) * K * P // _FIELDS_AT_ONCE)
+    return np.concatenate([_stored(given, it) for it in batches]).reshape(*J.shape[:-1], P)
+
+
+def _stored(given: Given, weights: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """(Z, P), of weights (Z, K, n)."""
+    _, K, n = weights.shape
+    fields = np.einsum("zki,kpi->zkp", weights, given.inputs)
     right = fields / math.sqrt(n) > given.kappas
     stored = given.network.decoder[(1 << np.arange(K)) @ right]
-    return stored & fields.all(axis=0) if given.network.is_parity else stored
+    return stored & fields.all(axis=1) if given.network.is_parity else stored
+
+
+def solutions(
+    xi: ArrayLike,
+    labels: ArrayLike | None = None,
+    *,
+    network: str = "committee:3",
+    kappa: float = 0.0,
+    limit: int = 1_000_000,
+) -> NDArray[np.int64]:
+    """All weight vectors (Z, N) that store the patterns (P, N). Labels default to +1.
+
+    The rows are in lexicographic order, with −1 before +1. If there are more than `limit`, this
+    raises ValueError, and never gives just some of them.
+
+    >>> solutions([[1, 1, -1], [1, -1, -1]], network="perceptron")
+    array([[ 1, -1, -1],
+           [ 1,  1, -1]])
+    """
+    given = read_given(xi, labels, network, kappa)
+    K, P, n = given.inputs.shape
+    N, limit = K * n, whole_number("limit", limit, 1, MAX_LISTED)
+    engine = engine_for(given.network, N, ["solutions"])
+    if P == 0:
+        codes = np.arange(min(2**N, limit + 1))[:, None] >> n * np.arange(K)
+        found = weights_of(codes, N)
+    else:
+        _check_size(given, [Question.LIST], engine)
+        answers = _interruptibly(
+            lambda stop: engine.answer(
+                Work(given, given.network, N, range(1), stop, limit), {Question.LIST: [P]}
+            )
+        )
+        (found,) = answers[Question.LIST, P].value
+    if len(found) > limit:
+        raise ValueError(
+            f"this sample has more than limit = {limit:,} solutions: raise limit (up to "
+            f"{MAX_LISTED:,}), give more patterns, or only count them with "
+            "solve(..., measure='solutions')"
+        )
+    return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])].astype(np.int64)
 
 
 def solve(
@@ -88,8 +142,9 @@ def solve(
     """Solve one sample of real patterns (P, N) exactly. Labels (P,) are ±1 and default to +1.
 
     The verdict, `p_max` and its weights always come. `measure` adds any of "k_opt", "solutions",
-    "min_errors", "overlap" and "density_of_states"; by default it adds "k_opt" where that is
-    defined, unless all inputs are ±1. `engine` is "masks", the slow reference "gray", or "auto".
+    "min_errors", "overlap", "clusters" and "density_of_states"; by default it adds "k_opt" where
+    that is defined, unless all inputs are ±1. `engine` is "masks", the slow reference "gray", or
+    "auto".
 
     >>> xi, labels = draw(N=21, P=12, sample=7)
     >>> solution = solve(xi, labels)
@@ -106,9 +161,12 @@ def solve(
     measures = [MEASURES[name] for name in names]
     if P == 0:
         return Solution(**ChainMap(*(it.without_patterns(K * n) for it in measures)))
-    _check_size(given, kappa, names, chosen)
 
     asked = {it.question: [P] for it in measures}
+    _check_size(given, asked, chosen)
+    distinct = len({given.inputs[:, mu].tobytes() for mu in range(P)})
+    for name in names:
+        check_solution_count(Experiment(network, "gaussian", kappa), K * n, name, distinct)
     answers = _interruptibly(
         lambda stop: chosen.answer(Work(given, given.network, K * n, range(1), stop), asked)
     )
@@ -122,15 +180,13 @@ def _plain(value: NDArray) -> Any:
     return widened if value.ndim else value.item()
 
 
-def _check_size(given: Given, kappa: float, names: list[str], engine: Engine) -> None:
+def _check_size(given: Given, questions: Iterable[Question], engine: Engine) -> None:
     network, (K, P, n) = given.network, given.inputs.shape
     if P > MAX_GIVEN_PATTERNS:
         raise ValueError(f"{P} patterns are past the limit: give at most {MAX_GIVEN_PATTERNS}")
-    distinct = len({given.inputs[:, mu].tobytes() for mu in range(P)})
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    for name in names:
-        check_solution_count(Experiment(network.name, "gaussian", kappa), K * n, name, distinct)
-        if (needed := engine.memory(network, K * n, MEASURES[name].question, P)) > memory:
+    for question in questions:
+        if (needed := engine.memory(network, K * n, question, P)) > memory:
             raise ValueError(
                 f"N = {K * n} with {P} patterns needs up to {needed / 1e9:.1f} GB of memory, and "
                 f"this machine has {memory / 1e9:.1f} GB: use fewer patterns or a smaller N"

@@ -28,7 +28,7 @@ from .output import print_notes, print_table
     "--measure",
     metavar="LIST",
     multiple=True,
-    help="Any of storable, k_opt, solutions, min_errors, overlap.  "
+    help="Any of storable, k_opt, solutions, min_errors, overlap, clusters.  "
     "[default: storable, plus k_opt for Gaussian patterns]",
 )
 @click.option(

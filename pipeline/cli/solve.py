@@ -39,8 +39,8 @@ from .output import print_json, print_notes
     "--measure",
     multiple=True,
     metavar="NAMES",
-    help="Any of storable, k_opt, solutions, min_errors, overlap and density_of_states, with "
-    "commas between.  [default: storable,k_opt; for parity, storable]",
+    help="Any of storable, k_opt, solutions, min_errors, overlap, clusters and "
+    "density_of_states, with commas between.  [default: storable,k_opt; for parity, storable]",
 )
 @click.option(
     "--engine", type=click.Choice(["auto", "masks", "gray"]), default="auto", show_default=True

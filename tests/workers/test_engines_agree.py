@@ -27,7 +27,7 @@ SIZES = [
 
 def measures_of(network):
     extra = [] if network.startswith("parity") else ["k_opt", "overlap"]
-    return ["solutions", "min_errors", *extra]
+    return ["solutions", "min_errors", "clusters", *extra]
 
 
 def assert_witnesses_hold(xi, labels, solution, network="committee:3", kappa=0.0):
@@ -51,6 +51,9 @@ def assert_engines_match_numpy(network, N, P, data):
 
     np.testing.assert_array_equal(gray.density_of_states, expected.density_of_states)
     np.testing.assert_array_equal(masks.overlap, gray.overlap)
+    assert masks.clusters == gray.clusters == brute_force.clusters(expected.solutions)
+    listed = capsweep.solutions(xi, labels, **options)
+    assert listed.tolist() == sorted(expected.solutions.tolist())
     assert masks.k_opt == gray.k_opt == pytest.approx(expected.k_opt, abs=1e-14)
     for solution in (masks, gray):
         assert (solution.p_max, solution.storable) == (expected.p_max, expected.p_max == P)
@@ -148,7 +151,7 @@ def test_masks_matches_gray_beyond_numpy(network, N, P):
         capsweep.solve(xi, labels, network=network, measure=measures_of(network), engine=engine)
         for engine in ("masks", "gray")
     )
-    for name in ("p_max", "k_opt", "solutions", "min_errors", "overlap"):
+    for name in ("p_max", "k_opt", "solutions", "min_errors", "overlap", "clusters"):
         np.testing.assert_array_equal(getattr(masks, name), getattr(gray, name))
 
 

@@ -26,6 +26,7 @@ from capsweep.workers.shards import fingerprint
 def test_a_shard_holds_what_solve_finds_for_the_drawn_samples(network, N, patterns, kappa):
     rows, samples = (N - 8, N - 3, N + 2), range(5, 9)
     names = ["solutions", "min_errors", *([] if "parity" in network else ["k_opt", "overlap"])]
+    names += ["clusters"] if kappa >= 0 else []  # Else there are millions of solutions.
     wanted = {"storable": (), **dict.fromkeys(names, rows)}
     shard = shard_values(Experiment(network, patterns, kappa, seed=4), N, samples, wanted)
     options = {"network": network, "kappa": kappa}
@@ -42,7 +43,7 @@ def test_a_shard_holds_what_solve_finds_for_the_drawn_samples(network, N, patter
 
 @pytest.mark.parametrize(("network", "N"), [("committee:3", 9), ("perceptron", 3)])
 def test_both_engines_give_the_same_shard(network, N):
-    names = ["k_opt", "solutions", "min_errors", "overlap"]
+    names = ["k_opt", "solutions", "min_errors", "overlap", "clusters"]
     wanted = {"storable": (), **dict.fromkeys(names, (1, N, 2 * N))}
     masks, gray = (
         shard_values(Experiment(network), N, range(300), wanted, None, engine)
@@ -154,6 +155,7 @@ def test_the_fingerprint_tells_different_samples_apart():
         ({}, 9, {"entropy": (3,)}, "unknown measure"),
         ({}, 9, {"k_opt": (0,)}, "not P = 0"),
         ({}, 57, {"solutions": (5,)}, "at least 21 distinct patterns"),
+        ({}, 57, {"clusters": (40,)}, "at least 41 distinct patterns"),
         ({"kappa": -3}, 21, {"storable": ()}, "use a larger kappa"),
         ({"network": "parity:2"}, 10, {"k_opt": (5,)}, "undefined for parity:2"),
         ({"network": "parity:2"}, 10, {"overlap": (5,)}, "sign copies"),

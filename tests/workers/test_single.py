@@ -8,10 +8,10 @@ XI, LABELS = capsweep.draw(9, 6, patterns="gaussian")
 
 @pytest.mark.parametrize("engine", ["masks", "gray"])
 def test_no_patterns_are_storable_by_all_weights(engine):
-    names = ["k_opt", "solutions", "min_errors", "overlap"]
+    names = ["k_opt", "solutions", "min_errors", "overlap", "clusters"]
     solution = capsweep.solve(np.empty((0, 9)), measure=names, engine=engine)
     assert (solution.storable, solution.p_max, solution.k_opt) == (True, 0, np.inf)
-    assert (solution.solutions, solution.min_errors) == (512, 0)
+    assert (solution.solutions, solution.min_errors, solution.clusters) == (512, 0, 1)
     assert solution.overlap.sum() == pytest.approx(1)
     assert capsweep.check(np.empty((0, 9)), None, solution.weights).shape == (0,)
 

@@ -13,6 +13,8 @@ from ..model.networks import Network
 
 # Distances are taken between all solutions up to this many, and else within a uniform subset.
 OVERLAP_SOLUTIONS = 1024
+# The most solutions of one sample that are ever held in a list.
+MAX_LISTED = 2**24
 
 
 class Question(enum.Enum):
@@ -27,12 +29,16 @@ class Question(enum.Enum):
     COUNT = enum.auto()
     # The share of the pairs of solutions at each Hamming distance 0 ... N.
     DISTANCES = enum.auto()
+    # The number of groups of solutions that single flips join. Past MAX_LISTED, a ValueError.
+    CLUSTERS = enum.auto()
+    # For a given sample: its solutions (Z, N) in any order, up to one more than `most_listed`.
+    LIST = enum.auto()
     # The number of weight vectors that make 0 ... P errors.
     DENSITY = enum.auto()
 
     @property
     def visits_solutions(self) -> bool:
-        return self in (Question.COUNT, Question.DISTANCES)
+        return self in (Question.COUNT, Question.DISTANCES, Question.CLUSTERS)
 
 
 class Work(NamedTuple):
@@ -44,6 +50,7 @@ class Work(NamedTuple):
     samples: range
     # Once another thread sets stop[0], an engine soon returns the samples that it has finished.
     stop: NDArray[np.uint8]
+    most_listed: int = MAX_LISTED
 
 
 class Answer(NamedTuple):
@@ -59,6 +66,19 @@ class Answer(NamedTuple):
 # Each question with the rising P at which it is asked.
 Asked = Mapping[Question, Sequence[int]]
 Answers = dict[tuple[Question, int], Answer]
+
+
+def check_listed(solutions: int, N: int, P: int) -> None:
+    if solutions > MAX_LISTED:
+        raise ValueError(
+            f"clusters holds all solutions in memory, and a sample at N = {N}, P = {P} has more "
+            f"than the limit of {MAX_LISTED:,}: use more patterns or a smaller N"
+        )
+
+
+def listing_memory(network: Network, N: int, question: Question) -> int:
+    """The bytes that clusters need beside the search: the list, its hash table and the groups."""
+    return (question is Question.CLUSTERS) * min(2**N, MAX_LISTED) * (8 * network.branches + 20)
 
 
 class Engine(Protocol):

@@ -11,6 +11,7 @@ _FILES = (
     "solutions",
     "min_errors",
     "overlap",
+    "clusters",
     "density_of_states",
 )
 

@@ -63,14 +63,18 @@ def first_contradiction(given: Given) -> int | None:
     return None
 
 
-def signs(name: str, values: ArrayLike, count: int, owner: str) -> NDArray[np.int64]:
+def signs(
+    name: str, values: ArrayLike, count: int, owner: str, *, may_stack: bool = False
+) -> NDArray[np.int64]:
     array = _real_array(name, values)
-    if array.shape != (count,):
-        raise ValueError(f"{name} has shape {array.shape}: give one for each {owner}, ({count},)")
+    if array.shape[may_stack and array.ndim == 2 :] != (count,):
+        shapes = f"({count},) or (Z, {count})" if may_stack else f"({count},)"
+        raise ValueError(f"{name} has shape {array.shape}: give one for each {owner}, {shapes}")
     if not (np.abs(array) == 1).all():
-        index = np.flatnonzero(np.abs(array) != 1)[0]
+        index = tuple(np.argwhere(np.abs(array) != 1)[0])
         raise ValueError(
-            f"{name}[{index}] is {array[index]:g}: give +1 or -1 (for 0/1, pass 2 * {name} - 1)"
+            f"{name}[{', '.join(map(str, index))}] is {array[index]:g}: "
+            f"give +1 or -1 (for 0/1, pass 2 * {name} - 1)"
         )
     return array.astype(np.int64)
 

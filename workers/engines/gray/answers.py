@@ -8,8 +8,9 @@ import numpy as np
 from ...model.decoders import decoder_of
 from ...model.given import Given
 from ...model.samples import Sample, Stream, draw_sample, stream_of, weights_of
+from ..clusters import count_clusters
 from ..findings import EVERY_SOLUTION, Findings
-from ..interface import OVERLAP_SOLUTIONS, Answer, Answers, Asked, Question, Work
+from ..interface import OVERLAP_SOLUTIONS, Answer, Answers, Asked, Question, Work, check_listed
 from ..overlaps import ROOM, cutoff_for, key_of, tally_distances
 from .scan import Scan, scan
 
@@ -53,14 +54,22 @@ def _reply(work: Work, scanned: Any, question: Question, P: int) -> tuple:
             shares = np.zeros(work.N + 1, np.float32)
             tally_distances(findings, shares)
             return (shares,)
+        case Question.CLUSTERS:
+            check_listed(density[0], work.N, P)
+            if density[0] > ROOM:
+                _, findings = scanned(P, room=int(density[0]))
+            return (count_clusters(findings.codes[: findings.counts[1]], work.stop),)
+        case Question.LIST:
+            _, findings = scanned(P, room=work.most_listed + 1)
+            return (weights_of(findings.codes[: findings.counts[1]], work.N),)
     return (density,)
 
 
 def _scan(
-    work: Work, stream: Stream, index: int, P: int, solutions: int = 0
+    work: Work, stream: Stream, index: int, P: int, solutions: int = 0, room: int = ROOM
 ) -> tuple[Scan, Findings]:
     sample = Sample(*(array[:, :P].copy() for array in draw_sample(stream, index, P)))
-    kept, counts = np.empty((ROOM, work.network.branches), np.int64), np.zeros(2, np.int64)
+    kept, counts = np.empty((room, work.network.branches), np.int64), np.zeros(2, np.int64)
     key, cutoff = key_of(sample.inputs), cutoff_for(solutions)
     findings = Findings(kept, counts, EVERY_SOLUTION, key, cutoff, work.stop)
     return scan(sample, decoder_of(work.network), findings), findings

@@ -1,7 +1,7 @@
 """The gray engine's limit and cost, which are the same for every network and question."""
 
 from ...model.networks import Network
-from ..interface import Answers, Asked, Question, Work
+from ..interface import Answers, Asked, Question, Work, listing_memory
 
 _LARGEST_N = 35
 
@@ -13,7 +13,7 @@ class Gray:
         return _LARGEST_N
 
     def memory(self, network: Network, N: int, question: Question, P: int) -> int:
-        return 2**20 + 64 * N * P
+        return 2**20 + 64 * N * P + listing_memory(network, N, question)
 
     def seconds(self, network: Network, N: int, question: Question) -> float:
         return 5e-5 + 1e-7 * 2**N

@@ -13,10 +13,11 @@ from ...model.decoders import decoder_of
 from ...model.given import Given, first_contradiction
 from ...model.networks import parse_network
 from ...model.samples import stream_of, weights_of
-from ..findings import Findings
-from ..interface import Answer, Answers, Asked, Question, Work
+from ..findings import ALL_KEPT, Findings
+from ..interface import Answer, Answers, Asked, Question, Work, check_listed
 from . import goals, sizes
 from .bound_search import search_bound
+from .census import list_solutions
 from .parity_prefix import parity_prefixes
 from .parity_search import match_halves, search_parity
 from .problem import Problem
@@ -45,7 +46,7 @@ def answer(work: Work, asked: Asked, methods: Mapping[Question, sizes.Method]) -
     clash = first_contradiction(work.source) if isinstance(work.source, Given) else None
     is_small = work.network.branch_size(work.N) <= sizes.SMALL_BRANCH
     answers: Answers = {}
-    # Distances come before counts, which they bring along.
+    # Distances and clusters come before counts, which they bring along.
     for question in sorted(asked, key=lambda it: it is Question.COUNT):
         if Ps := [P for P in asked[question] if (question, P) not in answers]:
             is_parity = methods[question] is sizes.PARITY
@@ -53,6 +54,9 @@ def answer(work: Work, asked: Asked, methods: Mapping[Question, sizes.Method]) -
                 answers |= _parity_prefix(work, Ps[0], inputs, clash)
                 continue
             search = _pointer_to(sizes.TREE if is_small and not is_parity else methods[question])
+            if question is Question.LIST:
+                answers |= {(question, P): _list(work, P, search, inputs, clash) for P in Ps}
+                continue
             loop = _census if question.visits_solutions else _climb
             answers |= loop(work, question, Ps, search, inputs, clash)
     return answers
@@ -96,16 +100,31 @@ def _census(
 ) -> Answers:
     counts = np.zeros((len(Ps), len(work.samples)), np.int64)
     shares = np.zeros((*counts.shape, (work.N + 1) * (question is Question.DISTANCES)), np.float32)
+    clusters = np.zeros((len(Ps) * (question is Question.CLUSTERS), len(work.samples)), np.int64)
     rows = np.array([P for P in Ps if not clash or clash >= P], np.int64)
-    done = call(census_samples, search, *inputs, rows, counts, shares) if rows.size else None
-    found: dict[Question, Any] = {Question.COUNT: counts} | (
-        {question: shares} if shares.shape[-1] else {}
-    )
+    done = None
+    if rows.size:
+        done = call(census_samples, search, *inputs, rows, counts, shares, clusters)
+    found: dict[Question, Any] = {Question.COUNT: counts}
+    if question is Question.DISTANCES:
+        found[question] = shares
+    if question is Question.CLUSTERS:
+        check_listed(counts.max(initial=0), work.N, Ps[0])
+        found[question] = clusters
     return {
         (it, P): Answer(work.N, P, value[:done])
         for it, values in found.items()
         for P, value in zip(Ps, values, strict=True)
     }
+
+
+def _list(work: Work, P: int, search: Pointer, inputs: Any, clash: int | None) -> Answer:
+    decoder, stream, _, stop = inputs
+    codes = np.empty((work.most_listed + 1, work.network.branches), np.int64)
+    findings = Findings(codes, np.zeros(2, np.int64), len(codes), 0, ALL_KEPT, stop)
+    if not clash or clash >= P:
+        call(list_solutions, search, decoder, stream.given, P, findings)
+    return Answer(work.N, P, weights_of(codes[None, : findings.counts[1]], work.N))
 
 
 @cache

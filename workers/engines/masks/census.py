@@ -1,4 +1,4 @@
-"""Counting the solutions at several P, and measuring how far apart they lie.
+"""Counting the solutions at several P, and measuring how far apart they lie and how they join.
 
 More patterns only remove solutions. So once a search has listed them all, the larger P need no
 search: the list is filtered. Only a P with too many solutions to list is followed by another.
@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiling.jit import allocating, step
+from ...compiling.jit import allocating, kernel, step
 from ...model.decoders import Decoder
 from ...model.samples import Sample
+from ..clusters import count_clusters
 from ..findings import ALL_KEPT, EVERY_SOLUTION, Findings, report
+from ..interface import MAX_LISTED
 from ..overlaps import ROOM, cutoff_for, key_of, tally_distances
 from .goals import PREFIX, Goal, score_of
 from .problem import Problem
@@ -26,26 +28,40 @@ def census(
     rows: NDArray[np.int64],
     counts: NDArray[np.int64],
     distances: NDArray[np.float32],
+    clusters: NDArray[np.int64],
     stop: NDArray[np.uint8],
 ) -> None:
-    """Fill counts (row,) and distances (row, d), which start as zeros. There may be no d."""
+    """Fill counts and clusters (row,) and distances (row, d), which start as zeros.
+
+    Distances and clusters may be empty. With clusters, it gives up at a count over MAX_LISTED.
+    """
     K, _, n = sample.inputs.shape
     # Filtering a longer list would cost more than searching again.
-    listed = np.empty((max(1 << min(n, 16), ROOM if distances.size else 0), K), np.int64)
+    room, enough = max(1 << min(n, 16), ROOM if distances.size else 0), EVERY_SOLUTION
+    if clusters.size:
+        room, enough = min(1 << min(K * n, 62), MAX_LISTED), MAX_LISTED + 1
+    listed = np.empty((room, K), np.int64)
     for row in range(rows.size):
         P = rows[row]
         if row and counts[row - 1] <= len(listed):
             goal = Goal(PREFIX, P, sample, decoder, np.empty(0))
             counts[row] = _keep_solutions(goal, rows[row - 1], listed[: counts[row - 1]])
         else:
-            findings = Findings(listed, np.zeros(2, np.int64), EVERY_SOLUTION, 0, ALL_KEPT, stop)
+            findings = Findings(listed, np.zeros(2, np.int64), enough, 0, ALL_KEPT, stop)
             search(_storing(decoder, sample, P), findings)
             counts[row] = findings.counts[0]
-        if not counts[row]:
+        if not 0 < counts[row] < enough:
             return
+        if clusters.size:
+            clusters[row] = count_clusters(listed[: counts[row]], stop)
         if distances.size:
             problem = _storing(decoder, sample, P)
             tally_distances(_subset(search, problem, listed, counts[row], stop), distances[row])
+
+
+@kernel
+def list_solutions(search: Any, decoder: Decoder, sample: Sample, P: int, found: Findings) -> None:
+    search(_storing(decoder, sample, P), found)
 
 
 @allocating

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...model.networks import Network
-from ..interface import Answers, Asked, Question, Work
+from ..interface import Answers, Asked, Question, Work, listing_memory
 from .sizes import BOUND, PARITY, TILES, TREE, TRIPLE, Method
 
 
@@ -25,7 +25,8 @@ class Masks:
 
     def memory(self, network: Network, N: int, question: Question, P: int) -> int:
         method = self.method_for(network, question)
-        return method.memory(network.branches, network.branch_size(N), P)
+        searching = method.memory(network.branches, network.branch_size(N), P)
+        return searching + listing_memory(network, N, question)
 
     def seconds(self, network: Network, N: int, question: Question) -> float:
         return self.method_for(network, question).seconds(network.branches, network.branch_size(N))

@@ -61,11 +61,13 @@ def census_samples(
     rows: NDArray[np.int64],
     counts: NDArray[np.int64],
     distances: NDArray[np.float32],
+    clusters: NDArray[np.int64],
 ) -> int:
-    """Fill counts (row, sample) and distances (row, sample, d), whose last axis may be empty."""
+    """Fill counts and clusters (row, sample) and distances (row, sample, d), unless empty."""
     for index in range(counts.shape[1]):
         sample = draw_sample(stream, first + index, rows[-1])
-        census(search, decoder, sample, rows, counts[:, index], distances[:, index], stop)
+        count, shares, groups = counts[:, index], distances[:, index], clusters[:, index]
+        census(search, decoder, sample, rows, count, shares, groups, stop)
         if is_raised(stop):
             return index
     return counts.shape[1]

@@ -9,8 +9,7 @@ FAN_INS = {
     "committee:3": (3,),
     "committee:5": (5,),
     "tree:3x3": (3, 3),
-    "parity:2": (2,),
-    "parity:3": (3,),
+    **{f"parity:{K}": (K,) for K in range(2, 8)},
 }
 
 
@@ -59,6 +58,20 @@ def overlap(solutions):
     N = solutions.shape[1]
     distances = (N - solutions @ solutions.T)[np.triu_indices(len(solutions), 1)] // 2
     return np.bincount(distances, minlength=N + 1) / max(1, distances.size)
+
+
+def clusters(solutions):
+    """Each solution takes the lowest label among its neighbours, until none changes."""
+    Z, N = solutions.shape
+    codes = (solutions < 0) @ (1 << np.arange(N))
+    label_at = np.full(2**N, Z)
+    labels = np.arange(Z)
+    while True:
+        label_at[codes] = labels
+        lowest = np.minimum(labels, label_at[codes[:, None] ^ 1 << np.arange(N)].min(axis=1))
+        if (lowest == labels).all():
+            return len(set(labels))
+        labels = lowest
 
 
 def count_committee(xi, labels, level, cosine=False):

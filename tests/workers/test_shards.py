@@ -26,6 +26,7 @@ from capsweep.workers.shards import fingerprint
 def test_a_shard_holds_what_solve_finds_for_the_drawn_samples(network, N, patterns, kappa):
     rows, samples = (N - 8, N - 3, N + 2), range(5, 9)
     names = ["solutions", "min_errors", *([] if "parity" in network else ["k_opt", "overlap"])]
+    names += ["clusters"] if kappa >= 0 else []  # Else there are millions of solutions.
     wanted = {"storable": (), **dict.fromkeys(names, rows)}
     shard = shard_values(Experiment(network, patterns, kappa, seed=4), N, samples, wanted)
     options = {"network": network, "kappa": kappa}
@@ -42,7 +43,7 @@ def test_a_shard_holds_what_solve_finds_for_the_drawn_samples(network, N, patter
 
 @pytest.mark.parametrize(("network", "N"), [("committee:3", 9), ("perceptron", 3)])
 def test_both_engines_give_the_same_shard(network, N):
-    names = ["k_opt", "solutions", "min_errors", "overlap"]
+    names = ["k_opt", "solutions", "min_errors", "overlap", "clusters"]
     wanted = {"storable": (), **dict.fromkeys(names, (1, N, 2 * N))}
     masks, gray = (
         shard_values(Experiment(network), N, range(300), wanted, engine=engine)
@@ -104,6 +105,8 @@ def test_random_perceptron_samples_approach_the_exact_fractions(N):
         ("perceptron", 27, 16),
         ("committee:5", 15, 9),
         ("parity:2", 14, 9),
+        ("parity:2", 30, 24),
+        ("parity:3", 33, 27),
     ],
 )
 def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
@@ -120,6 +123,8 @@ def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
         ("perceptron", 41),
         ("perceptron", 63),
         ("tree:3x3", 63),
+        ("parity:2", 50),
+        ("parity:3", 69),
     ],
 )
 def test_a_stopped_shard_returns_only_the_samples_it_finished(network, N):
@@ -146,9 +151,11 @@ def test_the_fingerprint_tells_different_samples_apart():
         ({}, 20, {"storable": ()}, "use 15 or 21"),
         ({}, 12, {"storable": ()}, "even branches"),
         ({}, 201, {"storable": ()}, "use N up to 105"),
+        ({"network": "parity:2"}, 62, {"storable": ()}, "use N up to 58"),
         ({}, 9, {"entropy": (3,)}, "unknown measure"),
         ({}, 9, {"k_opt": (0,)}, "not P = 0"),
         ({}, 57, {"solutions": (5,)}, "at least 21 distinct patterns"),
+        ({}, 57, {"clusters": (40,)}, "at least 41 distinct patterns"),
         ({"kappa": -3}, 21, {"storable": ()}, "use a larger kappa"),
         ({"network": "parity:2"}, 10, {"k_opt": (5,)}, "undefined for parity:2"),
         ({"network": "parity:2"}, 10, {"overlap": (5,)}, "sign copies"),

@@ -1,24 +1,23 @@
-"""The cost of the other measures and networks, of degenerate input, and peak memory.
+"""The cost of the other measures of the committee of three, and of structured samples.
 
-    python benchmarks/measures.py [k_opt] [degenerate] [reach] [memory]
+    python benchmarks/measures.py [k_opt] [structured] [reach]
 
-All four take about six minutes on a quiet machine.
+All three take about two minutes on a quiet machine.
 """
 
-import multiprocessing
-import resource
 import sys
 import time
+from collections import Counter, defaultdict
 
-import psutil
+import numpy as np
+from numpy.typing import NDArray
 from peers import unit_seconds
-from timing import P_MAX, print_table, seconds_a_sample
+from timing import print_table, seconds_a_sample
 
 import capsweep
 from capsweep.common.variables import Row
 from capsweep.pipeline.request.grid import patterns_at
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.shards import bytes_per_sample, compute_shard
 
 GAUSSIAN = Experiment(patterns="gaussian")
 
@@ -48,25 +47,36 @@ def k_opt() -> None:
     print_table(header, rows)
 
 
-def degenerate() -> None:
-    N, P = 57, 52
-    xi, _ = capsweep.draw(N, P, patterns="gaussian")
-    one_branch_equal = xi.copy()
-    one_branch_equal[:, : N // 3] = xi[0, : N // 3]
-    cases = {
+def _structured_samples(N: int, sample: int) -> dict[str, NDArray]:
+    """With their labels absorbed."""
+    P, n = patterns_at(N, 0.92), N // 3
+    xi, labels = capsweep.draw(N, P, sample=sample, patterns="gaussian")
+    one_branch_equal = np.hstack([xi[[0] * P, :n], xi[:, n:]])
+    return {
+        "random": xi,
         "all zeros": 0 * xi,
-        "all equal": xi[[0] * P],
-        "opposite pairs": xi[[0, 1, 2, 3] * 13] * ([[1]] * 26 + [[-1]] * 26),
-        "one branch all equal": one_branch_equal,
+        "all patterns equal": xi[[0] * P],
+        "a contradictory pair among 0.92 N patterns": np.vstack([xi[:-1], -xi[0]]),
+        "a contradictory pair among 0.46 N patterns": np.vstack([xi[: P // 2 - 1], -xi[0]]),
+        "a contradictory pair among 10 patterns": np.vstack([xi[:9], -xi[0]]),
+        "one branch equal in all patterns": one_branch_equal,
+        "the same with random labels": one_branch_equal * labels[:, None],
+        "one branch zero, 0.46 N patterns": xi[: P // 2] * (np.arange(N) >= n),
     }
-    usual = seconds_a_sample(GAUSSIAN, N, 20, (*P_MAX, Row("k_opt", P)))
-    capsweep.solve(xi[:3], measure="k_opt")
-    ratios = []
-    for patterns in cases.values():
-        start = time.perf_counter()
-        capsweep.solve(patterns, measure="k_opt")
-        ratios.append((time.perf_counter() - start) / usual)
-    print_table(["N = 57", *cases], [["p_max and K_opt, in random samples", *ratios]])
+
+
+def structured() -> None:
+    capsweep.solve(capsweep.draw(27, 3)[0], measure="k_opt")
+    sizes, seconds = {57: 12, 69: 4}, defaultdict(Counter)
+    for N, Q in sizes.items():
+        for sample in range(Q):
+            for name, xi in _structured_samples(N, sample).items():
+                start = time.perf_counter()
+                capsweep.solve(xi, measure="k_opt")
+                seconds[name][N] += time.perf_counter() - start
+    usual = seconds.pop("random")
+    rows = ([name, *(times[N] / usual[N] for N in sizes)] for name, times in seconds.items())
+    print_table(["p_max and K_opt, in random samples, at N", *sizes], rows)
 
 
 def reach() -> None:
@@ -78,24 +88,7 @@ def reach() -> None:
     print_table(["network", "measure", "N", "α", "samples", f"G ({unit:.3f} s)"], rows)
 
 
-def _peak_bytes(N: int, Q: int) -> int:
-    """The growth of a fresh process's resident set. Linux counts ru_maxrss in KiB."""
-    compute_shard(GAUSSIAN, N, range(0), P_MAX)
-    before = psutil.Process().memory_info().rss
-    compute_shard(GAUSSIAN, N, range(Q), P_MAX)
-    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-
-
-def memory() -> None:
-    rows = []
-    for N, Q in ((75, 4), (87, 1)):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            peak = pool.apply(_peak_bytes, (N, Q))
-        rows.append([N, Q, peak / 1e9, bytes_per_sample(GAUSSIAN, N, P_MAX) / 1e9])
-    print_table(["N", "samples", "peak (GB)", "bound (GB)"], rows)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (k_opt, degenerate, reach, memory)}
+    parts = {part.__name__: part for part in (k_opt, structured, reach)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -98,7 +98,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector:
 
 @intrinsic(prefer_literal=True)
 def load(typing_context: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """That many consecutive elements, from array[index] on."""
+    """That many consecutive elements, from array[index] on. One index runs through all axes."""
     vector = Vector(array.dtype.bitwidth, lanes.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

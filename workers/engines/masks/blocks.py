@@ -4,7 +4,7 @@ The block is turned on its side: for each pattern, one vector with a bit for eac
 The records that clash with a query are the OR of the vectors of the query's patterns. Those ORs
 are tabulated for groups of patterns (the "four Russians" trick), so a query is a few loads.
 
-The tables cover the 60 most telling patterns; what survives them is checked on the whole records.
+The tables cover the records' first words; what survives them is checked on the whole records.
 Both comparisons append rows to `pairs` while there is room, and return the first query not done
 and the new number of pairs.
 """

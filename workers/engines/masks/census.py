@@ -61,7 +61,9 @@ def census(
 
 
 @kernel
-def list_solutions(search: Any, decoder: Decoder, sample: Sample, P: int, spare_memory: int, found: Findings) -> None:
+def list_solutions(
+    search: Any, decoder: Decoder, sample: Sample, P: int, spare_memory: int, found: Findings
+) -> None:
     search(_storing(decoder, sample, P, spare_memory), found)
 
 

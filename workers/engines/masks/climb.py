@@ -167,7 +167,7 @@ def _listed_all(findings: Findings) -> bool:
 
 @step
 def _last_early_round(K: int, n: int) -> int:
-    """How many weights of a branch it leaves free. With n, there is no early round."""
+    """How many weights of a branch it leaves free, or n if there is no early round."""
     if K == 1 and n > SMALL_BRANCH:
         return max(n - _PERCEPTRON_GAP, SMALL_BRANCH - _GAP)
     return n - _GAP if n > _GAP else n

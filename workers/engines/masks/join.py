@@ -119,6 +119,7 @@ def _poll(records: NDArray[np.int64], start: int, end: int, counts: NDArray[np.u
 @routine
 def _partition(join: Join, start: int, end: int, column: int) -> int:
     """Move the records without this bit to the front, and return where the others begin."""
+    # Each record is written to both ends, since a branch on its bit could not be predicted.
     records, aside = join.records.flat, join.aside.flat
     word, bit = column >> 6, column & 63
     front, back = 2 * start, 0

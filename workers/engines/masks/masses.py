@@ -30,7 +30,8 @@ _MOST_FITTED = 512
 # Less than the whole nonlinear part of the covariance gives bolder masses, and fewer unions.
 _BEND = 0.6
 _MOST_SWEEPS = 500
-_SETTLED, _DIVERGED = 0.15, 1e3
+# Before they are scaled, masses are about 1. Those of a contradiction would grow without end.
+_SETTLED, _HEAVIEST = 0.15, 1e3
 
 Array = NDArray[np.float32]
 
@@ -96,12 +97,13 @@ def _raise_gain(covariances: Array, slopes: Array, masses: Array) -> None:
     for _ in range(_MOST_SWEEPS):
         largest_change = 0.0
         for mu in range(len(covariances)):
-            change = max(slopes[mu] / (covariances[mu, mu] + 0.01), -masses[mu])
+            best = masses[mu] + slopes[mu] / (covariances[mu, mu] + 0.01)
+            change = min(max(best, 0), _HEAVIEST) - masses[mu]
             masses[mu] += change
             largest_change = max(largest_change, abs(change))
             for nu in range(0, slopes.size, LANES):
                 write(slopes, nu, read(slopes, nu) - change * read(covariances, (mu, nu)))
-        if largest_change < _SETTLED or largest_change > _DIVERGED:
+        if largest_change < _SETTLED:
             return
 
 

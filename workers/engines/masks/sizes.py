@@ -12,7 +12,7 @@ SMALL_BRANCH = 7
 TILE_BITS = 8
 TILE = 1 << TILE_BITS
 # The most patterns that a sieve can read.
-KEY_BITS = 24
+KEY_BITS = 20
 
 
 def words_for(P: int) -> int:
@@ -49,7 +49,7 @@ def bytes_a_place(P: int) -> int:
 
 
 def key_bits(n: int) -> int:
-    return min(n - 1, 20)
+    return min(n - 1, KEY_BITS)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,6 @@ from ...compiling.vectors import (
     filled,
     larger,
     load,
-    minus_saturating,
     narrowed,
     store,
     to_bits,
@@ -32,8 +31,8 @@ from . import sizes
 from .problem import Problem, fields_around
 from .sizes import KEY_BITS, TILE, words_for
 
-# Error counts are signed bytes that stick at the top of their range, again erring towards fewer.
-NO_ERRORS, MOST_ERRORS = -127, 127
+# Sums over a tile's errors are signed bytes that start from here.
+NO_ERRORS = -127
 _LANES = 8
 
 
@@ -52,11 +51,8 @@ def build_tables(problem: Problem, stop: NDArray[np.uint8]) -> Tables:
     lefts, rights = 1 << (n - right_bits), 1 << right_bits
     shape = (K, rights // TILE, max(P, KEY_BITS), TILE)
     tiles = aligned_bytes(K * rights * shape[2]).reshape(shape)
-    fine, left = (
-        np.empty((K, rights + lefts, width), np.int16),
-        np.empty((K, lefts, width), np.int8),
-    )
-    right = np.empty((rights, width), np.int8)
+    fine = np.empty((K, rights + lefts, width), np.int16)
+    left, right = np.empty((K, lefts, width), np.int8), np.empty((rights, width), np.int8)
     for branch in range(K):
         _tabulate_branch(problem, branch, right_bits, fine[branch], left[branch], right, stop)
         for tile in range(tiles.shape[1]):
@@ -147,20 +143,6 @@ def errors_on(tables: Tables, branch: int, tile: int, left_code: int, mu: int) -
     """−1 for each of a tile's weight vectors that certainly gets this pattern wrong."""
     left = tables.left[branch, left_code, np.uint64(mu)]
     return load(tables.tiles, (branch, tile, mu, 0), TILE) > left
-
-
-@step
-def count_errors(tables: Tables, branch: int, tile: int, left_code: int) -> Vector:
-    """For each of a tile's weight vectors, NO_ERRORS plus at most its number of errors."""
-    counts = filled(NO_ERRORS, 8, TILE)
-    for mu in range(tables.tiles.shape[2]):
-        counts = minus_saturating(counts, errors_on(tables, branch, tile, left_code, mu))
-    return counts
-
-
-@step
-def as_count(errors: int) -> int:
-    return min(NO_ERRORS + errors, MOST_ERRORS)
 
 
 @step

@@ -7,12 +7,12 @@ choice of those gets wrong is wrong for the whole tile, and most tiles have such
 import numpy as np
 
 from ...compiling.intrinsics import count_ones
-from ...compiling.jit import kernel
-from ...compiling.vectors import load, smallest, store, to_bits
+from ...compiling.jit import kernel, step
+from ...compiling.vectors import Vector, filled, load, minus_saturating, smallest, store, to_bits
 from ..findings import Findings, is_over, report
 from .problem import Problem
 from .sizes import TILE, words_for
-from .tables import as_count, build_tables, count_errors, mask_word
+from .tables import NO_ERRORS, Tables, build_tables, errors_on, mask_word
 
 
 @kernel
@@ -22,7 +22,7 @@ def search_tiles(problem: Problem, findings: Findings) -> None:
     most_favourable = np.full(64 * words_for(P), -128, np.int8)
     counts = np.empty(TILE, np.int8)
     codes = np.empty(1, np.int64)
-    allowed = as_count(problem.errors)
+    allowed = min(NO_ERRORS + problem.errors, 127)
 
     for tile in range(tables.tiles.shape[1]):
         if is_over(findings):
@@ -36,7 +36,7 @@ def search_tiles(problem: Problem, findings: Findings) -> None:
                 certain_errors += count_ones(to_bits(load(most_favourable, mu, 64) > left))
             if certain_errors > problem.errors:
                 continue
-            tile_counts = count_errors(tables, 0, tile, left_code)
+            tile_counts = _count_errors(tables, tile, left_code)
             if smallest(tile_counts) > allowed:
                 continue
             store(counts, 0, tile_counts)
@@ -50,3 +50,12 @@ def search_tiles(problem: Problem, findings: Findings) -> None:
                         report(findings, codes)
             if is_over(findings):
                 return
+
+
+@step
+def _count_errors(tables: Tables, tile: int, left_code: int) -> Vector:
+    """NO_ERRORS plus at most each weight vector's errors: a byte sticks at the top of its range."""
+    counts = filled(NO_ERRORS, 8, TILE)
+    for mu in range(tables.tiles.shape[2]):
+        counts = minus_saturating(counts, errors_on(tables, np.int64(0), tile, left_code, mu))
+    return counts

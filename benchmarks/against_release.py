@@ -38,6 +38,10 @@ JOBS: dict[str, tuple[str, dict]] = {
     ),
     "committee:5, N = 35": ("kernel", {"N": 35, "samples": 200, "network": "committee:5"}),
     "k_opt, N = 45": ("kernel", {"N": 45, "samples": 40, "measure": "k_opt"} | _GAUSSIAN),
+    "the README's sweep": (
+        "kernel",
+        {"N": "9:45:6", "alpha": "0.7:1.2:0.05", "samples": 100} | _GAUSSIAN,
+    ),
     "solutions and overlap, N = 45": ("kernel", {"N": 45, "samples": 100} | _COUNTS),
     "2 threads, N = 21": ("threads", {"N": 21, "samples": 80_000}),
     "2 threads, N = 45": ("threads", {"N": 45, "samples": 2000}),
@@ -73,7 +77,7 @@ def seconds_of(where: str, sweep: dict) -> float:
         store = Path(stack.enter_context(tempfile.TemporaryDirectory()), "results.zarr")
         start = time.perf_counter()
         result = capsweep.run(**sweep, **options, store=store)
-        return result.cpu_seconds.item() if where == "kernel" else time.perf_counter() - start
+        return result.cpu_seconds.sum().item() if where == "kernel" else time.perf_counter() - start
 
 
 def serve(folder: str) -> None:

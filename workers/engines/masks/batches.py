@@ -16,8 +16,6 @@ from .sizes import TILE
 from .source import Source, weigh_tile
 from .tables import Tables, errors_on, mask_word
 
-# Of a batch, for copies. Those in the lists that no key has thinned cost most: all are polled.
-_ROWS_POLLED = 256
 # With more candidates among 64, it is quicker to look up the limits of all.
 _MANY = 20
 
@@ -43,14 +41,19 @@ def new_feed(source: Source, findings: Findings) -> Feed:
 
 
 @routine
-def fill_batch(feed: Feed, branch: int, sieve: Sieve, position: int, batch: MaskList) -> int:
-    """Add to the batch, going on from `position`. Returns the next position, or −1 at the end."""
+def fill_batch(
+    feed: Feed, branch: int, sieve: Sieve, position: int, batch: MaskList, polled: int
+) -> int:
+    """Add to the batch, going on from `position`. Returns the next position, or −1 at the end.
+
+    If copies may be skipped, they are looked for among `polled` of its rows.
+    """
     while True:
         first_row = batch.size[0]
         position = _add_codes(feed, branch, sieve, position, batch)
         _write_masks(feed.source, branch, first_row, batch)
         if feed.source.problem.leeway.skips_copies:
-            stride = batch.size[0] // _ROWS_POLLED + 1 if sieve.bits else 1
+            stride = batch.size[0] // polled + 1
             feed.has_dropped_copies[0] |= drop_copies(batch, stride, feed.slots)
         if position < 0 or room_left(batch) < len(batch.masks) // 2:
             return position
@@ -122,7 +125,7 @@ def _within_limits(feed: Feed, sieve: Sieve, start: int, candidates: int) -> int
 def _write_masks(source: Source, branch: int, first_row: int, batch: MaskList) -> None:
     """The exact masks of the codes from this row on, and their exact masses."""
     for row in range(np.uint64(first_row), np.uint64(batch.size[0])):
-        mass = _write_word(source, branch, batch, row, 0)
+        mass = _write_word(source, branch, batch, row, np.int64(0))
         for word in range(1, batch.masks.shape[1]):
             mass += _write_word(source, branch, batch, row, word)
         batch.masses[row, MASS] = mass & 255

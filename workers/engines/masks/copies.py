@@ -12,7 +12,7 @@ from .mask_lists import MASS, MaskList, branch_of
 from .problem import are_equal, hash_of
 
 SLOTS = 64
-_VERY_OFTEN = 16
+_VERY_OFTEN = 12
 _DIGEST, _LEAD, _KEPT_ROW = 0, 1, 2
 
 

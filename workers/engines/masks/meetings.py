@@ -20,6 +20,8 @@ from .sieves import Sieve, fit_sieve, new_sieve
 from .sizes import words_for
 
 _RECORDS, _POSITION = 0, 1
+# For copies, which matter in a batch only if they are much of it.
+_ROWS_POLLED = 64
 
 
 class Meeting(NamedTuple):
@@ -63,8 +65,8 @@ def next_partners(meeting: Meeting, stored: MaskList, feed: Feed, branch: int) -
             partners = _keep_partners(stored, batch, join.pairs, proposed)
         elif progress[_POSITION] >= 0:
             batch.size[0] = 0
-            position = fill_batch(feed, branch, meeting.sieve, progress[_POSITION], batch)
-            progress[_POSITION] = position
+            position, polled = progress[_POSITION], np.int64(_ROWS_POLLED)
+            progress[_POSITION] = fill_batch(feed, branch, meeting.sieve, position, batch, polled)
             encode_batch(meeting.scales, batch, join.records, size)
             add_task(join, np.int64(0), progress[_RECORDS], size, size + batch.size[0])
         else:

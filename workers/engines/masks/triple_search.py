@@ -42,10 +42,11 @@ def search_triple(problem: Problem, findings: Findings) -> None:
     search = _new_search(problem, findings)
     by_mass = search.order.first == LIGHTEST
     sieve = new_sieve(np.int64(0), search.total // 3 if by_mass else search.total)
+    all_rows = len(search.firsts.masks)
     for first in range(3):
         position = np.int64(0) if by_mass or first == search.order.first else -1
         while position >= 0:
-            position = fill_batch(search.feed, first, sieve, position, search.firsts)
+            position = fill_batch(search.feed, first, sieve, position, search.firsts, all_rows)
             if position >= 0:
                 _add_seconds(search)
     _add_seconds(search)

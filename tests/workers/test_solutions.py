@@ -12,7 +12,7 @@ import capsweep
     ("network", "N", "P", "kappa"),
     [
         ("committee:3", 45, 36, 0.0),
-        ("committee:3", 33, 29, -0.1),
+        ("committee:3", 33, 24, -0.1),
         ("perceptron", 35, 22, 0.0),
         ("parity:2", 34, 24, 0.0),
         ("parity:5", 35, 25, 0.0),

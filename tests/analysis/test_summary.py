@@ -29,6 +29,7 @@ def every_measure():
         "solutions": {P: rng.integers(0, 3, Q) * rng.integers(1, 100, Q) for P in ROWS},
         "min_errors": {P: rng.integers(0, 3, Q) for P in ROWS},
         "overlap": {P: rng.dirichlet([1] * (N + 1), Q) * rng.integers(0, 2, (Q, 1)) for P in ROWS},
+        "clusters": {P: rng.integers(0, 9, Q) for P in ROWS},
     }
 
 

@@ -88,8 +88,9 @@ def _parity_memory(K: int, n: int, P: int) -> int:
 
 
 def _parity_seconds(K: int, n: int) -> float:
-    """Listing and sorting the halves, and with a spare branch the look-ups."""
-    return 1e-5 + 2 ** (K // 2 * (n - 1)) * (5e-8 + K % 2 * 7e-10 * 2 ** (n - 1))
+    """Sorting the halves, whose rows cost more as they outgrow the caches, and the look-ups."""
+    rows = 2 ** (K // 2 * (n - 1))
+    return 1e-5 + 2e-9 * rows**1.25 + K % 2 * 8e-10 * rows * 2 ** (n - 1)
 
 
 _MAJORITY_OF_THREE = np.bitwise_count(np.arange(8)) >= 2

@@ -15,7 +15,12 @@ from numba.extending import register_jitable
 from .cache import attach_cache
 from .parts import PartCompiler
 
-_PART = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "pipeline_class": PartCompiler}
+_PART = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": PartCompiler,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -32,7 +32,7 @@ from ...compiling.vectors import (
     upper_product,
 )
 from ..findings import Findings, is_over
-from .coarse_fields import LANES, UNIT, Coarse, coarsen
+from .coarse_fields import ANY_PARITY, LANES, UNIT, Coarse, coarsen, has_one_size
 from .last_weights import LAST_WEIGHTS, new_halves, try_last_weights
 from .problem import Problem
 
@@ -41,10 +41,12 @@ _ONE = 2**14 - 1
 # Keeps the sum of 64 products within 32 bits.
 _LARGEST_MULTIPLIER = 1023
 # By the number of free weights: the step of a real weight for a pull of 1024, and the margin.
-# Both were tuned for the fewest nodes on Gaussian samples near the capacity.
+# Both were tuned for the least time on random samples near the capacity.
 _FREE = np.arange(64)
-_RATES = 2660 // (_FREE + 1)
+_RATES = 1460 // (_FREE + 1)
 _MARGINS = _FREE * np.minimum(_FREE, 20) * UNIT // 320
+# With ±1 inputs and this many weights, two searches with higher needs are quicker than one.
+_FEWEST_FOR_PARITIES = 15
 
 
 class _Stack(NamedTuple):
@@ -60,7 +62,19 @@ class _Stack(NamedTuple):
 
 @kernel
 def search_bound(problem: Problem, findings: Findings) -> None:
-    coarse = coarsen(problem)
+    _, P, n = problem.inputs.shape
+    binary = 0
+    for mu in range(P):
+        binary += has_one_size(problem.inputs[0, mu])
+    if 2 * binary > P and n >= _FEWEST_FOR_PARITIES:
+        for parity in range(2):
+            _search(problem, coarsen(problem, parity), findings)
+    else:
+        _search(problem, coarsen(problem, np.int64(ANY_PARITY)), findings)
+
+
+@allocating
+def _search(problem: Problem, coarse: Coarse, findings: Findings) -> None:
     stack, halves = _new_stack(coarse), new_halves(coarse.needs.size)
     pulls = np.empty(64, np.int64)
     depth = 0

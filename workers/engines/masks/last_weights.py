@@ -5,16 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiling.intrinsics import lowest_one
+from ...compiling.intrinsics import count_ones, lowest_one
 from ...compiling.jit import allocating, step
 from ...compiling.vectors import Vector, filled, larger, load, store, to_bits
 from ...model.samples import field_of
 from ..findings import Findings, report
-from .coarse_fields import LANES, Coarse
+from .coarse_fields import ANY_PARITY, LANES, Coarse
 from .problem import Problem
 
 _HALF = 4
 LAST_WEIGHTS = 2 * _HALF
+_ODD_CHOICES = sum(choice.bit_count() % 2 << choice for choice in range(1 << _HALF))
 
 
 class Halves(NamedTuple):
@@ -53,6 +54,9 @@ def try_last_weights(
         store(halves.highest, mu, highest)
     for second in range(1 << free.size - split):
         passing = _passing_choices(halves, second, 1 << split)
+        if coarse.parity != ANY_PARITY:
+            is_odd = (coarse.parity + count_ones(code) + count_ones(second)) & 1
+            passing &= _ODD_CHOICES if is_odd else ~_ODD_CHOICES
         while passing:
             first = lowest_one(passing)
             passing &= passing - 1

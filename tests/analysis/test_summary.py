@@ -162,4 +162,4 @@ def test_catching_up_reads_only_new_samples():
     tally = tally_of(N, **prefixes([Q - 1] * len(ROWS)))
     source = ArraySource(**VALUES)
     tally.catch_up(source)
-    assert source.values_read == 1 + 4 * len(ROWS)
+    assert source.values_read == 1 + (len(VALUES) - 1) * len(ROWS)

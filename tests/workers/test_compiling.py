@@ -68,8 +68,8 @@ shards = (
 values = str([it.tolist() for shard in shards for row in shard.values() for it in row.values()])
 """
 ASSEMBLY = """
-from capsweep.workers.engines.masks.batches import fill_batch
-print(values, *fill_batch.inspect_asm().values(), sep="\\n")
+from capsweep.workers.engines.masks.triple_search import search_triple
+print(values, *search_triple.inspect_asm().values(), sep="\\n")
 """
 
 

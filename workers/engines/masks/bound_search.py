@@ -165,14 +165,10 @@ def _fix_forced(
 
 @step
 def _branch(coarse: Coarse, stack: _Stack, top: int, free: int, pulls: NDArray[np.int64]) -> None:
-    """On the weight that matters most to the hard patterns; its likelier sign goes on top."""
+    """On the most urgent weight; its likelier sign goes on top."""
     best = 0
     for k in range(free):
-        sway = 0
-        for mu in range(0, coarse.needs.size, LANES):
-            squares = load(coarse.squares, (stack.inputs[top, k], mu), LANES)
-            sway += dot(load(stack.multipliers, (top, mu), LANES), squares)
-        best = max(best, sway << 6 | int(np.int64(k)))
+        best = max(best, _urgency(coarse, stack, top, k) << 6 | int(np.int64(k)))
     chosen, child = np.uint64(best & 63), top + np.uint64(1)
     for mu in range(0, coarse.needs.size, LANES):
         store(stack.excess, (child, mu), load(stack.excess, (top, mu), LANES))
@@ -182,6 +178,18 @@ def _branch(coarse: Coarse, stack: _Stack, top: int, free: int, pulls: NDArray[n
     stack.free[child], stack.codes[child] = stack.free[top], stack.codes[top]
     _fix(coarse, stack, child, chosen, pulls[chosen] < 0)
     _fix(coarse, stack, top, chosen, pulls[chosen] >= 0)
+
+
+@step
+def _urgency(coarse: Coarse, stack: _Stack, top: int, k: int) -> int:
+    """Its sway over the hard patterns. ±1 inputs give all the same, so there it is its doubt."""
+    if coarse.parity != ANY_PARITY:
+        return _ONE - abs(stack.reals[top, k])
+    sway = 0
+    for mu in range(0, coarse.needs.size, LANES):
+        squares = load(coarse.squares, (stack.inputs[top, k], mu), LANES)
+        sway += dot(load(stack.multipliers, (top, mu), LANES), squares)
+    return sway
 
 
 @step

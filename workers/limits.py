@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 
 from ..common.variables import Row
+from .engines.bethe.engine import LONGEST_WALK, WithPropagation
 from .engines.gray.engine import Gray
 from .engines.interface import Engine
 from .engines.masks.engine import Masks
@@ -13,7 +14,7 @@ from .model.experiment import MAX_PATTERNS, Experiment
 from .model.networks import Network, parse_network
 
 # The fastest first.
-ENGINES: dict[str, Engine] = {"masks": Masks(), "gray": Gray()}
+ENGINES: dict[str, Engine] = {"masks": WithPropagation(Masks()), "gray": WithPropagation(Gray())}
 
 MAX_GIVEN_PATTERNS = 2**15 - 1
 MAX_LOG2_SOLUTIONS = 36
@@ -47,10 +48,11 @@ def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
     """Refuse what cannot be measured on the random samples of this experiment."""
     engine_for(parse_network(experiment.network), N, [row.measure for row in rows])
     for name, P in rows:
-        if P is None and p_max_bound(experiment, N, _NEVER_BITS) > MAX_PATTERNS:
+        longest = MAX_PATTERNS if MEASURES[name].question.needs_search else LONGEST_WALK
+        if P is None and p_max_bound(experiment, N, _NEVER_BITS) > longest:
             raise ValueError(
                 f"with kappa = {experiment.kappa:g}, p_max at N = {N} could pass the limit of "
-                f"{MAX_PATTERNS} patterns: use a larger kappa"
+                f"{longest} patterns: use a larger kappa"
             )
         if P is not None and not 1 <= P <= MAX_PATTERNS:
             raise ValueError(

@@ -91,6 +91,21 @@ def seconds_per_sample(experiment: Experiment, N: int, rows: Rows) -> float:
     return seconds
 
 
+@lru_cache(1024)
+def samples_a_sample(experiment: Experiment, N: int, row: Row) -> int:
+    """How many samples of a row go with each that is asked for: 1, except for a control.
+
+    Time is best spent at the ratio √(variances × costs), and the control's variance is about N/5
+    times that of what it leaves. Modelled costs make this the same on every machine, and a ratio
+    that is twice too large or small wastes only a tenth of the time.
+    """
+    exact = [Row(name) for name, it in MEASURES.items() if it.control == row.measure]
+    if not exact:
+        return 1
+    slow, quick = (seconds_per_sample(experiment, N, (it,)) for it in (*exact, row))
+    return 2 ** max(1, round(math.log2(N / 5 * slow / quick) / 2))
+
+
 def _engine(
     experiment: Experiment, N: int, rows: Sequence[Row], choice: str = "auto"
 ) -> tuple[Network, Engine]:

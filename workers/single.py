@@ -87,9 +87,10 @@ def solve(
 ) -> Any:
     """Solve one sample of real patterns (P, N) exactly. Labels (P,) are ±1 and default to +1.
 
-    The verdict, `p_max` and its weights always come. `measure` adds any of "k_opt", "solutions",
-    "min_errors", "overlap" and "density_of_states"; by default it adds "k_opt" where that is
-    defined, unless all inputs are ±1. `engine` is "masks", the slow reference "gray", or "auto".
+    The verdict, `p_max` and its weights come. `measure` adds any of "k_opt", "solutions",
+    "min_errors", "overlap", "density_of_states" and "bethe_entropy"; by default it adds "k_opt"
+    where that is defined, unless all inputs are ±1. Only "bethe_entropy" alone makes no search,
+    and gives no verdict. `engine` is "masks", the slow reference "gray", or "auto".
 
     >>> xi, labels = draw(N=21, P=12, sample=7)
     >>> solution = solve(xi, labels)
@@ -101,7 +102,7 @@ def solve(
     if measure is None:
         is_binary = bool((np.abs(np.asarray(xi)) == 1).all()) and P > 0
         measure = default_measures(given.network, is_binary=is_binary)
-    names = ["storable", *([measure] if isinstance(measure, str) else measure)]
+    names = _with_verdict([measure] if isinstance(measure, str) else list(measure))
     chosen = engine_for(given.network, K * n, names, engine)
     measures = [MEASURES[name] for name in names]
     if P == 0:
@@ -114,6 +115,13 @@ def solve(
     )
     values = ChainMap(*(it.values(answers[it.question, P]) for it in measures))
     return Solution(**{name: _plain(array[0]) for name, array in values.items()})
+
+
+def _with_verdict(names: list[str]) -> list[str]:
+    for name in names:
+        if name in MEASURES and MEASURES[name].question.needs_stream:
+            raise ValueError(f"{name} draws patterns of its own: measure it in a sweep, with run")
+    return names if set(names) == {"bethe_entropy"} else ["storable", *names]
 
 
 def _plain(value: NDArray) -> Any:

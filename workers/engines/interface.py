@@ -13,6 +13,8 @@ from ..model.networks import Network
 
 # Distances are taken between all solutions up to this many, and else within a uniform subset.
 OVERLAP_SOLUTIONS = 1024
+# How many other ways a sample's stream is continued.
+CONTINUATIONS = 128
 
 
 class Question(enum.Enum):
@@ -29,6 +31,24 @@ class Question(enum.Enum):
     DISTANCES = enum.auto()
     # The number of weight vectors that make 0 ... P errors.
     DENSITY = enum.auto()
+    # The Bethe entropy S_B, and whether its messages converged.
+    BETHE_ENTROPY = enum.auto()
+
+    # These three are about the whole stream of a drawn sample, and ignore P.
+    # The P at which S_B reaches zero, and whether its messages converged there.
+    BETHE_ZERO = enum.auto()
+    # The p_max of each continuation of the stream, from a P that leaves few solutions.
+    CONTINUED_PREFIXES = enum.auto()
+    # A crude prediction of their mean.
+    CONTROL = enum.auto()
+
+    @property
+    def needs_search(self) -> bool:
+        return self not in (Question.BETHE_ENTROPY, Question.BETHE_ZERO, Question.CONTROL)
+
+    @property
+    def needs_stream(self) -> bool:
+        return self in (Question.BETHE_ZERO, Question.CONTINUED_PREFIXES, Question.CONTROL)
 
     @property
     def visits_solutions(self) -> bool:
@@ -77,3 +97,13 @@ class Engine(Protocol):
         """For one sample at one P, very roughly."""
 
     def answer(self, work: Work, asked: Asked) -> Answers: ...
+
+
+class Search(Engine, Protocol):
+    """An engine that enumerates. It leaves the questions of belief propagation to `bethe/`."""
+
+    def continue_streams(self, work: Work, starts: NDArray[np.int64], room: int) -> NDArray:
+        """The p_max (sample, continuation) from each sample's start; −1 if that has no solution.
+
+        A start is raised until it has at most `room` solutions.
+        """

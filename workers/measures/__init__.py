@@ -12,11 +12,16 @@ _FILES = (
     "min_errors",
     "overlap",
     "density_of_states",
+    "bethe_entropy",
+    "p_bethe",
+    "refined",
+    "refined_control",
 )
 
 MEASURES: dict[str, Measure] = {it: import_module(f".{it}", __name__).MEASURE for it in _FILES}
 # Those that a sweep can store.
 STORED = {name: measure for name, measure in MEASURES.items() if measure.variables}
+CONTROLS = {measure.control for measure in MEASURES.values() if measure.control}
 
 
 def default_measures(network: Network, *, is_binary: bool) -> list[str]:

@@ -19,8 +19,10 @@ class Measure(NamedTuple):
     variables: tuple[Variable, ...] = ()
     # Why it is undefined for a network, if it is.
     objection: Callable[[Network], str | None] = lambda network: None
+    # A cheap measure that a sweep adds to this one, on more samples. Nobody else asks for it.
+    control: str | None = None
 
     @property
     def per_cell(self) -> bool:
         """Whether it has a value for each P, and not one for the whole sample."""
-        return self.question is not Question.LONGEST_PREFIX
+        return not (self.question is Question.LONGEST_PREFIX or self.question.needs_stream)

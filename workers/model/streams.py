@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiling.intrinsics import high_product
-from ..compiling.jit import kernel, step
+from ..compiling.jit import allocating, kernel, routine, step
 from .ensembles import GAUSSIAN, GAUSSIAN_SCALE
 
 # The two words of Philox's key, and the last of its counter.
@@ -31,15 +31,29 @@ def draw_patterns(
     """The first P patterns (P, N), times the ensemble's scale, and their labels (P,)."""
     inputs = np.empty((P, N), np.int64)
     labels = np.empty(P, np.int64)
-    key = (seed, 2 * N + kind % 2, kind // 2)
-    points = np.zeros((3, N // 2 + 8))
+    points = new_points(N)
     for mu in range(P):
-        labels[mu] = _sign(_philox(key, 0, mu, sample)[0], 0)
-        if kind == GAUSSIAN:
-            _fill_gaussian(inputs[mu], key, mu, sample, points)
-        else:
-            _fill_binary(inputs[mu], key, mu, sample)
+        labels[mu] = draw_pattern(seed, kind, sample, mu, inputs[mu], points)
     return inputs, labels
+
+
+@allocating
+def new_points(N: int) -> NDArray[np.float64]:
+    """Scratch for `draw_pattern`."""
+    return np.zeros((3, N // 2 + 8))
+
+
+@routine
+def draw_pattern(
+    seed: int, kind: int, sample: int, mu: int, row: NDArray[np.int64], points: NDArray[np.float64]
+) -> int:
+    """Fill the row with one pattern, and return its label."""
+    key = (seed, 2 * row.size + kind % 2, kind // 2)
+    if kind == GAUSSIAN:
+        _fill_gaussian(row, key, mu, sample, points)
+    else:
+        _fill_binary(row, key, mu, sample)
+    return _sign(_philox(key, 0, mu, sample)[0], 0)
 
 
 @step
@@ -90,13 +104,13 @@ def _fill_gaussian(
     for point in range((needed + 3) & ~3):
         x, y = points[0, point], points[1, point]
         square = x * x + y * y
-        points[2, point] = math.sqrt(-2 * _log(square) / square) * GAUSSIAN_SCALE
+        points[2, point] = math.sqrt(-2 * logarithm(square) / square) * GAUSSIAN_SCALE
     for i in range(row.size):
         row[i] = math.floor(points[i & 1, i >> 1] * points[2, i >> 1] + 0.5)
 
 
 @step
-def _log(x: float) -> float:
+def logarithm(x: float) -> float:
     """ln x to 1e-13, as k ln 2 + 2 atanh((m − 1)/(m + 1)) with x = 2^k m and m near 1."""
     exponent = (np.float64(x * math.sqrt(2)).view(np.int64) >> 52) - 1023
     mantissa = x * np.int64((1023 - exponent) << 52).view(np.float64)

@@ -1,5 +1,7 @@
 """The gray engine's limit and cost, which are the same for every network and question."""
 
+from numpy.typing import NDArray
+
 from ...model.networks import Network
 from ..interface import Answers, Asked, Question, Work
 
@@ -22,3 +24,8 @@ class Gray:
         from .answers import answer
 
         return answer(work, asked)
+
+    def continue_streams(self, work: Work, starts: NDArray, room: int) -> NDArray:
+        from .refinement import continue_streams
+
+        return continue_streams(work, starts, room)

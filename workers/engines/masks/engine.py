@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from numpy.typing import NDArray
+
 from ...model.networks import Network
 from ..interface import Answers, Asked, Question, Work
 from .sizes import BOUND, TILES, TREE, TRIPLE, Method
@@ -34,3 +36,8 @@ class Masks:
         from .answers import answer
 
         return answer(work, asked, {it: self.method_for(work.network, it) for it in asked})
+
+    def continue_streams(self, work: Work, starts: NDArray, room: int) -> NDArray:
+        from .refinement import continue_streams
+
+        return continue_streams(work, starts, room, self.method_for(work.network, Question.COUNT))

@@ -1,0 +1,1 @@
+"""Belief propagation: what can be predicted of a sample without a search."""

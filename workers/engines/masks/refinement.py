@@ -1,0 +1,52 @@
+"""Listing the solutions of each sample's first patterns, in order to continue its stream."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...compiling.intrinsics import is_raised
+from ...compiling.jit import call, kernel
+from ...model.decoders import Decoder, decoder_of
+from ...model.samples import Stream, draw_sample, stream_of
+from ..continuations import continue_stream
+from ..findings import ALL_KEPT, Findings
+from ..interface import CONTINUATIONS, Work
+from .answers import _pointer_to
+from .goals import PREFIX, Goal, problem_of_beating
+from .sizes import SMALL_BRANCH, TREE, Method
+
+
+def continue_streams(work: Work, starts: NDArray[np.int64], room: int, method: Method) -> NDArray:
+    search = _pointer_to(TREE if work.network.branch_size(work.N) <= SMALL_BRANCH else method)
+    inputs = decoder_of(work.network), stream_of(work.source, work.N), int(work.samples.start)
+    p_max = np.full((len(starts), CONTINUATIONS), -1, np.int16)
+    return p_max[: call(_continue_samples, search, *inputs, work.stop, starts, room, p_max)]
+
+
+@kernel
+def _continue_samples(
+    search: Any,
+    decoder: Decoder,
+    stream: Stream,
+    first: int,
+    stop: NDArray[np.uint8],
+    starts: NDArray[np.int64],
+    room: int,
+    p_max: NDArray[np.int16],
+) -> int:
+    """Returns how many samples it finished."""
+    listed = np.empty((room, stream.branches), np.int64)
+    for index in range(starts.size):
+        P, count = starts[index] - 1, room + 1
+        while count > room:
+            P += 1
+            goal = Goal(PREFIX, P, draw_sample(stream, first + index, P), decoder, np.empty(0))
+            findings = Findings(listed, np.zeros(2, np.int64), room + 1, 0, ALL_KEPT, stop)
+            search(problem_of_beating(goal, 0.0, P, np.bool_(True)), findings)
+            if is_raised(stop):
+                return index
+            count = findings.counts[0]
+        if count:
+            continue_stream(decoder, stream, first + index, P, listed[:count], p_max[index])
+    return starts.size

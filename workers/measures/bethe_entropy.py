@@ -1,0 +1,26 @@
+"""The Bethe entropy S_B: what belief propagation predicts for ln Z. It is not exact."""
+
+import math
+
+import numpy as np
+
+from ...common.variables import Variable
+from ..engines.interface import Question
+from ..model.networks import Network
+from .measure import Measure
+
+
+def needs_monotone(network: Network) -> str | None:
+    return None if network.is_monotone else "belief propagation learns nothing from a parity"
+
+
+MEASURE = Measure(
+    Question.BETHE_ENTROPY,
+    lambda answer: {"bethe_entropy": answer.value[:, 0], "bethe_converged": answer.value[:, 1] > 0},
+    without_patterns=lambda N: {"bethe_entropy": N * math.log(2), "bethe_converged": True},
+    variables=(
+        Variable("bethe_entropy", "float64", np.nan, "Bethe entropy S_B: an estimate of ln Z"),
+        Variable("bethe_converged", "int8", -1, "1 if the messages behind S_B converged, else 0"),
+    ),
+    objection=needs_monotone,
+)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...workers.measures import STORED
+from ...common.variables import Variable
+from ...workers.measures import CONTROLS, STORED
 from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
 
@@ -52,6 +53,9 @@ class Moments:
 
 class Sums:
     """A measure with one number a sample. Subclasses add what is special to theirs."""
+
+    # Variables of the same measure that `add` takes after the values.
+    flags: tuple[Variable, ...] = ()
 
     def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
         self.N = N
@@ -172,20 +176,51 @@ class OverlapSums(Sums):
         return values[values.any(axis=1)] @ np.linspace(1, -1, self.N + 1)
 
 
-_SPECIAL = {
+class BetheEntropySums(Sums):
+    """Without a fixed point S_B can be anything, so such samples are counted and left out."""
+
+    flags = STORED["bethe_entropy"].variables[1:]
+    unconverged = 0
+
+    def add(self, values: NDArray, *converged: NDArray) -> None:
+        self.samples += len(values)
+        self.unconverged += int((converged[0] == 0).sum())
+        self.moments.add(self._used(values, converged[0]))
+
+    def aggregates(self) -> dict[str, Any]:
+        return super().aggregates() | {"unconverged": self.unconverged}
+
+    def _used(self, values: NDArray, converged: NDArray) -> NDArray:
+        return values[converged > 0]
+
+
+class PBetheSums(BetheEntropySums):
+    """P_B stays in its range, and leaving out the unconverged would favour the easy samples."""
+
+    flags = STORED["p_bethe"].variables[1:]
+
+    def _used(self, values: NDArray, converged: NDArray) -> NDArray:
+        return values
+
+
+_SPECIAL: dict[str, type[Sums]] = {
+    "bethe_entropy": BetheEntropySums,
+    "p_bethe": PBetheSums,
     "k_opt": KOptSums,
     "min_errors": MinErrorsSums,
     "solutions": SolutionsSums,
     "overlap": OverlapSums,
 }
 
-# The variables that the root sums up cell by cell, with their measures. p_max has sums of its own,
-# and a vector has none unless it is given some above.
+_APART = {"p_max", *CONTROLS, *(flag.name for it in _SPECIAL.values() for flag in it.flags)}
+
+# The variables that the root sums up cell by cell, with their measures. p_max and the controls have
+# sums of their own, and a vector has none unless it is given some above.
 SUMMED = {
     variable: name
     for name, measure in STORED.items()
     for variable in measure.variables
-    if variable.name in _SPECIAL or not (variable.axis or variable.name == "p_max")
+    if variable.name in _SPECIAL or not (variable.axis or variable.name in _APART)
 }
 
 

@@ -1,4 +1,4 @@
-"""The three estimates of the capacity α_N, and the interval of a storable fraction."""
+"""The plain estimates of the capacity α_N, and the interval of a storable fraction."""
 
 import math
 from dataclasses import dataclass

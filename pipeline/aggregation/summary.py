@@ -30,16 +30,21 @@ def summarise(
     P = np.array([[patterns_at(N, load) for load in loads] for N in sizes])
     asked = {name for tally in tallies.values() for name, rows in tally.sums.items() if rows}
     variables = [name for name in tallies[sizes[0]].sums if name in asked | {"k_opt"}]
+    has_refined = any(tally.refined.is_asked for tally in tallies.values())
+    has_excess = any(tally.excess.is_asked for tally in tallies.values())
+    methods = [method for method in METHODS if method != "refined" or has_refined]
     by_size = [
         _storable(tallies[N], cells)
         | _measures(tallies[N], cells, variables)
-        | _capacity(tallies[N], estimates)
+        | _capacity(tallies[N], methods, estimates)
+        | (_refined(tallies[N], cells, "p_bethe" in asked) if has_refined else {})
+        | (_stack([tallies[N].excess.aggregates(P) for P in cells]) if has_excess else {})
         | {"cpu_seconds": cpu_seconds.get(N, np.nan)}
         for N, cells in zip(sizes, P, strict=True)
     ]
     values = _stack(by_size)
     grid = {"N": sizes, "alpha": loads, "P": P, "alpha_eff": P / np.array(sizes)[:, None]}
-    return root_dataset(values | grid | _other_coordinates(values))
+    return root_dataset(values | grid | _other_coordinates(values) | {"method": methods})
 
 
 def _storable(tally: Tally, P: NDArray) -> dict[str, Any]:
@@ -71,12 +76,23 @@ def _measures(tally: Tally, cells: NDArray, variables: Sequence[str]) -> dict[st
     return values
 
 
-def _capacity(tally: Tally, estimates: bool) -> dict[str, Any]:
+def _refined(tally: Tally, P: NDArray, with_gap: bool) -> dict[str, Any]:
+    f, stderr = tally.refined.storable_fraction(P)
+    gap = dict(zip(("bethe_gap", "bethe_gap_stderr"), tally.refined.gap(), strict=True))
+    return (gap if with_gap else {}) | {
+        "refined_f": f,
+        "refined_f_stderr": stderr,
+        "refined_samples": np.full(len(P), tally.refined.samples),
+        "refined_cheap_samples": np.full(len(P), tally.refined.cheap_samples),
+    }
+
+
+def _capacity(tally: Tally, methods: Sequence[str], estimates: bool) -> dict[str, Any]:
     capacity = tally.capacity() if estimates else dict.fromkeys(METHODS, NO_ESTIMATE)
     fit = tally.k_opt_fit if estimates else KOptFit()
     return {
-        "alpha_N": [capacity[method][0] for method in METHODS],
-        "alpha_N_stderr": [capacity[method][1] for method in METHODS],
+        "alpha_N": [capacity[method][0] for method in methods],
+        "alpha_N_stderr": [capacity[method][1] for method in methods],
         "k_opt_fit": fit.coefficients,
         "k_opt_fit_from": fit.window[0],
         "k_opt_fit_to": fit.window[1],
@@ -106,7 +122,7 @@ def _other_coordinates(values: Mapping[str, NDArray]) -> dict[str, Any]:
         for name, array in values.items()
         for dim, length in zip(ROOT[name].dims, array.shape, strict=True)
     }
-    labels = {"method": METHODS, "power": range(FIT_TERMS), "quantile_level": QUANTILE_LEVELS} | {
+    labels = {"power": range(FIT_TERMS), "quantile_level": QUANTILE_LEVELS} | {
         dim: range(lengths.get(dim, 0)) for dim in ("p_max_bin", "min_errors_bin", "overlap_bin")
     }
     return {dim: label for dim, label in labels.items() if dim in lengths}

@@ -1,29 +1,20 @@
 """Running sums of one N, from which the root of a store follows at a cost independent of Q."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...common.variables import Row, Variable
+from ...common.variables import Row
 from ...workers.measures import STORED
 from ...workers.model.experiment import MAX_PATTERNS, Experiment
 from . import estimates
 from .cells import SUMMED, Sums, new_sums
 from .covariance import RowCovariance
+from .excess import ExcessSums
+from .refinement import RefinedSums
+from .sources import Source, blocks
 
-# Samples read at once, which bounds the memory of catching up with a large store.
-_BLOCK = 65536
 _P_MAX, _K_OPT = STORED["storable"].variables[0], STORED["k_opt"].variables[0]
-
-
-class Source(Protocol):
-    """The per-sample values of one N."""
-
-    def finished(self) -> Mapping[Row, int]: ...
-
-    def read(self, variable: Variable, P: int | None, start: int, stop: int, /) -> NDArray: ...
 
 
 class Tally:
@@ -34,13 +25,14 @@ class Tally:
         # By variable and P.
         self.sums: dict[str, dict[Any, Sums]] = {variable.name: {} for variable in SUMMED}
         self.k_opt_fit = estimates.KOptFit()
+        self.refined, self.excess = RefinedSums(experiment, N), ExcessSums()
         self._covariance = RowCovariance()
         self._from_p_max: dict[str, tuple[float, float]] | None = None
 
     def catch_up(self, source: Source) -> None:
         """Count the finished samples that have not been counted yet."""
         lengths = source.finished()
-        for start, stop in _blocks(int(self.p_max_hist.sum()), lengths.get(Row("storable"), 0)):
+        for start, stop in blocks(int(self.p_max_hist.sum()), lengths.get(Row("storable"), 0)):
             p_max = source.read(_P_MAX, None, start, stop)
             self.p_max_hist += np.bincount(p_max, minlength=len(self.p_max_hist))
             self._from_p_max = None
@@ -53,8 +45,11 @@ class Tally:
                 self._catch_up_k_opt(source, finished)
                 continue
             for P, length in finished.items():
-                for start, stop in _blocks(rows[P].samples, length):
-                    rows[P].add(source.read(variable, P, start, stop))
+                for start, stop in blocks(rows[P].samples, length):
+                    wanted = variable, *rows[P].flags
+                    rows[P].add(*(source.read(it, P, start, stop) for it in wanted))
+        self.refined.catch_up(source, lengths)
+        self.excess.catch_up(source, lengths)
 
     def capacity(self) -> dict[str, tuple[float, float]]:
         """α_N and its standard error by each method; NaN where there is none."""
@@ -63,13 +58,16 @@ class Tally:
                 "half": estimates.half_capacity(self.p_max_hist, self.N),
                 "mean": estimates.mean_capacity(self.p_max_hist, self.N),
             }
-        return self._from_p_max | {"k_opt": self.k_opt_fit.capacity}
+        return self._from_p_max | {
+            "k_opt": self.k_opt_fit.capacity,
+            "refined": self.refined.capacity(),
+        }
 
     def _catch_up_k_opt(self, source: Source, finished: dict[Any, int]) -> None:
         rows = self.sums["k_opt"]
         missing = list(self._covariance.missing(dict(sorted(finished.items()))))
         for needed, first, last in missing:
-            for start, stop in _blocks(first, last):
+            for start, stop in blocks(first, last):
                 values = np.stack([source.read(_K_OPT, P, start, stop) for P in needed])
                 self._covariance.add(needed, start, values)
                 for P, row_values in zip(needed, values, strict=True):
@@ -89,10 +87,3 @@ class Tally:
             np.array([rows[P].samples for P in used]),
             self._covariance.of_means(used),
         )
-
-
-def _blocks(start: int, stop: int) -> Iterator[tuple[int, int]]:
-    while start < stop:
-        end = min((start // _BLOCK + 1) * _BLOCK, stop)
-        yield start, end
-        start = end

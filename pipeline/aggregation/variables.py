@@ -81,6 +81,19 @@ ROOT = _by_name(
     _count("overlap_used", "samples with at least two solutions, which enter the overlap"),
     _real("overlap_distribution", _DISTANCES, "mean fraction of solution pairs at this distance"),
     _real("overlap_distribution_stderr", _DISTANCES, "standard error of that mean fraction"),
+    _count("bethe_entropy_unconverged", "samples left out of mean S_B, as they did not converge"),
+    _count("p_bethe_unconverged", "samples in mean P_B that did not converge"),
+    _real("bethe_excess_mean", _CELL, "mean ln Z - S_B"),
+    _real("bethe_excess_stderr", _CELL, "standard error of the mean ln Z - S_B"),
+    _real("bethe_excess_var", _CELL, "variance between samples of ln Z - S_B"),
+    _count("bethe_excess_samples", "samples finished for both Z and S_B"),
+    _count("bethe_excess_used", "samples with Z > 0 that converged, which enter ln Z - S_B"),
+    _real("bethe_gap", ("N",), "mean p_max + 1/2 - mean P_B"),
+    _real("bethe_gap_stderr", ("N",), "standard error of mean p_max + 1/2 - mean P_B"),
+    _real("refined_f", _CELL, "fraction of storable samples, by the method refined"),
+    _real("refined_f_stderr", _CELL, "standard error of that fraction"),
+    _count("refined_samples", "exact samples finished for the method refined"),
+    _count("refined_cheap_samples", "samples finished for its control"),
 )
 
 

@@ -40,7 +40,10 @@ def estimates_in(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list
     """
     sizes = [result.sel(N=N) for N in result.N.values]
     found = [
-        _estimate(size, method, int(size.N) in unfinished) for size in sizes for method in METHODS
+        _estimate(size, method, int(size.N) in unfinished)
+        for size in sizes
+        for method in METHODS
+        if method in result.method
     ]
     return [estimate for estimate in found if estimate.samples]
 
@@ -55,7 +58,7 @@ def notes_on(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[str
         if estimate.note:
             sizes.setdefault(estimate.note, set()).add(estimate.N)
     if idle := set(result.N.values.tolist()) - {estimate.N for estimate in estimates}:
-        sizes["α_N needs finished samples of storable or k_opt, and there are none"] = idle
+        sizes["α_N needs finished samples of storable, k_opt or refined, and there are none"] = idle
     notes = [f"N = {', '.join(map(str, sorted(Ns)))}: {note}" for note, Ns in sizes.items()]
     fitted = any(estimate.window for estimate in estimates)
     if fitted and Experiment.of(result.attrs).ensemble.is_binary:
@@ -74,7 +77,7 @@ def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
         found = [estimates.get((N, method)) for method in methods]
         counts = " / ".join(dict.fromkeys(str(it.samples) for it in found if it))
         values = [with_error(it.alpha_N, it.alpha_N_stderr) if it else "-" for it in found]
-        window = found[-1] and found[-1].window
+        window = next((it.window for it in found if it and it.window), None)
         rows.append([str(N), counts, *values, "{:.2f}–{:.2f}".format(*window) if window else "-"])
     if rows:
         predicted = [predicted_capacity(result.attrs, method) for method in methods]
@@ -107,6 +110,8 @@ def _estimate(size: xr.Dataset, method: str, unfinished: bool) -> Estimate:
     alpha_N = float(size.alpha_N.loc[method])
     stderr = float(size.alpha_N_stderr.loc[method])
     samples, window, note = int(size.f_samples.max()), None, None
+    if method == "refined":
+        samples = int(size.refined_samples.max())
     if method == "k_opt":
         cells = finished_cells(size, "k_opt")
         if size.k_opt_fit_from.notnull():

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..request.values import whole_numbers
+from .bethe import bethe_by_size, bethe_records
+from .bounds import excluding_bound, upper_bounds
 from .capacity import with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
@@ -49,7 +51,7 @@ def scaling(
     """Fit α_N = limit + corrections(N) for several forms and several smallest sizes.
 
     results   A dataset from `run` or `open`, a store, or a list of those, of one network and κ.
-    method    Which α_N to fit: "half", "mean" or "k_opt".
+    method    Which α_N to fit: "half", "mean", "k_opt" or "refined".
     forms     Corrections to try besides the built-in ones, such as "1/N + N^-1.5". Each term
               gets an amplitude of its own.
     N_min     The smallest sizes to fit from; by default up to four, spread over the data.
@@ -58,6 +60,9 @@ def scaling(
     `limit`, `limit_stderr`, `chi2`, `dof`, `p_value`, `held_out_miss` and `held_out_stderr`, and
     the last five again as `pinned_...` with the limit at the replica value. A fit that cannot be
     tested is NaN, and `note` says why. Read `attrs["summary"]` before quoting any one limit.
+
+    `excluded_by` names an `upper_bound` that a limit exceeds, and `assumption` says what that
+    needs. Where they were measured, there are also `shift`, `gap` and `excess` (ln Z − S_B).
 
     >>> fits = capsweep.scaling(["binary.zarr", "gaussian.zarr"])  # doctest: +SKIP
     >>> fits.limit.sel(series="joint").where(fits.p_value > 0.05)  # doctest: +SKIP
@@ -80,7 +85,28 @@ def scaling(
             _record_fit(fits, (i, j, k), parsed[form], used, series[name])
         except Undetermined as reason:
             fits.note.values[i, j, k] = str(reason)
-    return fits.assign_attrs(summary=_summary(fits))
+    bethe = bethe_by_size(results)
+    bounds = upper_bounds(attrs, bethe)
+    fits["excluded_by"] = excluding_bound(fits.limit, bounds)
+    return fits.merge(bounds).merge(bethe, join="outer").assign_attrs(summary=_summary(fits))
+
+
+def has_bethe(fits: xr.Dataset) -> bool:
+    """Whether there is more to show than the fits."""
+    return "N" in fits.dims or fits.attrs["method"] == "refined"
+
+
+def exclusions(fits: xr.Dataset) -> list[str]:
+    """A sentence for each bound that some limit exceeds."""
+    passing = fits.limit.where(fits.p_value >= PASSING)
+    return [
+        f"Of the {int(passing.count())} limits that pass, the {name} bound of {bound:.4f} excludes "
+        f"{above}. It assumes {assumption}."
+        for name, bound, assumption in zip(
+            fits.bound.values, fits.upper_bound.values, fits.assumption.values, strict=True
+        )
+        if (above := int((passing > bound).sum()))
+    ]
 
 
 def _smallest_sizes(points: Sequence[Point], N_min: ArrayLike | None, method: str) -> list[int]:
@@ -90,7 +116,7 @@ def _smallest_sizes(points: Sequence[Point], N_min: ArrayLike | None, method: st
         raise InputError(
             f"too few sizes to extrapolate: {len(sizes)} of one pattern kind have an α_N by "
             f"'{method}' with an error, and testing a fit takes {_FEWEST_SIZES}; run more N, "
-            "or finish or merge those whose samples are missing"
+            "finish or merge those whose samples are missing, or choose another method"
         )
     if N_min is None:
         # Leave five sizes where possible, which tests a form of two terms with two to spare.
@@ -169,9 +195,13 @@ def _summary(fits: xr.Dataset) -> str:
 
 
 def scaling_records(fits: xr.Dataset) -> dict[str, Any]:
-    """The attributes, and under `fits` a record for each fit, without its amplitudes."""
-    records = fits.drop_dims("patterns").to_dataframe().reset_index().to_dict("records")
-    return fits.attrs | {"fits": records}
+    """The attributes, and records: under `fits` one for each fit, without its amplitudes."""
+    tables = {
+        key: fits[[name for name, it in fits.items() if it.dims == dims]].to_dataframe()
+        for key, dims in {"fits": _DIMS, "bounds": ("bound",)}.items()
+    }
+    records = {key: table.reset_index().to_dict("records") for key, table in tables.items()}
+    return fits.attrs | records | bethe_records(fits)
 
 
 def scaling_table(fits: xr.Dataset, series: str) -> tuple[str, list[str], list[list[str]]]:
@@ -181,11 +211,20 @@ def scaling_table(fits: xr.Dataset, series: str) -> tuple[str, list[str], list[l
         fit = fits.sel(series=series, form=form, N_min=N_min)
         limit = fit.note.item() or with_error(float(fit.limit), float(fit.limit_stderr))
         rows.append([str(form), str(N_min), limit, *_quality(fit, ""), *_quality(fit, "pinned_")])
+        rows[-1] += [_exclusion(fit)] * has_bethe(fits)
     subject = f"{describe(fits.attrs)}, both pattern kinds with one limit"
     if series != JOINT:
         subject = describe(fits.attrs | {"patterns": series})
     columns = ["form", "N ≥", "limit", "χ²/dof", "p", "held out", "pinned χ²/dof", "p", "held out"]
+    columns += ["excluded by"] * has_bethe(fits)
     return f"α_N by '{fits.attrs['method']}': {subject}", columns, rows
+
+
+def _exclusion(fit: xr.Dataset) -> str:
+    if not (name := fit.excluded_by.item()):
+        return ""
+    beyond = (fit.limit - fit.upper_bound.sel(bound=name)) / fit.limit_stderr
+    return f"{name} bound, {float(beyond):.1f}σ"
 
 
 def _quality(fit: xr.Dataset, prefix: str) -> list[str]:

@@ -12,8 +12,9 @@ from .output import choose_format, print_csv, print_json, print_notes, print_tab
 def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
     """Print α_N with errors, beside the replica prediction.
 
-    The methods are `half` (where half the samples are storable), `mean` (from the mean p_max) and
-    `k_opt` (the zero of a quadratic fit to mean K_opt). Errors are one standard error.
+    The methods are `half` (where half the samples are storable), `mean` (from the mean p_max),
+    `k_opt` (the zero of a quadratic fit to mean K_opt) and `refined` (the same number as `mean`,
+    from less work). Errors are one standard error.
     """
     from ..analysis.capacity import (
         CSV_COLUMNS,

@@ -28,7 +28,8 @@ from .output import print_notes, print_table
     "--measure",
     metavar="LIST",
     multiple=True,
-    help="Any of storable, k_opt, solutions, min_errors, overlap.  "
+    help="Any of storable, k_opt, solutions, min_errors, overlap, bethe_entropy, p_bethe, "
+    "refined.  "
     "[default: storable, plus k_opt for Gaussian patterns]",
 )
 @click.option(
@@ -95,7 +96,7 @@ def _print_forecast(sweep: Any, settings: Any) -> None:
     columns = ["N", "cells", "P", "Q", "to compute", "s/sample", "timed", "core-hours", "memory"]
     rows = [
         [
-            it.N,
+            f"{it.N}, cheap" if it.is_cheap else it.N,
             len(sweep.alpha),
             it.patterns,
             it.samples,
@@ -109,7 +110,7 @@ def _print_forecast(sweep: Any, settings: Any) -> None:
     ]
     print_table(columns, rows)
     click.echo(
-        f"In all: {len(sizes) * len(sweep.alpha)} cells, "
+        f"In all: {len(sweep.sizes) * len(sweep.alpha)} cells, "
         f"{'at least ' * any(it.is_bound and it.missing for it in sizes)}"
         f"{sum(it.core_hours for it in sizes):.3g} core-hours, "
         f"{format_bytes(max(it.memory for it in sizes))} of memory for each core"

@@ -10,7 +10,7 @@ from .output import folder_option, format_option, print_json, print_notes, print
 
 @click.command()
 @click.argument("stores", metavar="STORE...", nargs=-1, required=True)
-@click.option("--method", default="half", show_default=True, help="half, mean or k_opt.")
+@click.option("--method", default="half", show_default=True, help="half, mean, k_opt or refined.")
 @click.option(
     "--form",
     "forms",
@@ -34,10 +34,14 @@ def command(
     """Extrapolate α_N to infinite N in several ways, and compare them.
 
     Each form is fitted with a free limit, and with the limit pinned at the replica value. "Held
-    out" is by how many standard errors a fit without the largest N misses it.
+    out" is by how many standard errors a fit without the largest N misses it. Stores with the
+    measures p_bethe, or solutions and bethe_entropy, add the shift and the gap, or ln Z − S_B and
+    upper bounds.
     """
+    from ..analysis.bethe import bethe_tables
+    from ..analysis.bounds import bounds_table
     from ..analysis.results import as_results
-    from ..analysis.scaling import scaling, scaling_records, scaling_table
+    from ..analysis.scaling import exclusions, has_bethe, scaling, scaling_records, scaling_table
 
     results = as_results(stores)
     fits = scaling(results, method=method, forms=forms, N_min=N_min)
@@ -49,8 +53,13 @@ def command(
     if as_json:
         print_json(scaling_records(fits))
     else:
-        for series in fits.series.values:
-            title, columns, rows = scaling_table(fits, series)
+        tables = [scaling_table(fits, series) for series in fits.series.values]
+        if has_bethe(fits):
+            tables += [*bethe_tables(fits), bounds_table(fits)]
+        for title, columns, rows in tables:
             print_table(columns, rows, title=title)
             click.echo()
         click.echo(textwrap.fill(fits.attrs["summary"], 100))
+        for sentence in exclusions(fits):
+            # The output for plain results is fixed, so for them this is a note.
+            click.echo(textwrap.fill(sentence, 100), err=not has_bethe(fits))

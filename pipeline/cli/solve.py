@@ -39,8 +39,9 @@ from .output import print_json, print_notes
     "--measure",
     multiple=True,
     metavar="NAMES",
-    help="Any of storable, k_opt, solutions, min_errors, overlap and density_of_states, with "
-    "commas between.  [default: storable,k_opt; for parity, storable]",
+    help="Any of storable, k_opt, solutions, min_errors, overlap, density_of_states and "
+    "bethe_entropy, with commas between. bethe_entropy alone makes no search.  "
+    "[default: storable,k_opt; for parity, storable]",
 )
 @click.option(
     "--engine", type=click.Choice(["auto", "masks", "gray"]), default="auto", show_default=True
@@ -70,7 +71,7 @@ def command(file: str, measure: tuple[str, ...], as_json: bool, **options: Any) 
 
 
 def _as_text(name: str, value: Any) -> str:
-    if name == "storable":
+    if isinstance(value, bool):
         return "yes" if value else "no"
     if getattr(value, "ndim", 0):
         return " ".join(_as_text(name, item) for item in value.tolist())

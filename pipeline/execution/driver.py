@@ -33,7 +33,7 @@ class Driver:
         self.jobs = {size.N: Job(sweep, size, store.group(size.N)) for size in sweep.sizes}
         self.backend, self._store, self._watch = backend, store, watch
         self._aggregates = Aggregates(store)
-        self._in_flight: dict[tuple[int, range], Shard] = {}
+        self._in_flight: dict[tuple, Shard] = {}
         # Since when the first of those has been the first, and so has been running.
         self._first_since = time.monotonic()
         self._returned = self._unsaved_bytes = 0
@@ -101,7 +101,7 @@ class Driver:
             if not (jobs := [job for job in self.jobs.values() if job.backlog]):
                 break
             shards.append(shard := min(jobs, key=Job.turn).take(*limits))
-            self._in_flight[shard.N, shard.samples] = shard
+            self._in_flight[_work_of(shard)] = shard
             handed_out += shard.seconds
         if shards:
             self.backend.submit(shards)
@@ -120,8 +120,8 @@ class Driver:
                 continue
             elif len(job.failures) == 1 and not self._watch.stop:
                 say(f"giving up on N = {shard.N}, samples {Spans([shard.samples])}: {reply.reason}")
-            del self._in_flight[shard.N, shard.samples]
-        if first and (first.N, first.samples) in self._in_flight and not self.backend.waiting_for:
+            del self._in_flight[_work_of(shard)]
+        if first and _work_of(first) in self._in_flight and not self.backend.waiting_for:
             self.jobs[first.N].overrun(first, time.monotonic() - self._first_since)
         else:
             self._first_since = time.monotonic()
@@ -153,3 +153,8 @@ class Driver:
     def _finish(self) -> None:
         self._save()
         self._publish()
+
+
+def _work_of(shard: Shard) -> tuple:
+    """What stays the same when a shard is tried again."""
+    return shard.N, shard.samples, shard.rows

@@ -1,11 +1,13 @@
 """The work on one N: what its group lacks, its cutting into shards, and what has failed."""
 
 from collections import deque
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from ...common.variables import Row
 from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.spans import Spans, stretches, union
+from ...workers.measures import CONTROLS
 from ..request.parts import WHOLE
 from ..request.sweep import Size, Sweep
 from .backend import Shard
@@ -19,6 +21,8 @@ _GROWTH = 8
 _HOPELESS = 12
 # A pace stands until a shard shows that it is wrong by this factor.
 _DISPROVED = 3
+# Exact and cheap samples take turns, at first in stretches of this many exact ones.
+_LEAST_STRETCH = 64
 
 
 class Job:
@@ -38,16 +42,18 @@ class Job:
     def ask(self) -> None:
         """Make room for the target's samples, and line up those that are missing, in order."""
         Q, rows = self.target.Q, self.size.rows
-        self._share = (self._sweep.part or WHOLE).samples(Q)
-        self.group.extend(self._sweep.alpha, dict.fromkeys(rows, Q), self._pace(rows))
+        asked, part = self._sweep.asked(self.size, Q), self._sweep.part or WHOLE
+        shares = {count: part.samples(count) for count in {Q, *asked.values()}}
+        self._share, self._shares = shares[Q], {row: shares[asked[row]] for row in rows}
+        self.group.extend(self._sweep.alpha, asked, self._pace(rows))
         missing = self.missing()
-        self.backlog = deque(stretches(missing))
+        self.backlog = deque(_in_step(missing, Q, max(asked.values()) // Q))
         self._asked = sum(len(samples) * self._modelled(it) for samples, it in self.backlog)
-        self.done = self._share.count - union(missing.values()).count
+        self.done = self._share.count - union(_without_controls(missing).values()).count
 
     def missing(self) -> dict[Row, Spans]:
         """Of what is asked for now, not counting values that are not yet saved."""
-        return {row: self._share - self.group.done[row] for row in self.size.rows}
+        return {row: share - self.group.done[row] for row, share in self._shares.items()}
 
     @property
     def idle(self) -> bool:
@@ -61,7 +67,8 @@ class Job:
     @property
     def unfinished(self) -> float:
         """The seconds that the model gives for all that is left."""
-        later = (self.expected - self._share.count) * self._modelled(self.size.rows)
+        more = self._sweep.asked(self.size, self.expected - self._share.count)
+        later = sum(count * self._modelled((row,)) for row, count in more.items() if count)
         return 0.0 if self.idle else self._asked + later
 
     @property
@@ -100,7 +107,8 @@ class Job:
             self.group.add(row, shard.samples[: counts[row]], values)
         count, ledger = min(counts.values()), self.group.ledger
         self.running, self._failures_in_a_row = self.running - 1, 0
-        self.done, self.computed = self.done + count, self.computed + count
+        if shard.rows[0].measure not in CONTROLS:
+            self.done, self.computed = self.done + count, self.computed + count
         self._asked -= len(shard.samples) * self._modelled(shard.rows)
         ledger.cpu_seconds += result.cpu_seconds
         if count == len(shard.samples):
@@ -130,3 +138,22 @@ class Job:
         if self._failures_in_a_row >= _HOPELESS or not failure.attempts:
             self.backlog.clear()
         return None
+
+
+def _without_controls(missing: Mapping[Row, Spans]) -> dict[Row, Spans]:
+    return {row: spans for row, spans in missing.items() if row.measure not in CONTROLS}
+
+
+def _in_step(
+    missing: Mapping[Row, Spans], Q: int, ratio: int
+) -> Iterator[tuple[range, tuple[Row, ...]]]:
+    """Stretches, with a control's a little ahead: a run that is cut short then has both kinds."""
+    exact = _without_controls(missing)
+    cheap = {row: spans for row, spans in missing.items() if row not in exact}
+    start = 0
+    while start < Q:
+        stop = start + max(_LEAST_STRETCH, start // 4) if cheap else Q
+        for rows, scale in (cheap, ratio), (exact, 1):
+            window = Spans([range(start * scale, stop * scale)])
+            yield from stretches({row: spans & window for row, spans in rows.items()})
+        start = stop

@@ -9,6 +9,7 @@ solved when needed, unless `theory` holds a store's `theory` group.
 'committee:3, ±1 patterns'
 """
 
+from .bethe import entropy_excess, shift_and_gap
 from .finite_size import extrapolations, p_max_distribution, p_max_variance, scaled_shift
 from .replica_curves import margin_curve, overlap_and_entropy, phase_diagram
 from .solution_space import entropy, ground_state_error, overlap_distribution, overlap_mean
@@ -20,6 +21,7 @@ __all__ = [
     "capacity_by_size",
     "capacity_per_weight",
     "entropy",
+    "entropy_excess",
     "extrapolations",
     "ground_state_error",
     "k_opt_histogram",
@@ -34,6 +36,7 @@ __all__ = [
     "perceptron_errors",
     "phase_diagram",
     "scaled_shift",
+    "shift_and_gap",
     "storable_fraction",
     "upstart_capacity",
     "upstart_slope",

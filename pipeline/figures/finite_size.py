@@ -1,6 +1,7 @@
 """How α_N and the distribution of p_max change with N, over one or several results."""
 
 import math
+import textwrap
 from itertools import product
 from typing import Any
 
@@ -13,7 +14,7 @@ from ...theory import replica
 from ..analysis.forms import parse_form
 from ..analysis.pooling import Point, pooled_points, shared_experiment
 from ..analysis.results import PATTERN_NAMES, as_results, describe, predicted_capacity
-from ..analysis.scaling import JOINT, PASSING
+from ..analysis.scaling import JOINT, PASSING, has_bethe
 from .cells import capacity_label
 from .storability import inverse_size_axis
 from .style import GUIDE, POINTS, SERIES, THEORY, NothingToDraw, finish, new_axes, size_colours
@@ -25,7 +26,8 @@ _MARKERS = dict(zip(PATTERN_NAMES, "os", strict=True))
 def extrapolations(results: Any, fits: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     """α_N against 1/N, with every fit of `capsweep.scaling` that passes continued to N = ∞.
 
-    With both pattern kinds these are the joint fits.
+    With both pattern kinds these are the joint fits. Results of belief propagation add the upper
+    bounds, and a fit whose limit exceeds one is dotted.
     """
     series, attrs = _series(results, fits.attrs["method"])
     ax = new_axes(ax)
@@ -36,17 +38,33 @@ def extrapolations(results: Any, fits: xr.Dataset, *, ax: Axes | None = None) ->
     for index in product(*map(range, chosen.limit.shape)):
         fit = chosen.isel(dict(zip(chosen.limit.dims, index, strict=True)))
         if fit.p_value >= PASSING:
-            _draw_fit(ax, fit, series)
+            _draw_fit(ax, fit, series, has_bethe(fits) and bool(fit.excluded_by.item()))
     count = f"{int((chosen.p_value >= PASSING).sum())} of {int(chosen.limit.count())}"
     label = f"{'joint ' * joint}fits with $p \\geq {PASSING}$ ({count})"
     ax.plot([], [], color="0.5", linewidth=0.7, label=label)
     if not math.isnan(fits.attrs["alpha_S"]):
         ax.axhline(fits.attrs["alpha_S"], **THEORY, label=capacity_label(fits.attrs["alpha_S"]))
+    if has_bethe(fits):
+        _draw_bounds(ax, fits, chosen.excluded_by.values[chosen.p_value.values >= PASSING].any())
     inverse_size_axis(ax, [it.N for points in series.values() for it in points])
-    return finish(ax, "$1/N$", rf"capacity $\alpha_N$ ({fits.attrs['method']})", describe(attrs))
+    ylabel = rf"capacity $\alpha_N$ ({fits.attrs['method']})"
+    return finish(ax, "$1/N$", ylabel, describe(attrs), beside=has_bethe(fits))
 
 
-def _draw_fit(ax: Axes, fit: xr.Dataset, series: dict[str, list[Point]]) -> None:
+def _draw_bounds(ax: Axes, fits: xr.Dataset, has_excluded: bool) -> None:
+    """They hold at infinite N only, so each is a short bar there."""
+    if has_excluded:
+        ax.plot([], [], ":", color="0.5", linewidth=0.9, label="of those, excluded by a bound")
+    for name, colour in zip(fits.bound.values, SERIES[2:], strict=False):
+        bound, assumption = (
+            fits[it].sel(bound=name).item() for it in ("upper_bound", "assumption")
+        )
+        label = textwrap.fill(f"{name} bound {bound:.4f}, assumes {assumption}", 36)
+        ax.axhline(bound, xmax=0.08, color=colour, linewidth=2, label=label)
+
+
+def _draw_fit(ax: Axes, fit: xr.Dataset, series: dict[str, list[Point]], excluded: bool) -> None:
+    style: dict[str, Any] = {"linestyle": ":", "linewidth": 0.9} if excluded else {"linewidth": 0.7}
     form = parse_form(fit.form.item())
     for kind, points in series.items():
         amplitudes = fit.amplitude.sel(patterns=kind).values[: len(form.terms)]
@@ -54,7 +72,7 @@ def _draw_fit(ax: Axes, fit: xr.Dataset, series: dict[str, list[Point]]) -> None
             smallest = min(it.N for it in points if fit.N_min.item() <= it.N)
             inverse = np.linspace(1e-4, 1, 200) ** 2 / smallest
             curve = float(fit.limit) + form(1 / inverse) @ amplitudes
-            ax.plot(inverse, curve, color=_COLOURS[kind], linewidth=0.7, alpha=0.45, zorder=1)
+            ax.plot(inverse, curve, color=_COLOURS[kind], alpha=0.45, zorder=1, **style)
 
 
 def scaled_shift(results: Any, *, method: str = "half", ax: Axes | None = None) -> Axes:

@@ -11,7 +11,15 @@ from ..analysis.results import as_result, describe
 from ..curves import tables
 from ..curves.stage import theory_for
 from ..errors import InputError
-from . import finite_size, replica_curves, solution_space, stability, storability, upstart_curves
+from . import (
+    bethe,
+    finite_size,
+    replica_curves,
+    solution_space,
+    stability,
+    storability,
+    upstart_curves,
+)
 from .cells import cells_by_size
 from .style import NothingToDraw, offscreen_axes, save_figure
 
@@ -81,6 +89,8 @@ def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator
         partial(finite_size.scaled_shift, results, method=fits.attrs["method"]),
         partial(finite_size.p_max_distribution, results),
         partial(finite_size.p_max_variance, results),
+        partial(bethe.shift_and_gap, results),
+        partial(bethe.entropy_excess, results),
     )
     return _drawn({drawing.func.__name__: drawing for drawing in drawings})
 

@@ -60,7 +60,7 @@ def capacity_by_size(
     if not estimates:
         raise NothingToDraw("there is nothing to draw: no size has an estimate of α_N")
     ax = new_axes(ax)
-    for method, marker, colour in zip(METHODS, "osD", SERIES, strict=False):
+    for method, marker, colour in zip(METHODS, "osD^", SERIES, strict=False):
         found = [
             (1 / it.N, it.alpha_N, it.alpha_N_stderr) for it in estimates if it.method == method
         ]

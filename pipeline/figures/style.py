@@ -60,14 +60,15 @@ def size_colours(sizes: Iterable[int]) -> dict[int, Any]:
     return {N: mpl.colormaps["viridis"](shade) for N, shade in zip(ordered, shades, strict=True)}
 
 
-def finish(ax: Axes, xlabel: str, ylabel: str, title: str) -> Axes:
+def finish(ax: Axes, xlabel: str, ylabel: str, title: str, *, beside: bool = False) -> Axes:
     """Label the axes, and add a legend: beside them if it is long."""
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.set_title(title, fontsize="medium", parse_math=False)
     handles, labels = ax.get_legend_handles_labels()
     order = sorted(range(len(labels)), key=lambda i: not labels[i].startswith("$N = "))
     entries = [handles[i] for i in order], [labels[i] for i in order]
-    beside: dict[str, Any] = _BESIDE | {"ncols": 1 + len(labels) // 20} if len(labels) > 7 else {}
+    is_long = beside or len(labels) > 7
+    place: dict[str, Any] = _BESIDE | {"ncols": 1 + len(labels) // 20} if is_long else {}
     if labels:
-        ax.legend(*entries, frameon=False, fontsize="small", **beside)
+        ax.legend(*entries, frameon=False, fontsize="small", **place)
     return ax

@@ -7,9 +7,10 @@ from typing import Any
 
 from ...common.variables import Row
 from ...workers.limits import check_rows
-from ...workers.measures import STORED, default_measures
+from ...workers.measures import CONTROLS, STORED, default_measures
 from ...workers.model.experiment import MAX_PATTERNS, Experiment
 from ...workers.model.networks import parse_network
+from ...workers.shards import samples_a_sample
 from ..errors import InputError, checking_input
 from .grid import ALPHA_DECIMALS, patterns_at
 from .parts import Part
@@ -22,7 +23,7 @@ MAX_ALPHAS = 1000
 MAX_WORKERS = 1024
 
 # The measure behind each estimate of α_N.
-METHOD_MEASURES = {"half": "storable", "mean": "storable", "k_opt": "k_opt"}
+METHOD_MEASURES = {"half": "storable", "mean": "storable", "k_opt": "k_opt", "refined": "refined"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Sweep:
     alpha: tuple[float, ...]
     sizes: tuple[Size, ...]
     part: Part | None
+
+    def asked(self, size: Size, Q: int) -> dict[Row, int]:
+        """The samples of each row that go with Q. A control has many more."""
+        return {row: Q * samples_a_sample(self.experiment, size.N, row) for row in size.rows}
 
 
 @dataclass(frozen=True)
@@ -110,11 +115,13 @@ def _measures(measure: Any, experiment: Experiment) -> list[str]:
         network = parse_network(experiment.network)
         return default_measures(network, is_binary=experiment.ensemble.is_binary)
     is_list = isinstance(measure, Iterable) and not isinstance(measure, str)
+    known = [name for name in STORED if name not in CONTROLS]
     names = re.findall(r"[^\s,]+", " ".join(map(str, measure if is_list else [measure])).lower())
     for name in names or [""]:
-        if name not in STORED:
-            raise InputError(f"unknown measure {name!r}: choose from {', '.join(STORED)}")
-    return [name for name in STORED if name in names]
+        if name not in known:
+            raise InputError(f"unknown measure {name!r}: choose from {', '.join(known)}")
+    controls = {STORED[name].control for name in names}
+    return [name for name in STORED if name in names or name in controls]
 
 
 def _check_target(measures: list[str], part: Any) -> None:
@@ -123,7 +130,9 @@ def _check_target(measures: list[str], part: Any) -> None:
             "a part has no estimates, so it cannot aim at a target error: give samples"
         )
     if not set(measures) & set(METHOD_MEASURES.values()):
-        raise InputError("a target error needs an estimate of α_N: measure storable or k_opt too")
+        raise InputError(
+            "a target error needs an estimate of α_N: measure storable or k_opt too, or refined"
+        )
 
 
 def _sizes(

@@ -11,6 +11,7 @@ from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.schema import P_COORDINATE
 from ...storage.sweep_store.snapshots import Snapshot
+from ...workers.measures import CONTROLS
 from ..aggregation.aggregates import Aggregates
 from ..errors import InputError
 from ..request.sweep import METHOD_MEASURES
@@ -74,15 +75,18 @@ def open_samples(store: StoreLike, N: int) -> xr.Dataset:
     found.survey()
     warn_of_damage(found)
     finished = group.finished()
-    Q = max(finished.values(), default=0)
+    Q = max((it for row, it in finished.items() if row.measure not in CONTROLS), default=0)
     variables, coords = {}, {"sample": _labelled(["sample"], np.arange(Q), "sample index")}
     if P := group.ledger.largest_P:
         coords["P"] = _labelled(["P"], np.arange(1, P + 1), P_COORDINATE.long_name)
     for measure, declared in SCHEMA.variables.items():
         lengths = {row.P: length for row, length in finished.items() if row.measure == measure}
         for variable in (it for it in declared if lengths and it.name in group.layout.variables):
-            values = _finished_values(group, variable, lengths, Q)
-            dims = variable.dims(next(iter(lengths)))
+            length, dims = Q, variable.dims(next(iter(lengths)))
+            if measure in CONTROLS:  # Padding the others to its length would waste much memory.
+                length, dims = lengths[None], ("cheap_sample",)
+                coords[dims[0]] = _labelled(dims, np.arange(length), "sample index")
+            values = _finished_values(group, variable, lengths, length)
             variables[variable.name] = _labelled(dims, values, variable.long_name)
             if axis := variable.axis:
                 coords[axis.name] = _labelled(

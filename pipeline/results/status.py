@@ -6,9 +6,9 @@ from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.locking import is_being_written
 from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.spans import Spans, stretches, union
-from ...workers.measures import MEASURES
+from ...workers.measures import CONTROLS, MEASURES
 from ...workers.model.experiment import Experiment
-from ...workers.shards import seconds_per_sample
+from ...workers.shards import samples_a_sample, seconds_per_sample
 from ..request.parts import WHOLE, Part
 from .stores import load
 
@@ -27,7 +27,7 @@ def status(store: StoreLike) -> dict[str, Any]:
         "part": found.attrs.get("part"),
         "alpha": sorted({alpha for group in found.groups.values() for alpha in group.ledger.alpha}),
         "running": is_being_written(found.location),
-        "complete": not any(size["left"] for size in sizes),
+        "complete": not any(map(_has_work_left, sizes)),
         "sizes": sizes,
         "core_seconds_left": core_seconds,
         "workers": threads,
@@ -37,16 +37,22 @@ def status(store: StoreLike) -> dict[str, Any]:
     }
 
 
+def _has_work_left(size: dict[str, Any]) -> bool:
+    return bool(size["left"]) or any(it["done"] < it["samples"] for it in size["measure"].values())
+
+
 def _size(group: SampleGroup, experiment: Experiment, part: Part) -> dict[str, Any]:
     ledger = group.ledger
     shares = {row: part.samples(Q) for row, Q in ledger.asked.items()}
     missing = {row: share - group.done[row] for row, share in shares.items()}
-    asked = union(shares.values())
-    left = union(missing.values()).count
+    # A control's many samples show only under `measure`, and in the time that is left.
+    counted = [row for row in shares if row.measure not in CONTROLS]
+    asked = union(shares[row] for row in counted)
+    left = union(missing[row] for row in counted).count
     # Samples that a target error is expected to take, beyond those asked for so far.
     later = max(0, ledger.target_expected - asked.count)
     work = [(len(samples), rows) for samples, rows in stretches(missing)]
-    work += [(later, tuple(ledger.asked))] if later else []
+    work += [(later * samples_a_sample(experiment, group.N, it), (it,)) for it in shares if later]
     slowness = ledger.slowness or 0.0  # The model alone can be wrong a thousandfold.
     return {
         "N": group.N,

@@ -3,16 +3,18 @@
 import math
 from dataclasses import dataclass, replace
 
+from ...common.variables import Row
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.spans import Spans, stretches
 from ...storage.sweep_store.store import Store, check_destination
+from ...workers.measures import CONTROLS
 from ...workers.shards import bytes_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import checking_input
 from ..execution import memory, targets
 from ..request.grid import patterns_at
 from ..request.parts import WHOLE
-from ..request.sweep import Settings, Size, Sweep
+from ..request.sweep import METHOD_MEASURES, Settings, Size, Sweep
 from ..results.stores import SCHEMA
 from .pace import pace_of
 from .running import execute, scheduler_of
@@ -35,6 +37,8 @@ class Forecast:
     core_hours: float
     memory: int
     note: str | None
+    # Whether these are the samples of a control, which go with the exact ones before them.
+    is_cheap: bool
 
 
 def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
@@ -45,16 +49,30 @@ def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
         if stored:
             stored.survey(quick=True)
     sizes: list[Forecast] = []
-    # Error × √(QN), from the largest N that shows it.
+    # Error × √Q, less its dependence on N, from the largest N that shows it.
     spread = math.nan
     for size in sweep.sizes:
         if size.target_error:
             spread = _spread(sweep, size) or spread
         if size.target_error and spread > 0:
-            expected = targets.expected_samples(1, spread / math.sqrt(size.N), size.target_error)
+            expected = targets.expected_samples(1, spread / _narrowing(size), size.target_error)
             size = replace(size, samples=min(max(expected, targets.FIRST_CHECK), size.samples))
-        sizes.append(_forecast(sweep, size, settings, stored))
+        asked = sweep.asked(size, size.samples)
+        for is_cheap in False, True:
+            if rows := tuple(row for row in size.rows if _is_cheap(row) == is_cheap):
+                share = replace(size, rows=rows, samples=asked[rows[0]])
+                sizes.append(_forecast(sweep, share, settings, stored))
     return sizes
+
+
+def _is_cheap(row: Row) -> bool:
+    return row.measure in CONTROLS
+
+
+def _narrowing(size: Size) -> float:
+    """The variance of p_max grows like N, and that which `refined` leaves does not."""
+    estimated = {row.measure for row in size.rows} & set(METHOD_MEASURES.values())
+    return size.N if estimated == {"refined"} else math.sqrt(size.N)
 
 
 def _spread(sweep: Sweep, size: Size) -> float | None:
@@ -67,7 +85,7 @@ def _spread(sweep: Sweep, size: Size) -> float | None:
     if outcome.stop:
         raise outcome.stop.as_exception()
     error = targets.standard_error(Aggregates(outcome.store).tally(size.N), size)
-    return error * math.sqrt(Q * size.N) if error > 0 else None
+    return error * math.sqrt(Q) * _narrowing(size) if error > 0 else None
 
 
 def _forecast(sweep: Sweep, size: Size, settings: Settings, stored: Store | None) -> Forecast:
@@ -94,4 +112,5 @@ def _forecast(sweep: Sweep, size: Size, settings: Settings, stored: Store | None
         core_hours=seconds / 3600,
         memory=need,
         note=note,
+        is_cheap=_is_cheap(size.rows[0]),
     )

@@ -60,8 +60,8 @@ def run(
                   By default alpha runs from 0.7 to 1.2 in steps of 0.05.
     samples       Q, one for all or one for each N; by default 1000.
     patterns      "binary" or "gaussian".
-    measure       Any of storable, k_opt, solutions, min_errors and overlap. By default
-                  storable, and for Gaussian patterns also k_opt.
+    measure       Any of storable, k_opt, solutions, min_errors, overlap, bethe_entropy,
+                  p_bethe and refined. By default storable, and for Gaussian patterns also k_opt.
     network, kappa, seed
                   With `patterns`, these make the experiment. A store holds one experiment.
     store         A path, URL or Zarr store; None keeps nothing. However a run ends, even by

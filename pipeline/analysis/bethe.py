@@ -1,0 +1,119 @@
+"""What the Bethe entropy says about the drift of α_N.
+
+In patterns, N (α_N − α_S) = shift + gap, where shift = E P_B − N α_S takes no search, and
+gap = E p_max + 1/2 − E P_B is how long solutions outlast the entropy.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .capacity import with_error
+from .pooling import shared_experiment
+from .results import PATTERN_NAMES, describe, predicted_capacity
+
+_LONG_NAMES = {
+    "shift": "mean P_B - N alpha_S",
+    "shift_stderr": "standard error of the shift",
+    "shift_converged": "share of the samples whose P_B converged",
+    "gap": "mean p_max + 1/2 - mean P_B",
+    "gap_stderr": "standard error of the gap",
+    "excess": "mean ln Z - S_B",
+    "excess_stderr": "standard error of the excess",
+    "excess_used": "share of the samples that have a solution and converged, and so enter it",
+}
+
+
+def bethe_by_size(results: Sequence[xr.Dataset]) -> xr.Dataset:
+    """The shift and the gap over (patterns, N), and ln Z − S_B over (patterns, N, alpha).
+
+    It holds only those that were measured.
+    """
+    alpha_S = predicted_capacity(shared_experiment(results), "mean")
+    found: dict[str, list[xr.Dataset]] = {}
+    for result in results:
+        for name, part in _parts(result, alpha_S):
+            part = part.reset_coords(drop=True).where(part.stderr.notnull())
+            labels = {"seed": [result.attrs["seed"]], "patterns": [result.attrs["patterns"]]}
+            found.setdefault(name, []).append(part.expand_dims(labels))
+    pooled = xr.merge([_pooled(name, parts) for name, parts in found.items()], join="outer")
+    for dim in list(pooled.dims):
+        measured = pooled[[name for name, it in pooled.items() if dim in it.dims]]
+        pooled = pooled.sel({dim: measured.dropna(dim, how="all")[dim]})
+    pooled = pooled[[name for name, it in pooled.items() if it.count()]]
+    for name, variable in pooled.items():
+        variable.attrs = {"long_name": _LONG_NAMES[str(name)]}
+    return pooled
+
+
+def _parts(result: xr.Dataset, alpha_S: float) -> Iterator[tuple[str, xr.Dataset]]:
+    def part(value: Any, stderr: Any, samples: Any, **shares: Any) -> xr.Dataset:
+        arrays = {"value": value, "stderr": stderr, "samples": samples}
+        arrays |= {name: count / samples for name, count in shares.items()}
+        return xr.Dataset({name: it.reset_coords(drop=True) for name, it in arrays.items()})
+
+    if "p_bethe_mean" in result:
+        whole = result.isel(alpha=0)
+        shift, samples = whole.p_bethe_mean - whole.N * alpha_S, whole.p_bethe_samples
+        converged = samples - whole.p_bethe_unconverged
+        yield "shift", part(shift, whole.p_bethe_stderr, samples, converged=converged)
+        if "bethe_gap" in result:
+            yield "gap", part(whole.bethe_gap, whole.bethe_gap_stderr, whole.refined_samples)
+    if "bethe_excess_mean" in result:
+        arrays = (result[f"bethe_excess_{name}"] for name in ("mean", "stderr", "samples"))
+        yield "excess", part(*arrays, used=result.bethe_excess_used)
+
+
+def _pooled(name: str, parts: list[xr.Dataset]) -> xr.Dataset:
+    """As for α_N: of results with one seed the largest counts, and seeds are averaged."""
+    first, *others = xr.align(*parts, join="outer")
+    for other in others:
+        first = first.where(first.samples.fillna(0) >= other.samples.fillna(0), other)
+    weights = first.samples / first.samples.sum("seed")
+    means = (first.drop_vars(["stderr", "samples"]) * weights).sum("seed", min_count=1)
+    means["stderr"] = np.sqrt(((first.stderr * weights) ** 2).sum("seed", min_count=1))
+    return means.rename({it: name if it == "value" else f"{name}_{it}" for it in means})
+
+
+def bethe_records(fits: xr.Dataset) -> dict[str, list[dict[str, Any]]]:
+    """Under `sizes` the shift and the gap, and under `cells` ln Z − S_B, where they exist."""
+    records = {}
+    for key, starts in ("sizes", ("shift", "gap")), ("cells", "excess"):
+        if names := [name for name in fits if str(name).startswith(starts)]:
+            frame = fits[names].to_dataframe().dropna(how="all")
+            records[key] = frame.reset_index().to_dict("records")
+    return records
+
+
+def bethe_tables(fits: xr.Dataset) -> Iterator[tuple[str, list[str], list[list[str]]]]:
+    """The title, columns and rows of text of each table."""
+    records, subject = bethe_records(fits), describe(fits.attrs)
+    if "sizes" in records:
+        rows = [
+            [*_size(it), _value(it, "shift"), _value(it, "gap"), _share(it, "shift_converged")]
+            for it in records["sizes"]
+        ]
+        title = f"N (α_N − α_S) = shift + gap, in patterns: {subject}"
+        yield title, ["patterns", "N", "shift", "gap", "P_B converged"], rows
+    if "cells" in records:
+        rows = [
+            [*_size(it), f"{it['alpha']:g}", _value(it, "excess"), _share(it, "excess_used")]
+            for it in records["cells"]
+        ]
+        title = f"Exact less Bethe entropy, of the samples with a solution: {subject}"
+        yield title, ["patterns", "N", "α", "ln Z − S_B", "samples used"], rows
+
+
+def _size(record: dict[str, Any]) -> list[str]:
+    return [PATTERN_NAMES[record["patterns"]], str(record["N"])]
+
+
+def _value(record: dict[str, Any], name: str) -> str:
+    return with_error(record.get(name, math.nan), record.get(f"{name}_stderr", math.nan))
+
+
+def _share(record: dict[str, Any], name: str) -> str:
+    return "-" if math.isnan(share := record.get(name, math.nan)) else f"{share:.1%}"

@@ -1,0 +1,90 @@
+"""Upper bounds on the capacity at infinite N, each with the assumption that it needs.
+
+Given weights store a fresh pattern with some probability p, so each further pattern multiplies
+the expected number of solutions by p. Where the entropy is S at the load α, none are left beyond
+α + S/(−ln p). At α = 0 that is the annealed bound. If the entropy is also concave in α, it stays
+below its tangent, which falls faster.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ...theory import replica
+
+# The entropy counts as tested at a load where ln Z − S_B is known for this many sizes, and at the
+# largest of them for this share of the samples.
+_TESTED_SIZES, _TESTED_SHARE = 3, 0.9
+_STEP = 1e-3
+
+
+def upper_bounds(attrs: Mapping[str, Any], bethe: xr.Dataset) -> xr.Dataset:
+    """`upper_bound` and `assumption` along `bound`, from the least assumed to the most."""
+    found: list[tuple[str, float, str]] = []
+    with suppress(ValueError):  # Beyond the solver's range.
+        found.extend(_bounds(attrs, _tested_load(bethe, attrs["alpha_S"])))
+    names, values, assumptions = (np.array([it[k] for it in found], object) for k in range(3))
+    return xr.Dataset(
+        {
+            "upper_bound": ("bound", values.astype(float), {"long_name": "bound on the capacity"}),
+            "assumption": ("bound", assumptions, {"long_name": "what the bound needs"}),
+        },
+        {"bound": names},
+    )
+
+
+def _bounds(attrs: Mapping[str, Any], alpha: float | None) -> Iterator[tuple[str, float, str]]:
+    # K_opt ignores the margin.
+    kappa = 0.0 if attrs["method"] == "k_opt" else attrs["kappa"]
+    model = {"network": attrs["network"], "kappa": kappa}
+    annealed = float(replica.annealed_bound(**model))
+    yield "annealed", annealed, "nothing"
+    if alpha is None or kappa != attrs["kappa"]:
+        return
+    loads = [alpha - _STEP, alpha, alpha + _STEP]
+    before, entropy, after = np.asarray(replica.symmetric_solution(loads, **model).entropy)
+    yield (
+        "entropy",
+        alpha + entropy * annealed / math.log(2),
+        f"that the entropy at α = {alpha:g} is at most the replica one",
+    )
+    yield (
+        "tangent",
+        alpha + entropy * 2 * _STEP / (before - after),
+        f"that the entropy is the replica one up to α = {alpha:g}, and concave",
+    )
+
+
+def _tested_load(bethe: xr.Dataset, alpha_S: float) -> float | None:
+    """The largest below α_S. Nearer to that, the samples without a solution bias ln Z − S_B."""
+    if "excess" not in bethe:
+        return None
+    tested = [
+        float(alpha)
+        for kind in bethe.patterns
+        for alpha in bethe.alpha
+        if len(used := bethe.excess_used.sel(patterns=kind, alpha=alpha).dropna("N"))
+        >= _TESTED_SIZES
+        if _STEP < alpha < alpha_S and used[-1] >= _TESTED_SHARE
+    ]
+    return max(tested, default=None)
+
+
+def excluding_bound(limits: xr.DataArray, bounds: xr.Dataset) -> xr.DataArray:
+    """For each limit the bound below it that assumes least, or an empty text."""
+    names = np.full(limits.shape, "", object)
+    for name, value in zip(bounds.bound.values[::-1], bounds.upper_bound.values[::-1], strict=True):
+        names[limits.values > value] = name
+    return xr.DataArray(names, limits.coords, attrs={"long_name": "bound that the limit exceeds"})
+
+
+def bounds_table(fits: xr.Dataset) -> tuple[str, list[str], list[list[str]]]:
+    rows = [
+        [it.bound.item(), f"{float(it.upper_bound):.4f}", it.assumption.item()]
+        for it in (fits.sel(bound=name) for name in fits.bound.values)
+    ]
+    return "Upper bounds on the capacity", ["bound", "α_c ≤", "assumes"], rows

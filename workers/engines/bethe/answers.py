@@ -13,7 +13,7 @@ from .walks import control_samples, entropy_of_given, entropy_samples, zero_samp
 
 # Solutions are listed where the entropy falls below this level: about a hundred. A higher level
 # leaves less to luck, and makes the search slower. Stored values depend on both numbers.
-LEVEL = 5.5
+LEVEL = 5.0
 ROOM = 4096
 
 

@@ -33,6 +33,7 @@ class Graph(NamedTuple):
     chances: Singles  # (2, K + 1, state, lane): of the decoder's automaton
     # These collect a factor from each block:
     products: Singles  # (N, lane)
+    sectors: NDArray[np.float64]  # (K, 2)
     # And these are for one pattern:
     row: NDArray[np.int64]  # (N,)
     points: NDArray[np.float64]
@@ -56,6 +57,7 @@ def new_graph(decoder: Decoder, N: int, most_patterns: int) -> Graph:
         np.empty((K, 4, LANES), np.float32),
         np.empty((2, K + 1, max(states, 2), LANES), np.float32),
         np.empty((N, LANES), np.float32),
+        np.empty((K, 2)),
         np.empty(N, np.int64),
         new_points(N),
     )

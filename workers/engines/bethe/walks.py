@@ -11,6 +11,7 @@ from ...model.decoders import Decoder
 from ...model.ensembles import BINARY, GAUSSIAN_SCALE
 from ...model.samples import Stream
 from .engine import LONGEST_WALK
+from .fields import first_loss
 from .graph import (
     LOADED,
     PRESENT,
@@ -21,7 +22,8 @@ from .graph import (
     put_branch,
     take_patterns,
 )
-from .propagation import bethe_entropy, entropy, first_loss, sweep
+from .propagation import bethe_entropy, entropy, sweep
+from .sectors import sector_entropy
 
 _LN_2 = 0.6931471805599453
 # Near the capacity a pattern costs about this many times the entropy that the first one does.
@@ -143,7 +145,7 @@ def _walk(
         take_patterns(graph, stream, index, P)
         for _ in range(sweeps):
             sweep(graph, _CRUDE_MIXING)
-        left = min(entropy(graph), left)
+        left = min(entropy(graph) + (sector_entropy(graph) if stream.kind == BINARY else 0), left)
     return P, left
 
 

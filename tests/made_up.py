@@ -8,7 +8,10 @@ from scipy.stats import norm
 from capsweep.common.variables import Row
 from capsweep.pipeline.aggregation.summary import summarise
 from capsweep.pipeline.aggregation.tally import Tally
+from capsweep.workers.measures import STORED
 from capsweep.workers.model.experiment import Experiment
+
+MEASURE_OF = {it.name: name for name, measure in STORED.items() for it in measure.variables}
 
 
 class ArraySource:
@@ -20,7 +23,7 @@ class ArraySource:
 
     def finished(self):
         return {
-            Row("storable" if name == "p_max" else name, P): len(values)
+            Row(MEASURE_OF[name], P): len(values)
             for name, rows in self.values.items()
             for P, values in rows.items()
         }

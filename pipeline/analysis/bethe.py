@@ -44,8 +44,8 @@ def bethe_by_size(results: Sequence[xr.Dataset]) -> xr.Dataset:
         measured = pooled[[name for name, it in pooled.items() if dim in it.dims]]
         pooled = pooled.sel({dim: measured.dropna(dim, how="all")[dim]})
     pooled = pooled[[name for name, it in pooled.items() if it.count()]]
-    for name, variable in pooled.items():
-        variable.attrs = {"long_name": _LONG_NAMES[str(name)]}
+    for label, variable in pooled.items():
+        variable.attrs = {"long_name": _LONG_NAMES[str(label)]}
     return pooled
 
 

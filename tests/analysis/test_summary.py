@@ -29,6 +29,12 @@ def every_measure():
         "solutions": {P: rng.integers(0, 3, Q) * rng.integers(1, 100, Q) for P in ROWS},
         "min_errors": {P: rng.integers(0, 3, Q) for P in ROWS},
         "overlap": {P: rng.dirichlet([1] * (N + 1), Q) * rng.integers(0, 2, (Q, 1)) for P in ROWS},
+        "bethe_entropy": {P: rng.normal(size=Q) for P in ROWS},
+        "bethe_converged": {P: rng.integers(0, 2, Q) for P in ROWS},
+        "p_bethe": {None: rng.normal(8, 1, Q)},
+        "p_bethe_converged": {None: rng.integers(0, 2, Q)},
+        "refined_p_max": {None: rng.integers(4, 13, (Q, 5))},
+        "refined_control": {None: rng.normal(8, 1, Q)},
     }
 
 
@@ -138,11 +144,15 @@ def test_a_part_gives_no_estimates():
     assert root.f.notnull().all()
 
 
+# The variables without a P, and whose length each takes.
+WHOLE = {"refined_p_max": 1, "refined_control": 2, "p_bethe": 3, "p_bethe_converged": 3}
+
+
 def prefixes(lengths):
     rows = {
         name: {P: VALUES[name][P][:length] for P, length in zip(ROWS, lengths, strict=True)}
-        for name in VALUES.keys() - {"p_max"}
-    }
+        for name in VALUES.keys() - {"p_max", *WHOLE}
+    } | {name: {None: VALUES[name][None][: lengths[row]]} for name, row in WHOLE.items()}
     return {"p_max": VALUES["p_max"][: lengths[0]], **rows}
 
 
@@ -161,4 +171,5 @@ def test_catching_up_reads_only_new_samples():
     tally = tally_of(N, **prefixes([Q - 1] * len(ROWS)))
     source = ArraySource(**VALUES)
     tally.catch_up(source)
-    assert source.values_read == 1 + 4 * len(ROWS)
+    # Besides: S_B with its flag, those again with Z, P_B with its flag, and what refined pairs.
+    assert source.values_read == 1 + 4 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 3

@@ -77,7 +77,7 @@ def test_a_measure_is_one_file_and_one_line(package):
     )
     add_measure(package, "solution_share", example)
     run_with(package, SHARE)
-    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+    with pytest.raises(ValueError, match=r"format 3.*upgrade"):
         capsweep.open(package.parents[1] / "a.zarr")
 
 
@@ -116,10 +116,10 @@ assert "bias" not in capsweep.run(N=9, samples=2).attrs
 with pytest.raises(ValueError, match="it has bias=0.0, but this run has bias=0.5"):
     run_biased(**old)
 run_biased(N=9, samples=2, store="biased.zarr")
-assert (capsweep.open("biased.zarr").bias, capsweep.open("biased.zarr").format_version) == (0.5, 2)
+assert (capsweep.open("biased.zarr").bias, capsweep.open("biased.zarr").format_version) == (0.5, 3)
 
 root = capsweep.run(**old, samples=14, measure="last_load")
-assert (root.format_version, root.f_samples[:, 0].values.tolist()) == (2, [14, 9])
+assert (root.format_version, root.f_samples[:, 0].values.tolist()) == (3, [14, 9])
 samples = capsweep.open_samples("results.zarr", 9)
 xr.testing.assert_equal(samples.last_load, samples.p_max / 9)
 np.testing.assert_allclose(root.last_load_mean.sel(N=9), samples.last_load.mean())

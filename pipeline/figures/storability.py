@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 
 from ..aggregation.estimates import METHODS, storable_counts, wilson_interval
 from ..analysis.capacity import estimates_in
-from ..analysis.results import as_result, describe, predicted_capacity
-from .cells import capacity_label, cells_by_size, mark_prediction, set_loads, theory_of
+from ..analysis.results import as_result, describe, finished_cells, predicted_capacity
+from .cells import capacity_label, cells_by_size, draw_cells, mark_prediction, set_loads, theory_of
 from .style import (
     GUIDE,
     LOAD_LABEL,
@@ -27,12 +27,20 @@ from .style import (
 def storable_fraction(
     result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None
 ) -> Axes:
-    """f_N(α) with 68% bands. Points are the grid's cells; lines join every integer P."""
+    """f_N(α) with 68% bands. Points are the grid's cells; lines join every integer P.
+
+    A size without `storable` shows the estimate of `refined`, at the grid's cells only.
+    """
     result = as_result(result)
-    cells = cells_by_size(result, "f")
+    refined = {int(N): finished_cells(result.sel(N=N), "refined") for N in result.N.values}
+    refined = {N: found for N, found in refined.items() if found.sizes["alpha"]}
+    cells = refined | ({} if refined and not result.f_samples.any() else cells_by_size(result, "f"))
     alpha_S = float(theory_of(result, theory).get("alpha_S", np.nan))
     ax, colours = new_axes(ax), size_colours(cells)
-    for N, found in cells.items():
+    for N, found in sorted(cells.items()):
+        if not found.f_samples.any():
+            draw_cells(ax, found, found.refined_f, found.refined_f_stderr, colours[N])
+            continue
         storable = storable_counts(found.p_max_hist.values)
         P = np.arange(int(found.P.min()), min(int(found.P.max()) + 1, len(storable)))
         f = storable[P] / storable[0]

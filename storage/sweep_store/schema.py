@@ -16,6 +16,7 @@ _RELEASED = {
     1: {"network", "patterns", "kappa", "seed", "stream_version"}
     | {"storable", "k_opt", "solutions", "min_errors", "overlap"}
 }
+_RELEASED[2] = _RELEASED[1] | {"bethe_entropy", "p_bethe", "refined", "refined_control"}
 
 
 def format_for(names: Iterable[str]) -> int:

@@ -145,18 +145,46 @@ def test_the_exact_fractions_of_the_perceptron(N, fractions):
     assert root.refined_f_stderr.max() < 0.002
 
 
-@pytest.mark.extended
-def test_the_errors_cover_as_often_as_they_claim():
-    """Each estimate is made of its own stretch of one long sweep's samples."""
-    experiment, N, Q, cheap, P = Experiment(patterns="gaussian"), 21, 60, 300, np.array([19])
-    own = shard_values(experiment, N, range(10**6, 10**6 + 60_000), {"storable": ()})["p_max"]
+@pytest.mark.parametrize(
+    ("patterns", "N", "runs"),
+    [
+        pytest.param("gaussian", 15, 120, marks=pytest.mark.extended),
+        pytest.param("gaussian", 27, 1000, marks=pytest.mark.slow),
+        pytest.param("binary", 27, 1000, marks=pytest.mark.slow),
+    ],
+)
+def test_the_errors_cover_as_often_as_they_claim(patterns, N, runs):
+    """The truth is from plain p_max, on other samples. See the shares with -s."""
+    Q, cheap, P = 100, 800, np.array([round(0.9 * N)])
+    plain = Experiment(patterns=patterns, seed=runs)
+    own = shard_values(plain, N, range(max(150_000, 600 * runs)), {"storable": ()})["p_max"]
     capacities, fractions = [], []
-    for start in range(0, 200 * cheap, cheap):
-        values = shard_values(experiment, N, range(start, start + Q), {"refined": ()})
-        values |= shard_values(experiment, N, range(start, start + cheap), {"refined_control": ()})
+    for seed in range(runs):
+        experiment = Experiment(patterns=patterns, seed=seed)
+        values = shard_values(experiment, N, range(Q), {"refined": ()})
+        values |= shard_values(experiment, N, range(cheap), {"refined_control": ()})
         tally = Tally(experiment, N)
         tally.catch_up(ArraySource(**{name: {None: it} for name, it in values.items()}))
         capacities.append(tally.refined.capacity())
         fractions.append(np.ravel(tally.refined.storable_fraction(P)))
-    assert_honest(capacities, (own.mean() + 0.5) / N)
-    assert_honest(fractions, (own >= P).mean())
+    for estimates, truth in (capacities, (own.mean() + 0.5) / N), (fractions, (own >= P).mean()):
+        print([np.mean([abs(it - truth) <= k * error for it, error in estimates]) for k in (1, 2)])
+        assert_honest(estimates, truth)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("N", [9, 15, 21, 27, 33])
+@pytest.mark.parametrize(("patterns", "kappa"), [("binary", 0), ("gaussian", 0), ("gaussian", 0.3)])
+def test_refined_agrees_with_mean(N, patterns, kappa):
+    """On independent samples, with an error of the difference under 0.0003. See it with -s."""
+    model = {"N": N, "patterns": patterns, "kappa": kappa, "samples": None, "target_error": 2e-4}
+    refined, plain = run(measure="refined", seed=1, **model), run(measure="storable", **model)
+    difference = refined.alpha_N.loc[N, "refined"] - plain.alpha_N.loc[N, "mean"]
+    stderr = np.hypot(refined.alpha_N_stderr.loc[N, "refined"], plain.alpha_N_stderr.loc[N, "mean"])
+    print(f"N = {N}, {patterns}, κ = {kappa}: {difference:+.5f} ± {stderr:.5f}")
+    assert abs(difference) < 3.3 * stderr < 3.3 * 0.0003
+    plain_variance = plain.f * (1 - plain.f) / plain.f_samples
+    assert (
+        abs(refined.refined_f - plain.f)
+        < 4 * np.sqrt(refined.refined_f_stderr**2 + plain_variance) + 1e-5
+    ).all()

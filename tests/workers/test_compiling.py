@@ -61,10 +61,14 @@ from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 from capsweep.common.variables import Row
 rows = Row("storable"), Row("k_opt", 35), Row("k_opt", 70)
-shards = (
+shards = [
     compute_shard(Experiment(network, "gaussian"), N, range(30), rows)
     for network, N in (("committee:3", 39), ("perceptron", 27))
-)
+]
+# The control walks, sweeps and takes the entropy, which is all the arithmetic of its kind.
+for kind in "binary", "gaussian":
+    rows = (Row("refined_control"),)
+    shards.append(compute_shard(Experiment(patterns=kind, kappa=0.1), 45, range(300), rows))
 values = str([it.tolist() for shard in shards for row in shard.values() for it in row.values()])
 """
 ASSEMBLY = """

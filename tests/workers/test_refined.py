@@ -94,7 +94,9 @@ def test_values_depend_on_the_sample_alone():
         assert_array_equal(values, whole[name][6:])
 
 
-@pytest.mark.parametrize(("patterns", "digest"), [("binary", "BINARY"), ("gaussian", "GAUSSIAN")])
+@pytest.mark.parametrize(
+    ("patterns", "digest"), [("binary", "c2ae3402d8737362"), ("gaussian", "6991b7080da79d5d")]
+)
 def test_stored_values_never_change(patterns, digest):
     wanted = REFINED | {"p_bethe": (), "bethe_entropy": (20, 40)}
     found = shard_values(Experiment(patterns=patterns, kappa=0.1), 33, range(20), wanted)

@@ -8,6 +8,7 @@ from typing import Any
 import xarray as xr
 
 from ..analysis.results import as_result, describe
+from ..analysis.scaling import has_bethe
 from ..curves import tables
 from ..curves.stage import theory_for
 from ..errors import InputError
@@ -92,7 +93,10 @@ def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator
         partial(bethe.shift_and_gap, results),
         partial(bethe.entropy_excess, results),
     )
-    return _drawn({drawing.func.__name__: drawing for drawing in drawings})
+    for name, figure in _drawn({drawing.func.__name__: drawing for drawing in drawings}):
+        if name == "extrapolations" and has_bethe(fits):
+            figure.set_figwidth(1.35 * figure.get_figwidth())  # The bounds make a wide legend.
+        yield name, figure
 
 
 def save_all(figures: Iterable[Named], directory: Path, suffix: str) -> Iterator[Path]:

@@ -8,7 +8,8 @@ from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.spans import Spans, stretches
 from ...storage.sweep_store.store import Store, check_destination
 from ...workers.measures import CONTROLS
-from ...workers.shards import bytes_per_sample
+from ...workers.model.networks import parse_network
+from ...workers.shards import bytes_per_sample, seconds_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import checking_input
 from ..execution import memory, targets
@@ -53,7 +54,7 @@ def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
     spread = math.nan
     for size in sweep.sizes:
         if size.target_error:
-            spread = _spread(sweep, size) or spread
+            spread = _spread(sweep, _trial_size(sweep, size)) or spread
         if size.target_error and spread > 0:
             expected = targets.expected_samples(1, spread / _narrowing(size), size.target_error)
             size = replace(size, samples=min(max(expected, targets.FIRST_CHECK), size.samples))
@@ -69,10 +70,24 @@ def _is_cheap(row: Row) -> bool:
     return row.measure in CONTROLS
 
 
+def _is_refined(size: Size) -> bool:
+    return {row.measure for row in size.rows} & set(METHOD_MEASURES.values()) == {"refined"}
+
+
 def _narrowing(size: Size) -> float:
     """The variance of p_max grows like N, and that which `refined` leaves does not."""
-    estimated = {row.measure for row in size.rows} & set(METHOD_MEASURES.values())
-    return size.N if estimated == {"refined"} else math.sqrt(size.N)
+    return size.N if _is_refined(size) else math.sqrt(size.N)
+
+
+def _trial_size(sweep: Sweep, size: Size) -> Size:
+    """That variance can therefore be taken from a smaller N, where a trial has enough samples."""
+    if not _is_refined(size):
+        return size
+    N, step = size.N, 2 * parse_network(sweep.experiment.network).branches
+    rows = Row("refined"), Row("refined_control")
+    while step < N and seconds_per_sample(sweep.experiment, N, rows) > _TRIAL_SECONDS / 300:
+        N -= step
+    return replace(size, N=N, rows=rows)
 
 
 def _spread(sweep: Sweep, size: Size) -> float | None:

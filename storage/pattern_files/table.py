@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 LABEL_NAMES = ("label", "labels", "y", "sigma", "σ", "target", "class", "output")
-# More than any network can be solved for.
-MAX_COLUMNS = 2**7
+# The most inputs that any measure takes, with a label and an index.
+MAX_COLUMNS = 1025
 LARGEST_WHOLE = 2**53
 ROUNDED = "a whole number beyond 2^53, which would be rounded: rescale"
 

@@ -67,7 +67,7 @@ def test_arrays_are_refused_by_their_header(read, pack, shape, options, message)
 @pytest.mark.parametrize("as_labels", [False, True])
 @pytest.mark.parametrize(
     ("P", "N", "message"),
-    [(900, 3, "900 lines"), (400, 3, "400 lines"), (201, 3, "201 rows"), (2, 129, "129 values")],
+    [(900, 3, "900 lines"), (400, 3, "400 lines"), (201, 3, "201 rows"), (2, 1026, "1,026 values")],
 )
 def test_text_is_refused_by_its_size_before_a_bad_value_is_met(read, P, N, message, as_labels):
     with pytest.raises(ValueError, match=f"{message}.*at most 200"):
@@ -83,7 +83,9 @@ def test_the_limit_itself_is_read(read):
 @pytest.mark.parametrize("K", range(1, MAX_BRANCHES + 1, 2))
 def test_no_network_can_be_solved_for_more_columns_than_are_read(K):
     with pytest.raises(ValueError, match="out of reach"):
-        engine_for(parse_network(f"committee:{K}"), K * (MAX_COLUMNS // K | 1), ["storable"])
+        engine_for(
+            parse_network(f"committee:{K}"), K * (-(-MAX_COLUMNS // K) | 1), ["bethe_entropy"]
+        )
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -6,7 +6,7 @@ import numpy as np
 import plain_bethe
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sweeps import shard_values
+from sweeps import command, shard_values
 
 import capsweep
 from capsweep.theory import replica
@@ -118,3 +118,11 @@ def test_p_bethe_interpolates_the_entropy_where_it_changes_sign(experiment, N):
     assert (after <= 0).all()
     assert_allclose(found["p_bethe"], P - 1 + before / (before - after))
     assert_array_equal(found["p_bethe_converged"], converged[P - 1, each] * converged[P, each])
+
+
+def test_the_command_takes_a_file_of_a_thousand_inputs(tmp_path, capsys):
+    assert command(capsys, "draw", "-N", 999, "-P", 40, "-o", tmp_path / "a.npz")[0] == 0
+    status, out, _ = command(capsys, "solve", tmp_path / "a.npz", "--measure", "bethe_entropy")
+    expected = solve(*capsweep.draw(999, 40)).bethe_entropy
+    assert status == 0
+    assert out.split()[-4:] == ["bethe_entropy", f"{expected:.7g}", "bethe_converged", "yes"]

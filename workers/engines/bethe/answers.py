@@ -11,7 +11,7 @@ from ...model.samples import stream_of
 from ..interface import Answer, Answers, Question, Search, Work
 from .walks import control_samples, entropy_of_given, entropy_samples, zero_samples
 
-# Solutions are listed where the entropy falls below this level: about a hundred. A higher level
+# Solutions are listed where the entropy falls below this level: some dozens. A higher level
 # leaves less to luck, and makes the search slower. Stored values depend on both numbers.
 LEVEL = 5.0
 ROOM = 4096

@@ -20,7 +20,7 @@ class Graph(NamedTuple):
     # Each branch of each pattern is scaled to length 1, and has its label absorbed.
     inputs: Singles  # (block, N, lane)
     thresholds: Singles  # (block, K, lane): κ√n on that scale
-    counts: NDArray[np.int64]  # (2,): the patterns that have been put in, and those that count
+    counts: NDArray[np.int64]  # (2,): the patterns that are LOADED, and those PRESENT, which count
     # tanh u, where u is the field that a pattern puts on a weight.
     biases: Singles  # (block, N, lane)
     # The probabilities of J = +1 and of J = −1, from all biases.
@@ -33,7 +33,7 @@ class Graph(NamedTuple):
     chances: Singles  # (2, K + 1, state, lane): of the decoder's automaton
     # These collect a factor from each block:
     products: Singles  # (N, lane)
-    sectors: NDArray[np.float64]  # (K, 2)
+    sectors: NDArray[np.float64]  # (K, 2): see sectors.py
     # And these are for one pattern:
     row: NDArray[np.int64]  # (N,)
     points: NDArray[np.float64]

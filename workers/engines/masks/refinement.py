@@ -14,14 +14,17 @@ from ..findings import ALL_KEPT, Findings
 from ..interface import CONTINUATIONS, Work
 from .answers import _pointer_to
 from .goals import PREFIX, Goal, problem_of_beating
+from .problem import Leeway
 from .sizes import SMALL_BRANCH, TREE, Method
 
 
 def continue_streams(work: Work, starts: NDArray[np.int64], room: int, method: Method) -> NDArray:
     search = _pointer_to(TREE if work.network.branch_size(work.N) <= SMALL_BRANCH else method)
     inputs = decoder_of(work.network), stream_of(work.source, work.N), int(work.samples.start)
+    every_solution = Leeway(int(work.spare_memory), 1.0, np.False_)
     p_max = np.full((len(starts), CONTINUATIONS), -1, np.int16)
-    return p_max[: call(_continue_samples, search, *inputs, work.stop, starts, room, p_max)]
+    done = call(_continue_samples, search, *inputs, every_solution, work.stop, starts, room, p_max)
+    return p_max[:done]
 
 
 @kernel
@@ -30,6 +33,7 @@ def _continue_samples(
     decoder: Decoder,
     stream: Stream,
     first: int,
+    leeway: Leeway,
     stop: NDArray[np.uint8],
     starts: NDArray[np.int64],
     room: int,
@@ -43,7 +47,7 @@ def _continue_samples(
             P += 1
             goal = Goal(PREFIX, P, draw_sample(stream, first + index, P), decoder, np.empty(0))
             findings = Findings(listed, np.zeros(2, np.int64), room + 1, 0, ALL_KEPT, stop)
-            search(problem_of_beating(goal, 0.0, P, np.bool_(True)), findings)
+            search(problem_of_beating(goal, 0.0, P, leeway), findings)
             if is_raised(stop):
                 return index
             count = findings.counts[0]

@@ -110,7 +110,7 @@ def test_a_halted_shard_returns_only_finished_samples(measure):
     shard_values(experiment, 21, range(0), {measure: ()})
     threading.Timer(0.1, stop.fill, [1]).start()
     Q = 10**6 if measure == "refined_control" else 5000
-    for name, values in shard_values(experiment, 21, range(Q), {measure: ()}, stop).items():
+    for name, values in shard_values(experiment, 21, range(Q), {measure: ()}, stop=stop).items():
         last = range(Q)[: len(values)][-3:]
         assert len(values) < Q
         assert_array_equal(values[last], shard_values(experiment, 21, last, {measure: ()})[name])

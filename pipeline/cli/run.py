@@ -28,8 +28,8 @@ from .output import print_notes, print_table
     "--measure",
     metavar="LIST",
     multiple=True,
-    help="Any of storable, k_opt, solutions, min_errors, overlap, bethe_entropy, p_bethe, "
-    "refined.  "
+    help="Any of storable, k_opt, solutions, min_errors, overlap, clusters, bethe_entropy, "
+    "p_bethe, refined.  "
     "[default: storable, plus k_opt for Gaussian patterns]",
 )
 @click.option(

@@ -39,8 +39,8 @@ from .output import print_json, print_notes
     "--measure",
     multiple=True,
     metavar="NAMES",
-    help="Any of storable, k_opt, solutions, min_errors, overlap, density_of_states and "
-    "bethe_entropy, with commas between. bethe_entropy alone makes no search.  "
+    help="Any of storable, k_opt, solutions, min_errors, overlap, clusters, density_of_states "
+    "and bethe_entropy, with commas between. bethe_entropy alone makes no search.  "
     "[default: storable,k_opt; for parity, storable]",
 )
 @click.option(

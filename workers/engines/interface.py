@@ -13,6 +13,8 @@ from ..model.networks import Network
 
 # Distances are taken between all solutions up to this many, and else within a uniform subset.
 OVERLAP_SOLUTIONS = 1024
+# The most solutions of one sample that are ever held in a list.
+MAX_LISTED = 2**24
 # How many other ways a sample's stream is continued.
 CONTINUATIONS = 128
 
@@ -29,6 +31,10 @@ class Question(enum.Enum):
     COUNT = enum.auto()
     # The share of the pairs of solutions at each Hamming distance 0 ... N.
     DISTANCES = enum.auto()
+    # The number of groups of solutions that single flips join. Past MAX_LISTED, a ValueError.
+    CLUSTERS = enum.auto()
+    # For a given sample: its solutions (Z, N) in any order, up to one more than `most_listed`.
+    LIST = enum.auto()
     # The number of weight vectors that make 0 ... P errors.
     DENSITY = enum.auto()
     # The Bethe entropy S_B, and whether its messages converged.
@@ -52,7 +58,7 @@ class Question(enum.Enum):
 
     @property
     def visits_solutions(self) -> bool:
-        return self in (Question.COUNT, Question.DISTANCES)
+        return self in (Question.COUNT, Question.DISTANCES, Question.CLUSTERS)
 
 
 class Work(NamedTuple):
@@ -66,6 +72,7 @@ class Work(NamedTuple):
     stop: NDArray[np.uint8]
     # The bytes that an engine may take beyond its least, to be quicker.
     spare_memory: float = 0
+    most_listed: int = MAX_LISTED
 
 
 class Answer(NamedTuple):
@@ -81,6 +88,19 @@ class Answer(NamedTuple):
 # Each question with the rising P at which it is asked.
 Asked = Mapping[Question, Sequence[int]]
 Answers = dict[tuple[Question, int], Answer]
+
+
+def check_listed(solutions: int, N: int, P: int) -> None:
+    if solutions > MAX_LISTED:
+        raise ValueError(
+            f"clusters holds all solutions in memory, and a sample at N = {N}, P = {P} has more "
+            f"than the limit of {MAX_LISTED:,}: use more patterns or a smaller N"
+        )
+
+
+def listing_memory(network: Network, N: int, question: Question) -> int:
+    """The bytes that clusters need beside the search: the list, its hash table and the groups."""
+    return (question is Question.CLUSTERS) * min(2**N, MAX_LISTED) * (8 * network.branches + 20)
 
 
 class Engine(Protocol):

@@ -13,10 +13,13 @@ from ...model.decoders import decoder_of
 from ...model.given import Given, first_contradiction
 from ...model.networks import parse_network
 from ...model.samples import stream_of, weights_of
-from ..findings import Findings
-from ..interface import Answer, Answers, Asked, Question, Work
+from ..findings import ALL_KEPT, Findings
+from ..interface import Answer, Answers, Asked, Question, Work, check_listed
 from . import goals, sizes
 from .bound_search import search_bound
+from .census import list_solutions
+from .parity_prefix import parity_prefixes
+from .parity_search import match_halves, search_parity
 from .problem import Leeway, Problem
 from .sample_loops import census_samples, climb_samples
 from .tile_search import search_tiles
@@ -28,6 +31,7 @@ _SEARCHES = {
     sizes.TRIPLE: search_triple,
     sizes.BOUND: search_bound,
     sizes.TILES: search_tiles,
+    sizes.PARITY: search_parity,
 }
 _GOALS = {
     Question.LONGEST_PREFIX: goals.PREFIX,
@@ -48,10 +52,17 @@ def answer(work: Work, asked: Asked, methods: Mapping[Question, sizes.Method]) -
     clash = first_contradiction(work.source) if isinstance(work.source, Given) else None
     is_small = work.network.branch_size(work.N) <= sizes.SMALL_BRANCH
     answers: Answers = {}
-    # Distances come before counts, which they bring along.
+    # Distances and clusters come before counts, which they bring along.
     for question in sorted(asked, key=lambda it: it is Question.COUNT):
         if Ps := [P for P in asked[question] if (question, P) not in answers]:
-            search = _pointer_to(sizes.TREE if is_small else methods[question])
+            is_parity = methods[question] is sizes.PARITY
+            if is_parity and question is Question.LONGEST_PREFIX:
+                answers |= _parity_prefix(work, Ps[0], inputs, clash)
+                continue
+            search = _pointer_to(sizes.TREE if is_small and not is_parity else methods[question])
+            if question is Question.LIST:
+                answers |= {(question, P): _list(work, P, search, inputs, clash) for P in Ps}
+                continue
             loop = _census if question.visits_solutions else _climb
             answers |= loop(work, question, Ps, search, inputs, clash)
     return answers
@@ -77,6 +88,16 @@ def _climb(
     }
 
 
+def _parity_prefix(work: Work, P: int, inputs: Any, clash: int | None) -> Answers:
+    scores = np.zeros(len(work.samples))
+    codes = np.zeros((scores.size, work.network.branches), np.int64)
+    decoder, stream, first, _, stop = inputs
+    match, enough = _pointer_to_match(), clash or P
+    done = call(parity_prefixes, match, decoder, stream, first, stop, enough, scores, codes)
+    weights = weights_of(codes[:done], work.N)
+    return {(Question.LONGEST_PREFIX, P): Answer(work.N, P, scores[:done], weights)}
+
+
 def _census(
     work: Work,
     question: Question,
@@ -87,16 +108,31 @@ def _census(
 ) -> Answers:
     counts = np.zeros((len(Ps), len(work.samples)), np.int64)
     shares = np.zeros((*counts.shape, (work.N + 1) * (question is Question.DISTANCES)), np.float32)
+    clusters = np.zeros((len(Ps) * (question is Question.CLUSTERS), len(work.samples)), np.int64)
     rows = np.array([P for P in Ps if not clash or clash >= P], np.int64)
-    done = call(census_samples, search, *inputs, rows, counts, shares) if rows.size else None
-    found: dict[Question, Any] = {Question.COUNT: counts} | (
-        {question: shares} if shares.shape[-1] else {}
-    )
+    done = None
+    if rows.size:
+        done = call(census_samples, search, *inputs, rows, counts, shares, clusters)
+    found: dict[Question, Any] = {Question.COUNT: counts}
+    if question is Question.DISTANCES:
+        found[question] = shares
+    if question is Question.CLUSTERS:
+        check_listed(counts.max(initial=0), work.N, Ps[0])
+        found[question] = clusters
     return {
         (it, P): Answer(work.N, P, value[:done])
         for it, values in found.items()
         for P, value in zip(Ps, values, strict=True)
     }
+
+
+def _list(work: Work, P: int, search: Pointer, inputs: Any, clash: int | None) -> Answer:
+    decoder, stream, _, spare_memory, stop = inputs
+    codes = np.empty((work.most_listed + 1, work.network.branches), np.int64)
+    findings = Findings(codes, np.zeros(2, np.int64), len(codes), 0, ALL_KEPT, stop)
+    if not clash or clash >= P:
+        call(list_solutions, search, decoder, stream.given, P, spare_memory, findings)
+    return Answer(work.N, P, weights_of(codes[None, : findings.counts[1]], work.N))
 
 
 @cache
@@ -107,6 +143,13 @@ def _pointer_to(method: sizes.Method) -> Pointer:
     )
     _keep_freed_memory()
     return Pointer(_SEARCHES[method], problem, Findings(table, row, 0, 0, 0, np.empty(0, np.uint8)))
+
+
+@cache
+def _pointer_to_match() -> Pointer:
+    cube, table, row = (np.empty((0,) * dimensions, np.int64) for dimensions in (3, 2, 1))
+    _keep_freed_memory()
+    return Pointer(match_halves, cube, 0, 0, Findings(table, row, 0, 0, 0, np.empty(0, np.uint8)))
 
 
 def _keep_freed_memory() -> None:

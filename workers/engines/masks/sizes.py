@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-# Up to this many inputs a branch, the tree search is the quickest for every network.
+# Up to this many inputs a branch, the tree search is the quickest for every network but parity.
 SMALL_BRANCH = 7
 # Weight vectors whose errors are counted side by side.
 TILE_BITS = 8
 TILE = 1 << TILE_BITS
 # The most patterns that a sieve can read.
-KEY_BITS = 24
+KEY_BITS = 20
 
 
 def words_for(P: int) -> int:
@@ -49,7 +49,7 @@ def bytes_a_place(P: int) -> int:
 
 
 def key_bits(n: int) -> int:
-    return min(n - 1, 20)
+    return min(n - 1, KEY_BITS)
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,28 @@ def _largest_tree_branch(K: int) -> int:
     return n - 1 + n % 2
 
 
+def _is_parity(decoder: NDArray[np.bool_]) -> bool:
+    wrong_votes = np.bitwise_count(np.arange(decoder.size))[::-1]
+    return decoder.size > 2 and np.array_equal(decoder, wrong_votes % 2 == 0)
+
+
+def _largest_parity_branch(K: int) -> int:
+    """The codes of half the branches share 31 bits. Three branches run out of time before that."""
+    n = 23 if K == 3 else 30 // (K // 2)
+    return n - 1 + n % 2
+
+
+def _parity_memory(K: int, n: int, P: int) -> int:
+    """Three lists of half the branches, at 12 bytes a row, and the starts of their buckets."""
+    return _base_memory(K, n, P) + 512 * P + 40 * 2 ** (K // 2 * (n - 1)) + K % 2 * 12 * 2**n
+
+
+def _parity_seconds(K: int, n: int) -> float:
+    """Sorting the halves, whose rows cost more as they outgrow the caches, and the look-ups."""
+    rows = 2 ** (K // 2 * (n - 1))
+    return 1e-5 + 2e-9 * rows**1.25 + K % 2 * 8e-10 * rows * 2 ** (n - 1)
+
+
 _MAJORITY_OF_THREE = np.bitwise_count(np.arange(8)) >= 2
 
 BOUND = Method(
@@ -106,6 +128,12 @@ TRIPLE = Method(
     lambda K: 35,
     _triple_memory,
     lambda K, n: 5e-5 + 2.2e-8 * 2**n,
+)
+PARITY = Method(
+    lambda decoder, errors: _is_parity(decoder) and not errors,
+    _largest_parity_branch,
+    _parity_memory,
+    _parity_seconds,
 )
 TREE = Method(
     lambda decoder, errors: True,

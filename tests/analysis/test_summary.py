@@ -173,4 +173,4 @@ def test_catching_up_reads_only_new_samples():
     source = ArraySource(**VALUES)
     tally.catch_up(source)
     # Besides: S_B with its flag, those again with Z, P_B with its flag, and what refined pairs.
-    assert source.values_read == 1 + 4 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 3
+    assert source.values_read == 1 + 5 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 3

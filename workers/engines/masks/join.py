@@ -124,7 +124,7 @@ def _partition(join: Join, start: int, end: int, column: int) -> int:
     word, bit = column >> 6, column & 63
     front, back = 2 * start, 0
     for place in range(2 * start, 2 * end, 2):
-        is_set: int = records[np.uint64(place + word)] >> bit & 1
+        is_set = int(records[np.uint64(place + word)] >> bit & 1)
         record = load(join.records, place, 2)
         store(join.records, front, record)
         store(join.aside, back, record)

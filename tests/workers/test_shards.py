@@ -98,19 +98,22 @@ def test_random_perceptron_samples_approach_the_exact_fractions(N):
 
 
 @pytest.mark.parametrize(
-    ("network", "N", "P"),
+    ("network", "N", "P", "Q"),
     [
-        ("committee:3", 33, 24),
-        ("perceptron", 17, 8),
-        ("perceptron", 27, 16),
-        ("committee:5", 15, 9),
-        ("parity:2", 14, 9),
-        ("parity:2", 30, 24),
-        ("parity:3", 33, 27),
+        ("committee:3", 33, 24, 1500),
+        ("perceptron", 17, 8, 1500),
+        ("perceptron", 27, 16, 1500),
+        ("committee:5", 15, 9, 1500),
+        ("parity:2", 14, 9, 1500),
+        ("parity:2", 30, 24, 1500),
+        ("parity:3", 33, 27, 1500),
+        # Beyond the reach of gray. The counts have heavy tails.
+        pytest.param("committee:3", 39, 30, 40_000, marks=pytest.mark.slow),
+        pytest.param("perceptron", 37, 27, 40_000, marks=pytest.mark.slow),
     ],
 )
-def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P):
-    (counts,) = shard_values(Experiment(network), N, range(1500), {"solutions": (P,)})["solutions"]
+def test_the_mean_number_of_solutions_is_the_annealed_one(network, N, P, Q):
+    (counts,) = shard_values(Experiment(network), N, range(Q), {"solutions": (P,)})["solutions"]
     stderr = counts.std() / np.sqrt(counts.size)
     assert abs(counts.mean() - 2 ** (N - P)) < 4 * stderr < 0.25 * 2 ** (N - P)
 

@@ -1,9 +1,6 @@
 """Each question as a loop over the samples, which is handed the searches that it needs."""
 
-import ctypes
-import platform
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,28 +8,15 @@ import numpy as np
 from ...compiling.jit import Pointer, call
 from ...model.decoders import decoder_of
 from ...model.given import Given, first_contradiction
-from ...model.networks import parse_network
 from ...model.samples import stream_of, weights_of
 from ..findings import ALL_KEPT, Findings
 from ..interface import Answer, Answers, Asked, Question, Work, check_listed
 from . import goals, sizes
-from .bound_search import search_bound
 from .census import list_solutions
 from .parity_prefix import parity_prefixes
-from .parity_search import match_halves, search_parity
-from .problem import Leeway, Problem
 from .sample_loops import census_samples, climb_samples
-from .tile_search import search_tiles
-from .tree_search import search_tree
-from .triple_search import search_triple
+from .searches import pointer_to, pointer_to_match, search_for
 
-_SEARCHES = {
-    sizes.TREE: search_tree,
-    sizes.TRIPLE: search_triple,
-    sizes.BOUND: search_bound,
-    sizes.TILES: search_tiles,
-    sizes.PARITY: search_parity,
-}
 _GOALS = {
     Question.LONGEST_PREFIX: goals.PREFIX,
     Question.BEST_STABILITY: goals.STABILITY,
@@ -42,24 +26,17 @@ _GOALS = {
 
 def answer(work: Work, asked: Asked, methods: Mapping[Question, sizes.Method]) -> Answers:
     stream = stream_of(work.source, work.N)
-    inputs = (
-        decoder_of(work.network),
-        stream,
-        int(work.samples.start),
-        int(work.spare_memory),
-        work.stop,
-    )
+    first, spare_memory = int(work.samples.start), int(work.spare_memory)
+    inputs = decoder_of(work.network), stream, first, spare_memory, work.stop
     clash = first_contradiction(work.source) if isinstance(work.source, Given) else None
-    is_small = work.network.branch_size(work.N) <= sizes.SMALL_BRANCH
     answers: Answers = {}
     # Distances and clusters come before counts, which they bring along.
     for question in sorted(asked, key=lambda it: it is Question.COUNT):
         if Ps := [P for P in asked[question] if (question, P) not in answers]:
-            is_parity = methods[question] is sizes.PARITY
-            if is_parity and question is Question.LONGEST_PREFIX:
+            if methods[question] is sizes.PARITY and question is Question.LONGEST_PREFIX:
                 answers |= _parity_prefix(work, Ps[0], inputs, clash)
                 continue
-            search = _pointer_to(sizes.TREE if is_small and not is_parity else methods[question])
+            search = search_for(work, methods[question])
             if question is Question.LIST:
                 answers |= {(question, P): _list(work, P, search, inputs, clash) for P in Ps}
                 continue
@@ -80,7 +57,7 @@ def _climb(
     rows = np.array([clash] if clash and goal == goals.PREFIX else Ps, np.int64)
     scores = np.zeros((len(work.samples), rows.size))
     codes = np.zeros((*scores.shape, work.network.branches), np.int64)
-    done = call(climb_samples, _pointer_to(sizes.TREE), search, *inputs, rows, goal, scores, codes)
+    done = call(climb_samples, pointer_to(sizes.TREE), search, *inputs, rows, goal, scores, codes)
     values = -scores if goal == goals.FEWEST_ERRORS else scores
     return {
         (question, P): Answer(work.N, P, values[:done, row], weights_of(codes[:done, row], work.N))
@@ -92,7 +69,7 @@ def _parity_prefix(work: Work, P: int, inputs: Any, clash: int | None) -> Answer
     scores = np.zeros(len(work.samples))
     codes = np.zeros((scores.size, work.network.branches), np.int64)
     decoder, stream, first, _, stop = inputs
-    match, enough = _pointer_to_match(), clash or P
+    match, enough = pointer_to_match(), clash or P
     done = call(parity_prefixes, match, decoder, stream, first, stop, enough, scores, codes)
     weights = weights_of(codes[:done], work.N)
     return {(Question.LONGEST_PREFIX, P): Answer(work.N, P, scores[:done], weights)}
@@ -133,33 +110,3 @@ def _list(work: Work, P: int, search: Pointer, inputs: Any, clash: int | None) -
     if not clash or clash >= P:
         call(list_solutions, search, decoder, stream.given, P, spare_memory, findings)
     return Answer(work.N, P, weights_of(codes[None, : findings.counts[1]], work.N))
-
-
-@cache
-def _pointer_to(method: sizes.Method) -> Pointer:
-    cube, table, row = (np.empty((0,) * dimensions, np.int64) for dimensions in (3, 2, 1))
-    problem = Problem(
-        cube, table, decoder_of(parse_network("perceptron")), 0, Leeway(0, 1.0, np.False_)
-    )
-    _keep_freed_memory()
-    return Pointer(_SEARCHES[method], problem, Findings(table, row, 0, 0, 0, np.empty(0, np.uint8)))
-
-
-@cache
-def _pointer_to_match() -> Pointer:
-    cube, table, row = (np.empty((0,) * dimensions, np.int64) for dimensions in (3, 2, 1))
-    _keep_freed_memory()
-    return Pointer(match_halves, cube, 0, 0, Findings(table, row, 0, 0, 0, np.empty(0, np.uint8)))
-
-
-def _keep_freed_memory() -> None:
-    """Spare the many short searches the page faults of getting their buffers anew from the system.
-
-    These are the limits that glibc reaches by itself once a large block has been freed, except in
-    Dask's workers, which start with that switched off.
-    """
-    trim_threshold, mmap_threshold = -1, -3
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(mmap_threshold, 30 * 2**20)
-        mallopt(trim_threshold, 60 * 2**20)

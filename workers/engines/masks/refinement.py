@@ -12,14 +12,14 @@ from ...model.samples import Stream, draw_sample, stream_of
 from ..continuations import continue_stream
 from ..findings import ALL_KEPT, Findings
 from ..interface import CONTINUATIONS, Work
-from .answers import _pointer_to
 from .goals import PREFIX, Goal, problem_of_beating
 from .problem import Leeway
-from .sizes import SMALL_BRANCH, TREE, Method
+from .searches import search_for
+from .sizes import Method
 
 
 def continue_streams(work: Work, starts: NDArray[np.int64], room: int, method: Method) -> NDArray:
-    search = _pointer_to(TREE if work.network.branch_size(work.N) <= SMALL_BRANCH else method)
+    search = search_for(work, method)
     inputs = decoder_of(work.network), stream_of(work.source, work.N), int(work.samples.start)
     every_solution = Leeway(int(work.spare_memory), 1.0, np.False_)
     p_max = np.full((len(starts), CONTINUATIONS), -1, np.int16)

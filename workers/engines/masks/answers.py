@@ -1,14 +1,15 @@
 """Each question as a loop over the samples, which is handed the searches that it needs."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...compiling.jit import Pointer, call
-from ...model.decoders import decoder_of
+from ...model.decoders import Decoder, decoder_of
 from ...model.given import Given, first_contradiction
-from ...model.samples import stream_of, weights_of
+from ...model.samples import Stream, stream_of, weights_of
 from ..findings import ALL_KEPT, Findings
 from ..interface import Answer, Answers, Asked, Question, Work, check_listed
 from . import goals, sizes
@@ -24,10 +25,20 @@ _GOALS = {
 }
 
 
+class _Inputs(NamedTuple):
+    """What the loops take after their searches, in this order."""
+
+    decoder: Decoder
+    stream: Stream
+    first: int
+    spare_memory: int
+    stop: NDArray[np.uint8]
+
+
 def answer(work: Work, asked: Asked, methods: Mapping[Question, sizes.Method]) -> Answers:
     stream = stream_of(work.source, work.N)
     first, spare_memory = int(work.samples.start), int(work.spare_memory)
-    inputs = decoder_of(work.network), stream, first, spare_memory, work.stop
+    inputs = _Inputs(decoder_of(work.network), stream, first, spare_memory, work.stop)
     clash = first_contradiction(work.source) if isinstance(work.source, Given) else None
     answers: Answers = {}
     # Distances and clusters come before counts, which they bring along.
@@ -50,7 +61,7 @@ def _climb(
     question: Question,
     Ps: Sequence[int],
     search: Pointer,
-    inputs: Any,
+    inputs: _Inputs,
     clash: int | None,
 ) -> Answers:
     goal = _GOALS[question]
@@ -65,12 +76,11 @@ def _climb(
     }
 
 
-def _parity_prefix(work: Work, P: int, inputs: Any, clash: int | None) -> Answers:
+def _parity_prefix(work: Work, P: int, inputs: _Inputs, clash: int | None) -> Answers:
     scores = np.zeros(len(work.samples))
     codes = np.zeros((scores.size, work.network.branches), np.int64)
-    decoder, stream, first, _, stop = inputs
-    match, enough = pointer_to_match(), clash or P
-    done = call(parity_prefixes, match, decoder, stream, first, stop, enough, scores, codes)
+    samples = inputs.decoder, inputs.stream, inputs.first, inputs.stop
+    done = call(parity_prefixes, pointer_to_match(), *samples, clash or P, scores, codes)
     weights = weights_of(codes[:done], work.N)
     return {(Question.LONGEST_PREFIX, P): Answer(work.N, P, scores[:done], weights)}
 
@@ -80,7 +90,7 @@ def _census(
     question: Question,
     Ps: Sequence[int],
     search: Pointer,
-    inputs: Any,
+    inputs: _Inputs,
     clash: int | None,
 ) -> Answers:
     counts = np.zeros((len(Ps), len(work.samples)), np.int64)
@@ -103,10 +113,10 @@ def _census(
     }
 
 
-def _list(work: Work, P: int, search: Pointer, inputs: Any, clash: int | None) -> Answer:
-    decoder, stream, _, spare_memory, stop = inputs
+def _list(work: Work, P: int, search: Pointer, inputs: _Inputs, clash: int | None) -> Answer:
     codes = np.empty((work.most_listed + 1, work.network.branches), np.int64)
-    findings = Findings(codes, np.zeros(2, np.int64), len(codes), 0, ALL_KEPT, stop)
+    findings = Findings(codes, np.zeros(2, np.int64), len(codes), 0, ALL_KEPT, inputs.stop)
     if not clash or clash >= P:
-        call(list_solutions, search, decoder, stream.given, P, spare_memory, findings)
+        given = inputs.stream.given
+        call(list_solutions, search, inputs.decoder, given, P, inputs.spare_memory, findings)
     return Answer(work.N, P, weights_of(codes[None, : findings.counts[1]], work.N))

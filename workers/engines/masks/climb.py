@@ -14,7 +14,7 @@ from ...compiling.intrinsics import is_raised
 from ...compiling.jit import allocating, step
 from ..findings import ALL_KEPT, Findings
 from .goals import Goal, highest_score, likely_wrong_share, problem_of_beating, score_of, with_P
-from .hebb import fix_strongest, hebb_rule, restore
+from .hebb import Hebb, fix_strongest, hebb_rule, restore
 from .problem import Leeway
 from .sizes import SMALL_BRANCH
 
@@ -55,7 +55,8 @@ def longest_prefix(
     leap = max(1, int(0.75 * K * free))  # To where few solutions should be left.
     while free <= n and score < goal.P and not is_raised(stop):
         P = min(goal.P, int(score) + leap)
-        score = _round(small_search, large_search, state, goal, score, P, free)
+        hebb = hebb_rule(goal.sample, P)
+        score = _round(small_search, large_search, state, goal, hebb, score, P, free)
         fell_short = P - int(score)
         if fell_short > (1 if free == n else _LEAP):
             leap = max(1, fell_short - _LEAP)
@@ -113,9 +114,9 @@ def _climb_from(
     """Free more weights whenever a round has listed all that beat the score."""
     K, _, n = goal.sample.inputs.shape
     score = score_of(goal, state.best, np.int64(0), -np.inf)
-    ceiling = min(ceiling, highest_score(goal))
+    ceiling, hebb = min(ceiling, highest_score(goal)), hebb_rule(goal.sample, goal.P)
     while free <= most_free and score < ceiling and not is_raised(state.findings.stop):
-        score = _round(small_search, large_search, state, goal, score, goal.P, free)
+        score = _round(small_search, large_search, state, goal, hebb, score, goal.P, free)
         if _listed_all(state.findings):
             free = _next_round(free, K, n)
     return score
@@ -130,11 +131,17 @@ def _new_climb(best: NDArray[np.int64], spare_memory: int, stop: NDArray[np.uint
 
 @allocating
 def _round(
-    small_search: Any, large_search: Any, state: _Climb, goal: Goal, score: float, P: int, free: int
+    small_search: Any,
+    large_search: Any,
+    state: _Climb,
+    goal: Goal,
+    hebb: Hebb,
+    score: float,
+    P: int,
+    free: int,
 ) -> float:
     """Search `free` weights a branch on P patterns, and keep the best that is found."""
     findings = state.findings
-    hebb = hebb_rule(goal.sample, P)
     exhaustive = free == goal.sample.inputs.shape[2]
     wrong_share = 1.0 if exhaustive else likely_wrong_share(goal, score)
     leeway = Leeway(state.spare_memory, wrong_share, np.bool_(True))

@@ -1,0 +1,88 @@
+"""Redraw every figure and table of docs/study.md from the data that ship with it.
+
+python examples/study/redraw.py [DOCS_FOLDER]
+"""
+
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+import tables
+import xarray as xr
+from growth import interval
+from matplotlib.figure import Figure
+from tables import KINDS, NETWORKS
+
+import capsweep
+from capsweep.pipeline import figures
+
+# The loads at which the entropy is tested: about a pattern in eight short of the capacity.
+LOADS = {"committee": 0.8, "perceptron": 0.72}
+
+
+def main(docs: Path) -> None:
+    data = docs / "study" / "data"
+    roots = {path.stem: xr.load_dataset(path, engine="scipy") for path in data.glob("*.nc")}
+
+    def results(network: str, *kinds: str) -> list[xr.Dataset]:
+        found = [roots[f"{network}-{kind}"] for kind in kinds]
+        counts = (roots[f"{network}-{kind}-counts"] for kind in kinds)
+        return found + [it.sel(alpha=[LOADS[network]]) for it in counts]
+
+    both = {network: results(network, *KINDS) for network in NETWORKS}
+    joint = {network: capsweep.scaling(it, method="refined") for network, it in both.items()}
+    fits = {
+        (network, kind): joint[network].sel(patterns=[kind]) for network in both for kind in KINDS
+    }
+    intervals = {key: interval(it, LOADS[key[0]]) for key, it in fits.items()}
+
+    def draw(name: str, *panels: Callable, width: float = 5.2) -> None:
+        figure = Figure(figsize=(width * len(panels), 4.2), layout="constrained")
+        for panel, ax in zip(
+            panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True
+        ):
+            panel(ax)
+        figure.savefig(docs / "study" / f"{name}.png", dpi=130)
+
+    for name, drawing in (
+        ("shift_and_gap", figures.shift_and_gap),
+        ("excess", figures.entropy_excess),
+    ):
+        draw(name, *(lambda ax, it=it, drawing=drawing: drawing(it, ax=ax) for it in both.values()))
+    draw(
+        "extrapolations",
+        lambda ax: figures.extrapolations(both["committee"], joint["committee"], ax=ax),
+        width=8.6,
+    )
+    draw(
+        "overlap_distribution",
+        lambda ax: figures.overlap_distribution(roots["solution-space"], alpha=0.76, ax=ax),
+        width=6.4,
+    )
+    write_tables(
+        docs / "study.md",
+        committee=tables.sizes("committee", roots, fits),
+        perceptron=tables.sizes("perceptron", roots, fits),
+        intervals=tables.intervals(intervals, fits),
+        extrapolations=tables.extrapolations(joint),
+        clusters=tables.clusters(pd.read_csv(data / "clusters.csv"), fits["committee", "gaussian"]),
+        variances=tables.variances(pd.read_csv(data / "variances.csv")),
+        predictions=tables.predictions(roots["solution-space"]),
+    )
+
+
+def write_tables(page: Path, **named: tables.Rows) -> None:
+    """Each table stands under a comment with its name."""
+    text = page.read_text("utf-8")
+    for name, (header, *rows) in named.items():
+        lines = "".join(f"| {' | '.join(it)} |\n" for it in (header, ["---"] * len(header), *rows))
+        text, found = re.subn(rf"(<!-- {name} -->\n)(\|.*\n)*", rf"\g<1>{lines}", text)
+        if found != 1:
+            raise ValueError(f"{page} must have the line <!-- {name} --> once")
+    page.write_text(text, "utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "docs")

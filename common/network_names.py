@@ -4,15 +4,21 @@ import math
 import re
 from dataclasses import dataclass
 
+from .scalars import scalar
+
 
 @dataclass(frozen=True)
 class Wiring:
-    """Branches on disjoint inputs, under layers of majorities or under one parity."""
+    """Branches under layers of majorities or under one parity."""
 
     name: str
     # Fan-ins of the layers above the branches, from the output downwards.
     fan_ins: tuple[int, ...] = ()
     is_parity: bool = False
+    # Whether all branches read the same inputs. In a tree they read disjoint ones.
+    shares_inputs: bool = False
+    # Whether the one branch is right if its field is within ±κ, whatever the label.
+    is_two_sided: bool = False
 
     @property
     def branches(self) -> int:
@@ -22,15 +28,18 @@ class Wiring:
 def parse_wiring(text: str, other_forms: str = "") -> Wiring:
     """Names of one network give equal results. `other_forms` are those that the caller adds.
 
-    >>> parse_wiring("tree:1x3")
-    Wiring(name='committee:3', fan_ins=(3,), is_parity=False)
+    >>> parse_wiring("tree:1x3").name
+    'committee:3'
     """
-    name = str(text).strip().lower()
-    match = re.fullmatch(r"(committee|parity):(\d+)|tree:(\d+(?:x\d+)*)|perceptron", name)
+    name = str(scalar(text)).strip().lower()
+    if name == "symmetric":
+        return Wiring(name, is_two_sided=True)
+    forms = r"(committee|full-committee|parity):(\d+)|tree:(\d+(?:x\d+)*)|perceptron"
+    match = re.fullmatch(forms, name)
     if not match:
         raise ValueError(
-            f"unknown network {text!r}: use perceptron, committee:K, {other_forms}parity:K or "
-            "nested majorities such as tree:3x3"
+            f"unknown network {text!r}: use perceptron, committee:K, {other_forms}parity:K, "
+            "nested majorities such as tree:3x3, full-committee:K or symmetric"
         )
     fan_ins = tuple(int(size) for size in (match[2] or match[3] or "1").split("x"))
     if match[1] == "parity":
@@ -40,5 +49,7 @@ def parse_wiring(text: str, other_forms: str = "") -> Wiring:
     if any(size % 2 == 0 for size in fan_ins):
         raise ValueError(f"a majority in {name} could tie: use odd numbers, as in committee:3")
     fan_ins = tuple(size for size in fan_ins if size > 1)
+    if match[1] == "full-committee" and fan_ins:
+        return Wiring(f"full-committee:{fan_ins[0]}", fan_ins, shares_inputs=True)
     kind = {0: "perceptron", 1: "committee:"}.get(len(fan_ins), "tree:")
     return Wiring(kind + "x".join(map(str, fan_ins)), fan_ins)

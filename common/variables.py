@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 # Arrays by the name of their variable, with the samples on the first axis.
 Values = dict[str, NDArray]
+# The bits of the NaN that stands for a value that was computed, and is undefined. Any other NaN
+# stands where nothing was computed.
+UNDEFINED = np.uint64(0x7FF8_0000_0000_0001)
 
 
 class Row(NamedTuple):

@@ -1,12 +1,12 @@
 """Replica theory of tree machines with ±1 weights, after Kocher & Monasson (1992).
 
-Networks are named `perceptron`, `committee:K`, `committee:inf`, `parity:K` or `tree:3x3`. Numeric
-arguments may be scalars or arrays, which broadcast. Outside a solution's range a function raises
-ValueError.
+Networks are named `perceptron`, `committee:K`, `committee:inf`, `parity:K`, `tree:3x3` or
+`symmetric`; `full-committee:K` has only `annealed_bound`. Numeric arguments may be scalars or
+arrays, which broadcast. Outside a solution's range a function raises ValueError.
 """
 
 from ._bounds import annealed_bound, constructive_bound
-from ._frozen import freezing_temperature, frozen_solution, ground_state_error
+from ._frozen import equilibrium, freezing_temperature, frozen_solution, ground_state_error
 from ._one_step import one_step_phi
 from ._symmetric import symmetric_solution
 from ._thresholds import (
@@ -23,6 +23,7 @@ __all__ = [
     "annealed_bound",
     "capacity",
     "constructive_bound",
+    "equilibrium",
     "freezing_temperature",
     "frozen_solution",
     "ground_state_error",

@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from .._numbers import Values, checked, elementwise
-from ._machine import machine_for
+from ._machine import machine_for, plain_machine
 from ._thresholds import capacity
 
 
@@ -13,9 +13,14 @@ def annealed_bound(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> V
     >>> annealed_bound(kappa=[0, 0.5]).round(4)
     array([1.    , 0.4672])
     """
-    return elementwise(
-        lambda kappa: machine_for(network, kappa).annealed_load(), checked("kappa", kappa)
-    )
+
+    def bound(kappa: float) -> float:
+        # Without a margin any weights store half the patterns, however the branches overlap.
+        if kappa == 0 and plain_machine(network).shares_inputs:
+            return 1.0
+        return machine_for(network, kappa).annealed_load()
+
+    return elementwise(bound, checked("kappa", kappa))
 
 
 def constructive_bound() -> float:

@@ -27,6 +27,46 @@ class FrozenSolution:
     replicon: Values  # Λ of the replica-symmetric solution at T_c
 
 
+@dataclass(frozen=True)
+class Equilibrium:
+    """Per weight. The energy counts errors, and the entropy is in nats."""
+
+    free_energy: Values
+    energy: Values
+    entropy: Values
+
+
+def equilibrium(
+    alpha: ArrayLike, *, T: ArrayLike = 0.0, network: str = "committee:3", kappa: ArrayLike = 0.0
+) -> Equilibrium:
+    """The replica-symmetric solution above T_c(α). Below it, all stays as it was at T_c.
+
+    >>> equilibrium(1.5, T=[0.1, 0.3, 1.0]).energy.round(3)
+    array([0.119, 0.119, 0.424])
+    """
+
+    def solve(alpha: float, T: float, kappa: float) -> Equilibrium:
+        machine = machine_for(network, kappa)
+        T_c, q = _freezing_point(machine, alpha)
+        if T_c and T_c >= T:
+            energy = alpha * pattern_terms(machine, q, T_c).error
+            return Equilibrium(energy, energy, 0.0)
+        q = overlap(machine, alpha, lambda q: T)
+        energy, entropy = (
+            alpha * pattern_terms(machine, q, T).error,
+            entropy_at(machine, alpha, T, q),
+        )
+        return Equilibrium(energy - T * entropy, energy, entropy)
+
+    return elementwise_record(
+        Equilibrium,
+        solve,
+        checked("alpha", alpha, 0, MAX_LOAD),
+        checked("T", T, 0, MAX_TEMPERATURE),
+        checked("kappa", kappa),
+    )
+
+
 def freezing_temperature(
     alpha: ArrayLike, *, network: str = "committee:3", kappa: ArrayLike = 0.0
 ) -> Values:

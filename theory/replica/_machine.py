@@ -1,12 +1,13 @@
 """A network and its margin, as the replica calculation sees them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
 
 from ...common.network_names import Wiring, parse_wiring
+from ...common.scalars import scalar
 from ._decoder import tree_probability
 
 # The widest majority and the largest tree whose Gaussian averages are taken directly.
@@ -31,8 +32,15 @@ class Machine(Wiring):
             not self.is_parity and self.branches > MAX_FAN_IN and len(self.fan_ins) == 1
         )
 
+    @property
+    def has_no_overlap(self) -> bool:
+        """Where flipped weights do as well, q = 0 and the annealed solution holds."""
+        return self.is_parity or self.is_two_sided
+
     def annealed_load(self) -> float:
         """The load at which the mean number of solutions is one."""
+        if self.is_two_sided:
+            return -math.log(2) / math.log(math.erf(self.kappa / math.sqrt(2)))
         if self.kappa == 0:
             return 1.0
         right = np.full((self.branches, 1), ndtr(-self.kappa))
@@ -60,23 +68,33 @@ PERCEPTRON = Machine("perceptron")
 
 def machine_for(network: str, kappa: float = 0.0) -> Machine:
     """Parse the network's name and check that the theory covers it at this margin."""
-    plain = _parse(network)
+    plain = plain_machine(network)
+    if plain.shares_inputs:
+        raise ValueError(
+            f"{plain.name} has no replica solution here, as its branches share their inputs: use "
+            "annealed_bound at kappa = 0, or a tree"
+        )
+    if plain.is_two_sided and kappa <= 0:
+        raise ValueError(
+            f"{plain.name} has only a capacity for each kappa above 0: give one, such as 1"
+        )
     if kappa == 0:
         return plain
     plain.require_margin()
     if abs(kappa) > MAX_MARGIN:
         raise ValueError(f"kappa = {kappa:g} is out of range: use at most {MAX_MARGIN:g} in size")
-    machine = Machine(plain.name, plain.fan_ins, kappa=kappa)
+    machine = replace(plain, kappa=kappa)
     if machine.annealed_load() > MAX_ANNEALED_LOAD:
         raise ValueError(
             f"kappa = {kappa:g} lifts the annealed bound of {plain.name} above "
-            f"alpha = {MAX_ANNEALED_LOAD:g}, beyond the solver's range: use a larger kappa"
+            f"alpha = {MAX_ANNEALED_LOAD:g}, beyond the solver's range: use a "
+            f"{'smaller' if plain.is_two_sided else 'larger'} kappa"
         )
     return machine
 
 
-def _parse(network: str) -> Machine:
-    name = str(network).strip().lower()
+def plain_machine(network: str) -> Machine:
+    name = str(scalar(network)).strip().lower()
     if name == "committee:inf":
         return Machine(name, is_infinite=True)
     wiring = parse_wiring(network, "committee:inf, ")

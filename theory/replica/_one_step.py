@@ -75,6 +75,8 @@ def _weight_term(qhat0: float, qhat1: float, m: float) -> float:
 
 def _pattern_term(machine: Machine, q0: float, q1: float, m: float, T: float) -> float:
     """⟨ln⟨W^m⟩_y⟩_x."""
+    if machine.is_two_sided:
+        raise ValueError(f"{machine.name} is solved only at q = 0: use equilibrium")
     if machine.is_wide:
         limit = _on_grid(PERCEPTRON, committee_overlap(q0), committee_overlap(q1), m, T)
         return float(

@@ -60,7 +60,7 @@ def symmetric_solution(
 
 def overlap(machine: Machine, alpha: float, temperature: Callable[[float], float]) -> float:
     """The saddle point's q, at a temperature that may itself depend on q."""
-    if machine.is_parity or alpha == 0:
+    if machine.has_no_overlap or alpha == 0:
         return 0.0
     return first_root(
         lambda q: weight_terms(q).qhat - alpha * pattern_terms(machine, q, temperature(q)).A,

@@ -61,6 +61,8 @@ def pattern_terms(machine: Machine, q: float, T: float, *, stability: bool = Fal
     penalty = boltzmann_factor(T)
     if machine.is_parity:
         return _parity_terms(machine.branches, penalty)
+    if machine.is_two_sided:
+        return _two_sided_terms(machine.kappa, penalty)
     if machine.is_wide:
         limit = _infinite_committee_terms(q, T, stability)
         terms = towards_infinite_committee(
@@ -129,6 +131,16 @@ def _parity_terms(K: int, penalty: float) -> PatternTerms:
         error=penalty / (1 + penalty),
         variance=0.0,
         B=8 * (contrast / math.pi) ** 2 if K == 2 else 0.0,
+    )
+
+
+def _two_sided_terms(kappa: float, penalty: float) -> PatternTerms:
+    """At q = 0, where the field lies within ±κ with the same probability for every pattern."""
+    outside = math.erfc(kappa / math.sqrt(2))
+    W = 1 - (1 - penalty) * outside
+    curvature = (1 - penalty) * kappa * math.sqrt(2 / math.pi) * math.exp(-(kappa**2) / 2) / W
+    return PatternTerms(
+        G=math.log(W), A=0.0, error=penalty * outside / W, variance=0.0, B=curvature**2
     )
 
 

@@ -24,7 +24,7 @@ CASES = {75: (10, (0.5e9, 20e9)), 87: (4, (1e9, 20e9)), 99: (1, (4e9, 20e9))}
 def on_worker(N: int, Q: int, limit: float) -> tuple[list[int], float, float]:
     """The values, the seconds a sample and the peak of the whole process. Linux counts KiB."""
     need = bytes_per_sample(GAUSSIAN, N, P_MAX)
-    spare = memory.spare_each({N: need}, memory.worker_budget(limit), 1)
+    spare = memory.spare_each(need, memory.worker_budget(limit), 1)
     compute_shard(GAUSSIAN, N, range(0), P_MAX)
     start = time.thread_time()
     (values,) = compute_shard(GAUSSIAN, N, range(Q), P_MAX, spare_memory=spare).values()

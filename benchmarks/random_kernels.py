@@ -15,7 +15,7 @@ class Kernels:
         self._pace = pace
 
     def compute_shard(
-        self, experiment: object, N: int, samples: range, *_: object
+        self, experiment: object, N: int, samples: range, *_: object, **__: object
     ) -> dict[Row, Values]:
         """Values that compress no better than real ones."""
         count, generator = len(samples), np.random.default_rng()

@@ -26,7 +26,11 @@ def solve_file(
     """What was asked of the sample in a file, by its Python names, and how the file was read."""
     with checking_input():
         parsed = parse_network(network)
-        sample = read_sample(path, parsed.branch_size, MAX_GIVEN_PATTERNS, **reading)
+
+        def check_inputs(count: int, odd: bool) -> None:
+            parsed.branch_size(count * parsed.readers, odd=odd)
+
+        sample = read_sample(path, check_inputs, MAX_GIVEN_PATTERNS, **reading)
         # Only now, so that a bad file is refused without waiting for Numba.
         from ..workers.single import solve
 
@@ -38,7 +42,7 @@ def solve_file(
             measure=measure or default_measures(parsed, is_binary=False),
             engine=engine,
         )
-    P, N = sample.xi.shape
+    P, N = len(sample.xi), sample.xi.shape[1] * parsed.readers
     found = {key: value for key, value in dataclasses.asdict(solution).items() if value is not None}
     return {"network": parsed.name, "kappa": kappa, "N": N, "P": P, **found}, sample.notes
 
@@ -85,14 +89,15 @@ def draw_set(
 
     with checking_input():
         experiment = Experiment(**experiment_options)
-        draw_one = partial(draw, N, P, seed=experiment.seed, patterns=experiment.patterns)
+        inputs = N // parse_network(experiment.network).readers
+        draw_one = partial(draw, inputs, P, seed=experiment.seed, patterns=experiment.patterns)
         solve_one = partial(solve, network=experiment.network, kappa=experiment.kappa)
         if not writing.holds_sets(path):
             raise InputError("a set of samples is one .npz file: give a name such as -o set.npz")
         writing.check_destination(path, overwrite=overwrite)
-        parse_network(experiment.network).branch_size(N)
+        experiment.branch_size(N)
         # Drawing the last sample first checks every index before any is solved.
-        arrays = _empty_set(samples.stop - samples.start, *draw_one(sample=samples[-1]))
+        arrays = _empty_set(samples.stop - samples.start, N, *draw_one(sample=samples[-1]))
         kept = 0
         for sample in track(samples):
             xi, labels = draw_one(sample=sample)
@@ -112,14 +117,14 @@ def draw_set(
     return kept
 
 
-def _empty_set(Q: int, xi: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+def _empty_set(Q: int, N: int, xi: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
     row = {
         "sample": np.array(0, np.int64),
         "xi": xi,
         "labels": labels,
         "storable": np.array(False),
         "p_max": np.array(0, np.int16),
-        "weights": np.zeros(xi.shape[1], np.int8),
+        "weights": np.zeros(N, np.int8),
     }
     # What can be written can be read again; the margin is for the arrays' headers.
     limit = (MAX_BYTES - 2**20) // sum(value.nbytes for value in row.values())

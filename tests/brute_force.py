@@ -9,12 +9,19 @@ FAN_INS = {
     "committee:3": (3,),
     "committee:5": (5,),
     "tree:3x3": (3, 3),
+    "full-committee:3": (3,),
+    "full-committee:5": (5,),
+    "symmetric": (1,),
     **{f"parity:{K}": (K,) for K in range(2, 8)},
 }
 
 
 def branches_of(network):
     return int(np.prod(FAN_INS[network]))
+
+
+def for_each_weight(xi, network):
+    return np.hstack([xi] * branches_of(network)) if network.startswith("full") else xi
 
 
 def all_signs(n):
@@ -29,11 +36,14 @@ def nested_median(values, network):
 
 def judge(xi, labels, weights, network="committee:3", kappa=0.0):
     """For weights (W, N): whether each pattern is stored, and its stability, both (W, P)."""
+    xi = for_each_weight(xi, network)
     (P, N), K = xi.shape, branches_of(network)
     inputs = xi.reshape(P, K, N // K)
     fields = np.einsum("wki,pki->wpk", weights.reshape(-1, K, N // K), inputs, optimize=True)
     if network.startswith("parity"):
         return np.sign(fields).prod(axis=-1) == labels, None
+    if network == "symmetric":
+        return np.abs(fields[..., 0]) / np.sqrt(N) <= kappa, None
     fields = fields * labels[:, None]
     norms = np.sqrt(N // K * (inputs**2).sum(axis=-1))
     cosines = fields / np.where(norms > 0, norms, 1)
@@ -41,7 +51,7 @@ def judge(xi, labels, weights, network="committee:3", kappa=0.0):
 
 
 def solve(xi, labels, network="committee:3", kappa=0.0):
-    P, N = xi.shape
+    P, N = for_each_weight(xi, network).shape
     weights = all_signs(N)
     stored, stability = judge(xi, labels, weights, network, kappa)
     errors = P - stored.sum(axis=1)

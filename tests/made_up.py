@@ -8,10 +8,10 @@ from scipy.stats import norm
 from capsweep.common.variables import Row
 from capsweep.pipeline.aggregation.summary import summarise
 from capsweep.pipeline.aggregation.tally import Tally
-from capsweep.workers.measures import STORED
+from capsweep.workers.measures import MEASURES
 from capsweep.workers.model.experiment import Experiment
 
-MEASURE_OF = {it.name: name for name, measure in STORED.items() for it in measure.variables}
+MEASURE_OF = {it.name: name for name, measure in MEASURES.items() for it in measure.variables}
 
 
 class ArraySource:
@@ -46,7 +46,7 @@ def result_of(values_by_size, alpha=(0.8, 0.9, 1.0), **experiment):
     tallies = {N: Tally(experiment, N) for N in values_by_size}
     for N, values in values_by_size.items():
         tallies[N].catch_up(ArraySource(**values))
-    return summarise(tallies, alpha, {}).assign_attrs(asdict(experiment))
+    return summarise(tallies, alpha, dict.fromkeys(tallies, 1.0)).assign_attrs(asdict(experiment))
 
 
 def assert_honest(estimates, truth):

@@ -26,7 +26,7 @@ def reset():
     spare.clear()
 
 
-def compute_shard(experiment, N, samples, rows, stop=None, spare_memory=0):
+def compute_shard(experiment, N, samples, rows, stop=None, spare_memory=0, functions=()):
     if not samples:
         changes.get("loading", lambda: None)()
         return shards.compute_shard(experiment, N, samples, rows)

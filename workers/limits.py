@@ -4,16 +4,16 @@ import math
 from collections.abc import Collection, Sequence
 
 from ..common.variables import Row
-from .engines.bethe.engine import LONGEST_WALK, WithPropagation
+from .engines.bethe.engine import LONGEST_WALK, MAX_WEIGHTS, WithPropagation
 from .engines.gray.engine import Gray
 from .engines.interface import Engine, Question
 from .engines.masks.engine import Masks
+from .engines.two_sided import TwoSided
 from .measures import MEASURES
 from .model.annealed import bits_per_pattern, p_max_bound
 from .model.experiment import MAX_PATTERNS, Experiment
-from .model.networks import Network, parse_network
+from .model.networks import Network, Unfit, parse_network
 
-# The fastest first.
 ENGINES: dict[str, Engine] = {"masks": WithPropagation(Masks()), "gray": WithPropagation(Gray())}
 
 MAX_GIVEN_PATTERNS = 2**15 - 1
@@ -34,36 +34,49 @@ def engine_for(network: Network, N: int, names: Collection[str], choice: str = "
             raise ValueError(f"{name} is undefined for {network.name}, as {reason}: leave it out")
     if choice not in ("auto", *ENGINES):
         raise ValueError(f"unknown engine {choice!r}: use auto, {' or '.join(ENGINES)}")
-    for engine in ENGINES.values() if choice == "auto" else [ENGINES[choice]]:
-        largest, name = min((engine.largest_N(network, MEASURES[it].question), it) for it in names)
-        if largest >= N:
-            return engine
-        if largest:
-            raise ValueError(
-                f"N = {N} is out of reach for {name} of {network.name}, as {engine.limit}: "
-                f"use N up to {largest}"
-            )
-    raise ValueError(f"only the gray engine gives {name}: use the engine auto")
+    engine = ENGINES["masks" if choice == "auto" else choice]
+    reaches = ((engine.largest_N(network, MEASURES[it].question), it) for it in names)
+    largest, name = min(reaches, default=(N, ""))
+    if largest < N:
+        raise Unfit(
+            f"N = {N} is out of reach for {name} of {network.name}, as {engine.limit}: "
+            f"use N up to {largest}"
+        )
+    return TwoSided(engine) if network.is_two_sided else engine
 
 
 def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
     """Refuse what cannot be measured on the random samples of this experiment."""
+    experiment.branch_size(N)
+    if N > MAX_WEIGHTS:
+        raise Unfit(f"N = {N} is out of reach for every measure: use N up to {MAX_WEIGHTS}")
+    rows = [row for row in rows if row.measure in MEASURES]
     engine_for(parse_network(experiment.network), N, [row.measure for row in rows])
     for name, P in rows:
-        longest = MAX_PATTERNS if MEASURES[name].question.needs_search else LONGEST_WALK
+        measure = MEASURES[name]
+        if measure.question.needs_stream and experiment.ensemble.is_own:
+            raise ValueError(
+                f"{name} draws further patterns by itself, which it can for binary and gaussian "
+                f"but not for {experiment.patterns}: leave it out"
+            )
+        longest = MAX_PATTERNS if measure.question.needs_search else LONGEST_WALK
         if P is None and p_max_bound(experiment, N, _NEVER_BITS) > longest:
             raise ValueError(
                 f"with kappa = {experiment.kappa:g}, p_max at N = {N} could pass the limit of "
-                f"{longest} patterns: use a larger kappa"
+                f"{longest} patterns: use {_stricter_margin(experiment)}"
             )
-        if P is not None and not 1 <= P <= MAX_PATTERNS:
+        most = int(min(MAX_PATTERNS, measure.largest_load * N))
+        if P is not None and not 1 <= P <= most:
             raise ValueError(
-                f"{name} at N = {N} needs from 1 to {MAX_PATTERNS} patterns, not P = {P}: "
-                "change alpha"
+                f"{name} at N = {N} needs from 1 to {most} patterns, not P = {P}: change alpha"
             )
-        is_listed = MEASURES[name].question is Question.CLUSTERS
+        is_listed = measure.question is Question.CLUSTERS
         most = MAX_LOG2_CLUSTERED if is_listed else MAX_LOG2_SOLUTIONS
         check_solution_count(experiment, N, name, P or 0, most)
+
+
+def _stricter_margin(experiment: Experiment) -> str:
+    return f"a {'smaller' if parse_network(experiment.network).is_two_sided else 'larger'} kappa"
 
 
 def check_solution_count(
@@ -71,7 +84,7 @@ def check_solution_count(
 ) -> None:
     bits = bits_per_pattern(experiment, N)
     if MEASURES[name].question.visits_solutions and N - P * bits > most_bits:
-        way_out = "a larger kappa"
+        way_out = _stricter_margin(experiment)
         if bits:
             least = math.ceil((N - most_bits) / bits)
             way_out = f"at least {least} distinct patterns (alpha = {least / N:.2f})"

@@ -6,12 +6,13 @@ Numba is imported only once something is computed.
 import hashlib
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..common.variables import Row, Values
+from ..common.variables import Row, Values, Variable
 from .engines.interface import Engine, Question, Work
 from .engines.masks.sizes import SMALL_BRANCH
 from .limits import engine_for
@@ -19,6 +20,7 @@ from .measures import MEASURES
 from .model.annealed import bits_per_pattern, p_max_bound
 from .model.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
 from .model.networks import Network, parse_network
+from .own import NO_FUNCTIONS, Functions, answer_each, measure_cells
 
 Rows = tuple[Row, ...]
 
@@ -31,35 +33,53 @@ def compute_shard(
     stop: NDArray[np.uint8] | None = None,
     spare_memory: float = 1e12,
     engine: str = "auto",
+    functions: Functions = NO_FUNCTIONS,
 ) -> dict[Row, Values]:
     """The variables of each row. With no samples, this only compiles or loads the kernels.
 
     Once another thread sets stop[0], this soon returns, with what it has finished of each row.
     It may take `spare_memory` bytes beyond `bytes_per_sample`, which changes only the time and the
-    choice of witnesses.
+    choice of witnesses. `functions` has the ensemble and the measures that are the user's own.
     """
     network, chosen = _engine(experiment, N, rows, engine)
+    stop = np.zeros(1, np.uint8) if stop is None else stop
+    work = Work(experiment, network, N, samples, stop, spare_memory)
     # p_max starts with enough patterns for most samples, and draws more when it needs them.
     horizon = _prefix_bound(experiment, N, 6) + 1
-    queries = {row: (MEASURES[row.measure].question, row.P or horizon) for row in rows}
+    queries = {row: (MEASURES[row.measure].question, row.P or horizon) for row in _built_in(rows)}
     asked: dict[Question, list[int]] = {}
     for question, P in sorted(dict.fromkeys(queries.values()), key=lambda query: query[1]):
         asked.setdefault(question, []).append(P)
-    stop = np.zeros(1, np.uint8) if stop is None else stop
-    answers = chosen.answer(Work(experiment, network, N, samples, stop, spare_memory), asked)
-    results = {}
-    for row in (row for row in rows if queries[row] in answers):
+    if experiment.ensemble.is_own and samples and asked:
+        answers = answer_each(functions, experiment, chosen, work, asked)
+    else:
+        answers = chosen.answer(work, asked)
+    own = [row for row in rows if row not in queries]
+    results = measure_cells(functions, experiment, work, own) if own else {}
+    for row in (row for row, query in queries.items() if query in answers):
         measure = MEASURES[row.measure]
         values = measure.values(answers[queries[row]])
-        results[row] = {it.name: np.asarray(values[it.name], it.dtype) for it in measure.variables}
+        results[row] = {it.name: _stored(values[it.name], it, N) for it in measure.variables}
     return results
 
 
+def _stored(values: NDArray, variable: Variable, N: int) -> NDArray:
+    array = np.asarray(values, variable.dtype)
+    lacking = variable.axis.length(N) - array.shape[1] if variable.axis else 0
+    return np.pad(array, [(0, 0), (0, lacking)]) if lacking else array
+
+
+def _built_in(rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if row.measure in MEASURES]
+
+
 def fingerprint(experiment: Experiment, N: int, rows: Rows) -> str:
-    """A digest of what such shards make of a few small samples, for comparing installations."""
+    """A digest of what our measures make of a few small samples, for comparing installations."""
     network = parse_network(experiment.network)
     n = min(network.branch_size(N), SMALL_BRANCH + 2, 27 // network.branches)
-    names = sorted({row.measure for row in rows})
+    names = sorted({row.measure for row in _built_in(rows)})
+    if experiment.ensemble.is_own:
+        experiment = replace(experiment, patterns="gaussian")
     return _digest(experiment, network.branches * (n - 1 + n % 2), *names)
 
 
@@ -79,22 +99,27 @@ def bytes_per_sample(experiment: Experiment, N: int, rows: Rows) -> int:
     """The least working memory with which any shard can run."""
     network, engine = _engine(experiment, N, rows)
     longest = _prefix_bound(experiment, N, 20)
-    return max(engine.memory(network, N, MEASURES[it].question, P or longest) for it, P in rows)
+    needs = (
+        engine.memory(network, N, MEASURES[it].question, P or longest) for it, P in _built_in(rows)
+    )
+    return max(needs, default=2**20)
 
 
-@lru_cache(1024)
+@lru_cache(2**14)
 def seconds_per_sample(experiment: Experiment, N: int, rows: Rows) -> float:
     """A rough guess, for sizing the first shards. Measured times replace it."""
     network, engine = _engine(experiment, N, rows)
-    seconds = 0.0
-    for name, P in rows:
+    # A user's measure may well search too. Its first shards should be too short rather than long.
+    own = len(rows) - len(_built_in(rows)) + experiment.ensemble.is_own
+    seconds = own * (1e-3 + 1e-7 * 2 ** (min(N, 100) / 3))
+    for name, P in _built_in(rows):
         seconds += engine.seconds(network, N, MEASURES[name].question)
         if P and MEASURES[name].question.visits_solutions:
             seconds += 3e-8 * 2 ** (N - P * bits_per_pattern(experiment, N))
     return seconds
 
 
-@lru_cache(1024)
+@lru_cache(2**14)
 def samples_a_sample(experiment: Experiment, N: int, row: Row) -> int:
     """How many samples of a row go with each that is asked for: 1, except for a control.
 
@@ -113,7 +138,7 @@ def _engine(
     experiment: Experiment, N: int, rows: Sequence[Row], choice: str = "auto"
 ) -> tuple[Network, Engine]:
     network = parse_network(experiment.network)
-    return network, engine_for(network, N, {row.measure for row in rows}, choice)
+    return network, engine_for(network, N, {row.measure for row in _built_in(rows)}, choice)
 
 
 def _prefix_bound(experiment: Experiment, N: int, rarity_bits: int) -> int:

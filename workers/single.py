@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 from collections import ChainMap
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,13 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..common.scalars import scalar
 from .engines.interface import MAX_LISTED, Answers, Engine, Question, Work
 from .limits import MAX_GIVEN_PATTERNS, check_solution_count, engine_for
 from .measures import MEASURES, default_measures
+from .model.ensembles import built_in
 from .model.experiment import Experiment, whole_number
 from .model.given import Given, read_given, signs
+from .model.own_ensembles import Drawing, OwnSample
 from .model.samples import weights_of
-from .model.streams import draw_patterns
+from .own import NO_FUNCTIONS
 
 MAX_DRAWN_INPUTS = 2**27
 _FIELDS_AT_ONCE = 2**20
@@ -39,7 +43,7 @@ Solution.__doc__ = "What `solve` found. The fields of measures that were not ask
 
 
 def draw(
-    N: int, P: int, *, sample: int = 0, seed: int = 0, patterns: str = "binary"
+    N: int, P: int, *, sample: int = 0, seed: int = 0, patterns: str | Drawing = "binary"
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """The first P patterns (P, N) and labels (P,) of a sample, just as `run` sees them.
 
@@ -47,12 +51,23 @@ def draw(
     >>> xi.shape, labels.shape
     ((4, 9), (4,))
     """
-    experiment = Experiment(patterns=patterns, seed=seed)
+    seed = Experiment(seed=seed).seed
     N = whole_number("N", N, 1, MAX_DRAWN_INPUTS)
     P = whole_number("P", P, 0, MAX_DRAWN_INPUTS // N)
     sample = whole_number("sample", sample, 0, 2**63 - 1)
-    inputs, labels = draw_patterns(experiment.seed, experiment.ensemble.number, N, sample, P)
-    return inputs / experiment.ensemble.scale, labels
+    if callable(patterns):
+        return OwnSample(patterns, seed, N, sample).first(P)
+    return NO_FUNCTIONS.sample(built_in(scalar(patterns)), seed, N, sample)(P)
+
+
+def _read(xi: ArrayLike, labels: ArrayLike | None, network: str, kappa: float) -> Given:
+    given = read_given(xi, labels, network, kappa)
+    given.network.branch_size(given.N, odd=_is_binary(xi))
+    return given
+
+
+def _is_binary(xi: ArrayLike) -> bool:
+    return bool(np.size(xi) and (np.abs(np.asarray(xi)) == 1).all())
 
 
 def check(
@@ -70,8 +85,8 @@ def check(
     >>> check([[1, 1, -1], [1, -1, -1]], [1, 1], [1, 1, 1])
     array([ True, False])
     """
-    given = read_given(xi, labels, network, kappa)
-    K, P, n = given.inputs.shape
+    given = _read(xi, labels, network, kappa)
+    (K, _, n), P = given.inputs.shape, given.P
     if weights is None:
         raise ValueError("weights are missing: call check(xi, labels, weights)")
     J = signs("weights", weights, K * n, "input", may_stack=True)
@@ -86,7 +101,9 @@ def _stored(given: Given, weights: NDArray[np.int64]) -> NDArray[np.bool_]:
     fields = np.einsum("zki,kpi->zkp", weights, given.inputs)
     right = fields / math.sqrt(n) > given.kappas
     stored = given.network.decoder[(1 << np.arange(K)) @ right]
-    return stored & fields.all(axis=1) if given.network.is_parity else stored
+    if given.network.is_parity:
+        stored &= fields.all(axis=1)
+    return stored.reshape(len(weights), given.P, given.network.sides).all(axis=2)
 
 
 def solutions(
@@ -106,9 +123,9 @@ def solutions(
     array([[ 1, -1, -1],
            [ 1,  1, -1]])
     """
-    given = read_given(xi, labels, network, kappa)
-    K, P, n = given.inputs.shape
-    N, limit = K * n, whole_number("limit", limit, 1, MAX_LISTED)
+    given = _read(xi, labels, network, kappa)
+    (K, _, n), P = given.inputs.shape, given.P
+    N, limit = given.N, whole_number("limit", limit, 1, MAX_LISTED)
     engine = engine_for(given.network, N, ["solutions"])
     if P == 0:
         codes = np.arange(min(2**N, limit + 1))[:, None] >> n * np.arange(K)
@@ -151,24 +168,24 @@ def solve(
     >>> solution.storable, bool(check(xi, labels, solution.weights).all())
     (True, True)
     """
-    given = read_given(xi, labels, network, kappa)
-    K, P, n = given.inputs.shape
+    given = _read(xi, labels, network, kappa)
+    N, P = given.N, given.P
     if measure is None:
-        is_binary = bool((np.abs(np.asarray(xi)) == 1).all()) and P > 0
-        measure = default_measures(given.network, is_binary=is_binary)
+        measure = default_measures(given.network, is_binary=_is_binary(xi))
     names = _with_verdict([measure] if isinstance(measure, str) else list(measure))
-    chosen = engine_for(given.network, K * n, names, engine)
+    chosen = engine_for(given.network, N, names, engine)
     measures = [MEASURES[name] for name in names]
     if P == 0:
-        return Solution(**ChainMap(*(it.without_patterns(K * n) for it in measures)))
+        return Solution(**ChainMap(*(it.without_patterns(N) for it in measures)))
 
     asked = {it.question: [P] for it in measures}
     spare = _check_size(given, asked, chosen)
-    distinct = len({given.inputs[:, mu].tobytes() for mu in range(P)})
+    sides = given.network.sides
+    distinct = len({given.inputs[:, mu].tobytes() for mu in range(0, sides * P, sides)})
     for name in names:
-        check_solution_count(Experiment(network, "gaussian", kappa), K * n, name, distinct)
+        check_solution_count(Experiment(network, "gaussian", kappa), N, name, distinct)
     answers = _interruptibly(
-        lambda stop: chosen.answer(Work(given, given.network, K * n, range(1), stop, spare), asked)
+        lambda stop: chosen.answer(Work(given, given.network, N, range(1), stop, spare), asked)
     )
     values = ChainMap(*(it.values(answers[it.question, P]) for it in measures))
     return Solution(**{name: _plain(array[0]) for name, array in values.items()})
@@ -189,14 +206,14 @@ def _plain(value: NDArray) -> Any:
 
 def _check_size(given: Given, questions: Iterable[Question], engine: Engine) -> float:
     """Returns the spare memory: what the search leaves of half of this machine's."""
-    network, (K, P, n) = given.network, given.inputs.shape
-    if P > MAX_GIVEN_PATTERNS:
-        raise ValueError(f"{P} patterns are past the limit: give at most {MAX_GIVEN_PATTERNS}")
+    network, N, P = given.network, given.N, given.P
+    if (most := MAX_GIVEN_PATTERNS // network.sides) < P:
+        raise ValueError(f"{P} patterns are past the limit: give at most {most}")
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    needed = max(engine.memory(network, K * n, question, P) for question in questions)
+    needed = max(engine.memory(network, N, question, P) for question in questions)
     if needed > memory:
         raise ValueError(
-            f"N = {K * n} with {P} patterns needs {needed / 1e9:.1f} GB of memory, and this "
+            f"N = {N} with {P} patterns needs {needed / 1e9:.1f} GB of memory, and this "
             f"machine has {memory / 1e9:.1f} GB: use fewer patterns or a smaller N"
         )
     return max(memory / 2 - needed, 0)
@@ -205,6 +222,8 @@ def _check_size(given: Given, questions: Iterable[Question], engine: Engine) -> 
 def _interruptibly(work: Callable[[NDArray[np.uint8]], Answers]) -> Answers:
     """Python handles Ctrl-C only in its main thread, so the kernel runs in another."""
     stop = np.zeros(1, np.uint8)
+    if threading.current_thread() is not threading.main_thread():
+        return work(stop)
     thread = ThreadPoolExecutor(1)
     try:
         return thread.submit(work, stop).result()

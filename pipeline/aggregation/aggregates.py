@@ -2,8 +2,10 @@
 
 import xarray as xr
 
+from ...common.cases import Case
 from ...storage.sweep_store.store import Store
 from ...workers.model.experiment import Experiment
+from .labels import labelled
 from .summary import summarise
 from .tally import Tally
 
@@ -12,24 +14,27 @@ class Aggregates:
     """Follows a surveyed store as it grows, reading each sample once."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._tallies: dict[int, Tally] = {}
+        self._store, schema = store, store.schema
+        self._own = [it for name in sorted(schema.own) for it in schema.variables.get(name, ())]
+        self._tallies: dict[Case, Tally] = {}
 
-    def tally(self, N: int) -> Tally:
-        if N not in self._tallies:
-            self._tallies[N] = Tally(Experiment.of(self._store.attrs), N)
-        self._tallies[N].catch_up(self._store.groups[N])
-        return self._tallies[N]
+    def tally(self, case: Case) -> Tally:
+        group = self._store.groups[case]
+        if case not in self._tallies:
+            self._tallies[case] = Tally(Experiment.of(group.root_attrs), case.N, self._own)
+        self._tallies[case].catch_up(group)
+        return self._tallies[case]
 
     def dataset(self) -> xr.Dataset:
         groups = self._store.groups
         root = summarise(
-            {N: self.tally(N) for N in groups},
+            {case: self.tally(case) for case in groups},
             sorted({alpha for group in groups.values() for alpha in group.ledger.alpha}),
-            {N: group.ledger.cpu_seconds for N, group in groups.items()},
+            {case: group.ledger.cpu_seconds for case, group in groups.items()},
+            axes=self._store.axes,
             estimates="part" not in self._store.attrs,
         )
-        return root.assign_attrs(self._store.attrs)
+        return labelled(root.assign_attrs(self._store.attrs))
 
     def publish(self) -> None:
         """Bring the stored root up to date with what is saved."""

@@ -1,4 +1,4 @@
-"""Running sums of one measure at one (N, P), in memory that does not grow with Q."""
+"""Running sums of one measure at one (N, P)."""
 
 import math
 from collections import Counter
@@ -7,79 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...common.variables import Variable
-from ...workers.measures import CONTROLS, STORED
+from ...workers.measures import CONTROLS, MEASURES
 from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
+from .sums import Moments, Sums
+from .thermal import ThermalSums
 
 K_OPT_BINS = 400
 QUANTILE_LEVELS = (0.1, 0.25, 0.5, 0.75, 0.9)
 
 # Quantiles of Z are exact up to 2^12 solutions, and good to one part in 2^12 above.
 _SIGNIFICANT_BITS = 12
-
-
-class Moments:
-    """Mean and variance along the first axis. What too few values leave open is NaN."""
-
-    def __init__(self, shape: tuple[int, ...] = ()) -> None:
-        self.count = 0
-        self._mean = np.zeros(shape)
-        self._squares = np.zeros(shape)
-
-    def add(self, values: NDArray) -> None:
-        if len(values) == 0:
-            return
-        values = values.astype(np.float64)
-        mean, total = values.mean(axis=0), self.count + len(values)
-        shift = mean - self._mean
-        self._squares += ((values - mean) ** 2).sum(axis=0)
-        self._squares += shift**2 * (self.count * len(values) / total)
-        self._mean += shift * (len(values) / total)
-        self.count = total
-
-    @property
-    def mean(self) -> NDArray:
-        return self._mean * (1 if self.count else np.nan)
-
-    @property
-    def variance(self) -> NDArray:
-        return self._squares / (self.count - 1 if self.count > 1 else np.nan)
-
-    @property
-    def stderr(self) -> NDArray:
-        return np.sqrt(self.variance / max(self.count, 1))
-
-
-class Sums:
-    """A measure with one number a sample. Subclasses add what is special to theirs."""
-
-    # Variables of the same measure that `add` takes after the values.
-    flags: tuple[Variable, ...] = ()
-
-    def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
-        self.N = N
-        self.samples = 0
-        self.moments = Moments()
-
-    def add(self, values: NDArray) -> None:
-        self.samples += len(values)
-        self.moments.add(self._numbers(values))
-
-    def aggregates(self) -> dict[str, Any]:
-        """The cell's root variables, named without the measure's prefix."""
-        return {
-            "mean": self.moments.mean,
-            "stderr": self.moments.stderr,
-            "var": self.moments.variance,
-            "samples": self.samples,
-        }
-
-    def _numbers(self, values: NDArray) -> NDArray:
-        return values
-
-    def _unless_empty(self, values: NDArray) -> NDArray:
-        return values if self.samples else np.full(values.shape, np.nan)
 
 
 def k_opt_edges(experiment: Experiment, N: int) -> NDArray:
@@ -179,7 +117,7 @@ class OverlapSums(Sums):
 class BetheEntropySums(Sums):
     """Without a fixed point S_B can be anything, so such samples are counted and left out."""
 
-    flags = STORED["bethe_entropy"].variables[1:]
+    flags = MEASURES["bethe_entropy"].variables[1:]
     unconverged = 0
 
     def add(self, values: NDArray, *converged: NDArray) -> None:
@@ -197,7 +135,7 @@ class BetheEntropySums(Sums):
 class PBetheSums(BetheEntropySums):
     """P_B stays in its range, and leaving out the unconverged would favour the easy samples."""
 
-    flags = STORED["p_bethe"].variables[1:]
+    flags = MEASURES["p_bethe"].variables[1:]
 
     def _used(self, values: NDArray, converged: NDArray) -> NDArray:
         return values
@@ -210,6 +148,7 @@ _SPECIAL: dict[str, type[Sums]] = {
     "min_errors": MinErrorsSums,
     "solutions": SolutionsSums,
     "overlap": OverlapSums,
+    "density_of_states": ThermalSums,
 }
 
 _APART = {"p_max", *CONTROLS, *(flag.name for it in _SPECIAL.values() for flag in it.flags)}
@@ -218,7 +157,7 @@ _APART = {"p_max", *CONTROLS, *(flag.name for it in _SPECIAL.values() for flag i
 # sums of their own, and a vector has none unless it is given some above.
 SUMMED = {
     variable: name
-    for name, measure in STORED.items()
+    for name, measure in MEASURES.items()
     for variable in measure.variables
     if variable.name in _SPECIAL or not (variable.axis or variable.name in _APART)
 }

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 from numpy.typing import NDArray
 
+from ...workers.model.experiment import MAX_PATTERNS
 from ..request.sweep import METHOD_MEASURES
 
 METHODS = tuple(METHOD_MEASURES)
@@ -25,6 +26,11 @@ def storable_counts(p_max_hist: NDArray) -> NDArray:
     return np.concatenate([tail, np.zeros_like(tail[..., :1])], axis=-1)
 
 
+def never_unstorable(p_max_hist: NDArray) -> int:
+    """The samples that store as many patterns as a sweep takes. Their p_max is unknown."""
+    return int(p_max_hist[MAX_PATTERNS:].sum())
+
+
 def wilson_interval(f: NDArray, samples: float) -> tuple[NDArray, NDArray]:
     """The 68% interval (z = 1) of a fraction, which keeps a width at f = 0 and f = 1."""
     centre = (samples * f + 0.5) / (samples + 1)
@@ -35,7 +41,7 @@ def wilson_interval(f: NDArray, samples: float) -> tuple[NDArray, NDArray]:
 def half_capacity(p_max_hist: NDArray, N: int) -> tuple[float, float]:
     """Where f = 1/2, with the error from resampling the histogram of p_max."""
     samples = int(p_max_hist.sum())
-    if samples == 0:
+    if samples <= 2 * never_unstorable(p_max_hist):
         return NO_ESTIMATE
     seen = np.flatnonzero(p_max_hist)
     hist = p_max_hist[seen[0] : seen[-1] + 1]
@@ -48,7 +54,7 @@ def half_capacity(p_max_hist: NDArray, N: int) -> tuple[float, float]:
 def mean_capacity(p_max_hist: NDArray, N: int) -> tuple[float, float]:
     """(mean p_max + 1/2) / N and its standard error."""
     samples = int(p_max_hist.sum())
-    if samples == 0:
+    if samples == 0 or never_unstorable(p_max_hist):
         return NO_ESTIMATE
     P = np.arange(len(p_max_hist))
     mean = float(np.average(P, weights=p_max_hist))

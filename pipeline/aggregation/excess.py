@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...common.variables import Row
-from ...workers.measures import STORED
-from .cells import Moments
+from ...workers.measures import MEASURES
 from .sources import Source, blocks
+from .sums import Moments
 
-_VARIABLES = (*STORED["solutions"].variables, *STORED["bethe_entropy"].variables)
+_VARIABLES = (*MEASURES["solutions"].variables, *MEASURES["bethe_entropy"].variables)
 
 
 class ExcessSums:

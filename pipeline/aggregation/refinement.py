@@ -14,16 +14,16 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from ...common.variables import Row
-from ...workers.measures import STORED
+from ...workers.measures import MEASURES
 from ...workers.model.annealed import bits_per_pattern
 from ...workers.model.experiment import MAX_PATTERNS, Experiment
-from .cells import Moments
 from .covariance import RowCovariance
 from .estimates import NO_ESTIMATE
 from .sources import Source, blocks
+from .sums import Moments
 
 _P_MAX, _CONTROL, _P_BETHE = (
-    STORED[name].variables[0] for name in ("refined", "refined_control", "p_bethe")
+    MEASURES[name].variables[0] for name in ("refined", "refined_control", "p_bethe")
 )
 # C, Y − C and P_B − C.
 _CHEAP, _EXACT, _ZERO = range(3)

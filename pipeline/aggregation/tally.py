@@ -1,29 +1,32 @@
 """Running sums of one N, from which the root of a store follows at a cost independent of Q."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ...common.variables import Row
-from ...workers.measures import STORED
+from ...common.variables import Row, Variable
+from ...workers.measures import MEASURES
 from ...workers.model.experiment import MAX_PATTERNS, Experiment
 from . import estimates
-from .cells import SUMMED, Sums, new_sums
+from .cells import SUMMED, new_sums
 from .covariance import RowCovariance
 from .excess import ExcessSums
 from .refinement import RefinedSums
 from .sources import Source, blocks
+from .sums import OwnSums, Sums
 
-_P_MAX, _K_OPT = STORED["storable"].variables[0], STORED["k_opt"].variables[0]
+_P_MAX, _K_OPT = MEASURES["storable"].variables[0], MEASURES["k_opt"].variables[0]
 
 
 class Tally:
-    def __init__(self, experiment: Experiment, N: int) -> None:
-        self.experiment = experiment
-        self.N = N
+    def __init__(self, experiment: Experiment, N: int, own: Sequence[Variable] = ()) -> None:
+        """`own` are the variables of the user's measures."""
+        self.experiment, self.N = experiment, N
+        self.own = {variable.name: variable for variable in own}
         self.p_max_hist = np.zeros(MAX_PATTERNS + 1, np.int64)
         # By variable and P.
-        self.sums: dict[str, dict[Any, Sums]] = {variable.name: {} for variable in SUMMED}
+        self.sums: dict[str, dict[Any, Sums]] = {it.name: {} for it in (*SUMMED, *own)}
         self.k_opt_fit = estimates.KOptFit()
         self.refined, self.excess = RefinedSums(experiment, N), ExcessSums()
         self._covariance = RowCovariance()
@@ -36,11 +39,11 @@ class Tally:
             p_max = source.read(_P_MAX, None, start, stop)
             self.p_max_hist += np.bincount(p_max, minlength=len(self.p_max_hist))
             self._from_p_max = None
-        for variable, measure in SUMMED.items():
+        for variable, measure in (SUMMED | {it: name for name, it in self.own.items()}).items():
             rows = self.sums[variable.name]
             finished = {P: length for (name, P), length in lengths.items() if name == measure}
             for P in finished.keys() - rows.keys():
-                rows[P] = new_sums(variable.name, self.experiment, self.N, P)
+                rows[P] = self.new_sums(variable.name, P)
             if variable is _K_OPT:
                 self._catch_up_k_opt(source, finished)
                 continue
@@ -50,6 +53,11 @@ class Tally:
                     rows[P].add(*(source.read(it, P, start, stop) for it in wanted))
         self.refined.catch_up(source, lengths)
         self.excess.catch_up(source, lengths)
+
+    def new_sums(self, variable: str, P: int | None) -> Sums:
+        if variable in self.own:
+            return OwnSums(self.own[variable].sample_shape(self.N))
+        return new_sums(variable, self.experiment, self.N, P)
 
     def capacity(self) -> dict[str, tuple[float, float]]:
         """α_N and its standard error by each method; NaN where there is none."""

@@ -1,6 +1,6 @@
 """Every variable of the root, declared once. These names are part of the store format."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...common.variables import Variable
 from .cells import SUMMED
+from .thermal import QUANTITIES
 
 
 class RootVariable(NamedTuple):
@@ -16,6 +17,8 @@ class RootVariable(NamedTuple):
     dims: tuple[str, ...]
     dtype: str
     long_name: str
+    # What fills up a last axis that is shorter for some sizes.
+    padding: float = 0
 
 
 def _by_name(*variables: RootVariable) -> dict[str, RootVariable]:
@@ -35,6 +38,14 @@ ROOT_COORDS = _by_name(
     RootVariable("quantile_level", ("quantile_level",), "float64", "level of the quantile"),
     RootVariable("min_errors_bin", ("min_errors_bin",), "int64", "number of errors"),
     RootVariable("overlap_bin", ("overlap_bin",), "int64", "Hamming distance d; q = 1 - 2d/N"),
+    RootVariable("q", ("N", "overlap_bin"), "float64", "overlap q"),
+    RootVariable("estimator", ("method",), "object", "the method, by a name that sel accepts"),
+    RootVariable("T", ("T",), "float64", "temperature"),
+    # The experiment. Each of the first three is a dimension if the experiments differ in it.
+    RootVariable("network", (), "object", "network"),
+    RootVariable("patterns", (), "object", "kind of patterns"),
+    RootVariable("kappa", (), "float64", "margin κ"),
+    RootVariable("seed", (), "int64", "seed of the samples"),
 )
 
 
@@ -68,7 +79,14 @@ ROOT = _by_name(
     _real("alpha_N", ("N", "method"), "capacity at size N"),
     _real("alpha_N_stderr", ("N", "method"), "standard error of the capacity at size N"),
     _real("cpu_seconds", ("N",), "CPU time spent on samples, in seconds"),
+    _real("kappa_eff", ("N",), "effective margin, which moves in steps for ±1 patterns"),
+    RootVariable("never_unstorable", ("N",), "int64", "samples that store 1024 patterns"),
     *(moment for variable in SUMMED for moment in _moments(variable)),
+    *(
+        _real(f"{name}_{moment}", (*_CELL, "T"), f"{prefix}mean {words} per weight")
+        for name, words in QUANTITIES.items()
+        for moment, prefix in {"mean": "", "stderr": "standard error of the "}.items()
+    ),
     _real("k_opt_hist", (*_CELL, "k_opt_bin"), "samples with K_opt in this bin"),
     _real("k_opt_edges", ("N", "k_opt_edge"), "edges of the bins of K_opt"),
     _real("k_opt_fit", ("N", "power"), "coefficient of the quadratic fit to mean K_opt"),
@@ -97,17 +115,44 @@ ROOT = _by_name(
 )
 
 
-def root_dataset(values: Mapping[str, ArrayLike]) -> xr.Dataset:
-    """Give the root's arrays, by name, their declared dimensions, types and descriptions."""
+def own_root(variables: Iterable[Variable]) -> dict[str, RootVariable]:
+    """What the root has of the user's measures."""
+    declared = []
+    for it in variables:
+        *moments, samples = _moments(it)
+        # Not the groups' own axis: in a tree, a name has one length, and theirs goes with N.
+        dims = (*_CELL, f"{it.name}_index") if it.axis else _CELL
+        declared += [moment._replace(dims=dims, padding=np.nan) for moment in moments]
+        declared += [samples, _count(f"{it.name}_used", f"samples for which {it.name} is defined")]
+    return _by_name(*declared)
 
-    def declared(table: Mapping[str, RootVariable]) -> dict[str, tuple]:
-        return {
-            name: (it.dims, np.asarray(values[name], it.dtype), {"long_name": it.long_name})
-            for name, it in table.items()
-            if name in values
-        }
 
-    undeclared = values.keys() - ROOT.keys() - ROOT_COORDS.keys()
-    if undeclared:
+def coordinate(name: str, values: ArrayLike, dims: Sequence[str] | None = None) -> tuple:
+    it = ROOT_COORDS[name]
+    return (
+        it.dims if dims is None else dims,
+        np.asarray(values, it.dtype),
+        {"long_name": it.long_name},
+    )
+
+
+def root_dataset(
+    values: Mapping[str, ArrayLike], declared: Mapping[str, RootVariable], axes: Sequence[str]
+) -> xr.Dataset:
+    """Give the root's arrays, by name, their declared dimensions, types and descriptions.
+
+    The variables have the experiments' axes before their own.
+    """
+    if undeclared := values.keys() - declared.keys() - ROOT_COORDS.keys():
         raise KeyError(f"not declared as root variables: {sorted(undeclared)}")
-    return xr.Dataset(declared(ROOT), declared(ROOT_COORDS))
+    variables = {
+        name: ((*axes, *it.dims), np.asarray(values[name], it.dtype), {"long_name": it.long_name})
+        for name, it in declared.items()
+        if name in values
+    }
+    coords = {
+        name: coordinate(name, values[name], [name] if name in axes else None)
+        for name in ROOT_COORDS
+        if name in values
+    }
+    return xr.Dataset(variables, coords)

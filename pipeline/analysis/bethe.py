@@ -13,7 +13,7 @@ import xarray as xr
 
 from .capacity import with_error
 from .pooling import shared_experiment
-from .results import PATTERN_NAMES, describe, predicted_capacity
+from .results import describe, pattern_name, predicted_capacity
 
 _LONG_NAMES = {
     "shift": "mean P_B - N alpha_S",
@@ -108,7 +108,7 @@ def bethe_tables(fits: xr.Dataset) -> Iterator[tuple[str, list[str], list[list[s
 
 
 def _size(record: dict[str, Any]) -> list[str]:
-    return [PATTERN_NAMES[record["patterns"]], str(record["N"])]
+    return [pattern_name(record["patterns"]), str(record["N"])]
 
 
 def _value(record: dict[str, Any], name: str) -> str:

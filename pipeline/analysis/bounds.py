@@ -15,6 +15,7 @@ import numpy as np
 import xarray as xr
 
 from ...theory import replica
+from .results import has_theory
 
 # The entropy counts as tested at a load where ln Z − S_B is known for this many sizes, and at the
 # largest of them for this share of the samples.
@@ -26,7 +27,8 @@ def upper_bounds(attrs: Mapping[str, Any], bethe: xr.Dataset) -> xr.Dataset:
     """`upper_bound` and `assumption` along `bound`, from the least assumed to the most."""
     found: list[tuple[str, float, str]] = []
     with suppress(ValueError):  # Beyond the solver's range.
-        found.extend(_bounds(attrs, _tested_load(bethe, attrs["alpha_S"])))
+        if has_theory(attrs):
+            found.extend(_bounds(attrs, _tested_load(bethe, attrs["alpha_S"])))
     names, values, assumptions = (np.array([it[k] for it in found], object) for k in range(3))
     return xr.Dataset(
         {

@@ -7,11 +7,22 @@ from typing import Any
 
 import xarray as xr
 
-from ...workers.model.experiment import Experiment
-from ..aggregation.estimates import FIT_TERMS, METHODS, positive_rows
-from .results import finished_cells, predicted_capacity
+from ...workers.model.experiment import MAX_PATTERNS, Experiment
+from ..aggregation.estimates import FIT_TERMS, METHODS, never_unstorable, positive_rows
+from ..aggregation.labels import SETTINGS
+from .results import finished_cells, margin_steps, predicted_capacity
 
-CSV_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stderr")
+CSV_COLUMNS = (
+    "network",
+    "patterns",
+    "N",
+    "samples",
+    "method",
+    "alpha_N",
+    "stderr",
+    "kappa",
+    "seed",
+)
 
 # Over a wider window the cubic term can shift the zero by more than about 0.001.
 _WIDEST_WINDOW = 0.45
@@ -65,6 +76,8 @@ def notes_on(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[str
         notes.append("with ±1 patterns mean K_opt has steps, which bias its fit: prefer half")
     if fitted and result.attrs["kappa"]:
         notes.append("K_opt ignores the margin, so the method k_opt estimates α_N at κ = 0")
+    if steps := margin_steps(result.attrs, result.N.values.tolist()):
+        notes.append(steps)
     return notes
 
 
@@ -98,9 +111,9 @@ def capacity_records(result: xr.Dataset, unfinished: Set[int]) -> list[dict[str,
 
 def csv_rows(result: xr.Dataset) -> list[tuple]:
     """The estimates that exist, under `CSV_COLUMNS`."""
-    experiment = result.attrs["network"], result.attrs["patterns"]
+    network, patterns, kappa, seed = (result.attrs[key] for key in SETTINGS)
     return [
-        (*experiment, it.N, it.samples, it.method, it.alpha_N, it.alpha_N_stderr)
+        (network, patterns, it.N, it.samples, it.method, it.alpha_N, it.alpha_N_stderr, kappa, seed)
         for it in estimates_in(result)
         if not math.isnan(it.alpha_N)
     ]
@@ -110,6 +123,12 @@ def _estimate(size: xr.Dataset, method: str, unfinished: bool) -> Estimate:
     alpha_N = float(size.alpha_N.loc[method])
     stderr = float(size.alpha_N_stderr.loc[method])
     samples, window, note = int(size.f_samples.max()), None, None
+    if (
+        method in ("half", "mean")
+        and math.isnan(alpha_N)
+        and never_unstorable(size.p_max_hist.fillna(0).values)
+    ):
+        note = f"samples never became unstorable within {MAX_PATTERNS} patterns, so there is no α_N"
     if method == "refined":
         samples = int(size.refined_samples.max())
     if method == "k_opt":

@@ -14,7 +14,7 @@ from ...workers.model.experiment import Experiment
 from ..aggregation.estimates import METHODS
 from ..errors import InputError
 from .capacity import Estimate, estimates_in
-from .results import describe
+from .results import describe, has_theory
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,24 @@ class Point:
 
 
 def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
-    """What must be the same in all results: everything but the choice of their samples."""
-    first, *others = (
-        {key: it for key, it in experiment.items() if key not in ("patterns", "seed")}
-        for experiment in (asdict(Experiment.of(result.attrs)) for result in results)
-    )
+    """What must be the same in all results: everything but the choice of their samples.
+
+    Our two kinds of pattern share their limit, which a user's own need not.
+    """
+
+    def limit_of(result: xr.Dataset) -> dict[str, Any]:
+        free = ("patterns", "seed") if has_theory(result.attrs) else ("seed",)
+        return {
+            key: it for key, it in asdict(Experiment.of(result.attrs)).items() if key not in free
+        }
+
+    first, *others = map(limit_of, results)
     for other in others:
         if other != first:
             raise InputError(
                 f"results of {describe(first)} and of {describe(other)} have different limits: "
-                "analyse one network and margin at a time"
+                "analyse one network and margin at a time, chosen by sel, or by --network and "
+                "--kappa"
             )
     return first
 

@@ -1,57 +1,118 @@
 """What reports, fits and figures read from the root dataset of a store."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
+from ...common.cases import AXES
 from ...theory import replica
-from ...workers.model.ensembles import ENSEMBLES
+from ...workers.model.ensembles import ensemble_named
+from ...workers.model.experiment import Experiment
+from ..aggregation.labels import SETTINGS
 from ..errors import InputError
+from ..request.experiments import chosen_settings, require_among
 from ..results import reading
 
-PATTERN_NAMES = {name: ensemble.title for name, ensemble in ENSEMBLES.items()}
 
+def experiments_in(result: Any) -> list[xr.Dataset]:
+    """Each experiment of a dataset or store, with the sizes that it has.
 
-def as_result(result: Any) -> xr.Dataset:
-    """A root dataset as it is, or that of a store."""
+    Its attributes are set from its coordinates, which `sel` and `concat` keep true.
+    """
     if not isinstance(result, xr.Dataset):
         result = reading.open(result)
     whole = "alpha_N" in result and {"N", "alpha", "method"} <= set(result.dims)
-    if not whole or "network" not in result.attrs:
+    if not whole or not {*result.attrs, *result.coords} >= set(AXES):
         raise InputError(
             "this dataset is not a whole result: pass what capsweep.run or capsweep.open returns, "
             "and select with lists, as in ds.sel(N=[21])"
         )
-    return result
+    labels = [name for name in SETTINGS if name in result.coords]
+    varied = {dim: size for name in labels for dim, size in result[name].sizes.items()}
+    found = []
+    for index in np.ndindex(*varied.values()):
+        one = result.isel(dict(zip(varied, index, strict=True)))
+        one = one.assign_attrs({name: one[name].item() for name in labels})
+        if (exists := one.cpu_seconds.notnull().values).any():
+            found.append(one.isel(N=exists))
+    if not found:
+        raise InputError("this selection has no size that was run: select another experiment")
+    return found
+
+
+def as_result(result: Any) -> xr.Dataset:
+    """The one experiment of a dataset or store."""
+    first, *others = experiments_in(result)
+    if others:
+        differing = [
+            key for key in SETTINGS if any(it.attrs[key] != first.attrs[key] for it in others)
+        ]
+        choice = ", ".join(f"{key}={first.attrs[key]!r}" for key in differing)
+        raise InputError(f"this result has several experiments: choose one, as in ds.sel({choice})")
+    return first
 
 
 def as_results(results: Any) -> list[xr.Dataset]:
-    """The root datasets of one or several datasets or stores."""
+    """The experiments of one or several datasets or stores."""
     several = isinstance(results, Sequence) and not isinstance(results, str)
     if several and not results:
         raise InputError("no results were given: pass at least one dataset or store")
-    return [as_result(result) for result in (results if several else [results])]
+    return [it for result in (results if several else [results]) for it in experiments_in(result)]
+
+
+def chosen(results: Sequence[xr.Dataset], **settings: Any) -> list[xr.Dataset]:
+    """Those with this network, patterns and kappa. None stands for any."""
+    for key, value in chosen_settings(**settings).items():
+        require_among(key, value, (it.attrs[key] for it in results), "the stores have")
+        results = [it for it in results if it.attrs[key] == value]
+    return list(results)
+
+
+def pattern_name(patterns: str) -> str:
+    return ensemble_named(patterns).title
+
+
+def has_theory(attrs: Mapping[str, Any]) -> bool:
+    """The theory is for independent patterns with random labels, which a user's need not be."""
+    return not ensemble_named(attrs.get("patterns", "gaussian")).is_own
 
 
 def describe(attrs: Mapping[str, Any]) -> str:
     """The experiment in a few words, such as `committee:3, ±1 patterns, κ = 0.1`."""
-    words = [attrs["network"]]
+    words = [attrs["network"]] if "network" in attrs else []
     if "patterns" in attrs:
-        words.append(f"{PATTERN_NAMES[attrs['patterns']]} patterns")
-    if attrs["kappa"]:
+        words.append(f"{pattern_name(attrs['patterns'])} patterns")
+    if attrs.get("kappa"):
         words.append(f"κ = {attrs['kappa']:g}")
     return ", ".join(words)
 
 
 def predicted_capacity(attrs: Mapping[str, Any], method: str) -> float:
-    """The replica α_S that this method's α_N should tend to; NaN beyond the solver's range."""
+    """The replica α_S that this method's α_N should tend to; NaN where there is none."""
     kappa = 0.0 if method == "k_opt" else attrs["kappa"]  # K_opt ignores the margin
+    return threshold_for(replica.capacity, attrs, kappa)
+
+
+def threshold_for(function: Callable[..., float], attrs: Mapping[str, Any], kappa: float) -> float:
     try:
-        return float(replica.capacity(network=attrs["network"], kappa=kappa))
+        return function(network=attrs["network"], kappa=kappa) if has_theory(attrs) else math.nan
     except ValueError:
         return math.nan
+
+
+def margin_steps(attrs: Mapping[str, Any], sizes: Iterable[int]) -> str | None:
+    """What a reader must know if ±1 patterns meet a margin."""
+    experiment = Experiment.of(attrs)
+    if not experiment.kappa or not experiment.ensemble.is_binary:
+        return None
+    margins = ", ".join(f"{experiment.effective_margin(N):.3g} at N = {N}" for N in sizes)
+    return (
+        f"with ±1 patterns the margin moves in steps, so α_N jumps from size to size: "
+        f"κ = {experiment.kappa:g} acts as {margins}; Gaussian patterns have no steps"
+    )
 
 
 def finished_cells(size: xr.Dataset, measure: str) -> xr.Dataset:

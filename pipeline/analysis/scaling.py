@@ -1,6 +1,7 @@
 """Finite-size scaling: many extrapolations of α_N side by side, since no single one is safe."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
@@ -17,7 +18,7 @@ from .capacity import with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
 from .pooling import Point, pooled_points, shared_experiment
-from .results import PATTERN_NAMES, as_results, describe, predicted_capacity
+from .results import as_results, describe, margin_steps, predicted_capacity
 
 JOINT = "joint"
 # A fit is kept in the summary and the figure if its χ² is at least this probable.
@@ -88,7 +89,15 @@ def scaling(
     bethe = bethe_by_size(results)
     bounds = upper_bounds(attrs, bethe)
     fits["excluded_by"] = excluding_bound(fits.limit, bounds)
-    return fits.merge(bounds).merge(bethe, join="outer").assign_attrs(summary=_summary(fits))
+    summary, binary = _summary(fits), [it.N for it in points if it.patterns == "binary"]
+    if (
+        binary
+        and method != "k_opt"
+        and (steps := margin_steps(attrs | {"patterns": "binary"}, binary))
+    ):
+        warnings.warn(f"these fits cross steps that no form describes: {steps}", stacklevel=2)
+        summary = f"Do not trust the fits to ±1 patterns, whose margin moves in steps. {summary}"
+    return fits.merge(bounds).merge(bethe, join="outer").assign_attrs(summary=summary)
 
 
 def has_bethe(fits: xr.Dataset) -> bool:
@@ -110,8 +119,11 @@ def exclusions(fits: xr.Dataset) -> list[str]:
 
 
 def _smallest_sizes(points: Sequence[Point], N_min: ArrayLike | None, method: str) -> list[int]:
-    by_kind = [[it.N for it in points if it.patterns == kind] for kind in PATTERN_NAMES]
-    sizes = max(by_kind, key=len)
+    by_kind = [
+        [it.N for it in points if it.patterns == kind]
+        for kind in sorted({it.patterns for it in points})
+    ]
+    sizes = max(by_kind, key=len, default=[])
     if len(sizes) < _FEWEST_SIZES:
         raise InputError(
             f"too few sizes to extrapolate: {len(sizes)} of one pattern kind have an α_N by "

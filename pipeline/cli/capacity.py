@@ -23,21 +23,26 @@ def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
         csv_rows,
         notes_on,
     )
-    from ..analysis.results import as_results, describe
-    from ..results.reading import unfinished_sizes
+    from ..analysis.results import describe, experiments_in
+    from ..results.reading import unfinished_cases
 
     style = choose_format(as_json, as_csv)
-    results = as_results(stores)
-    unfinished = [unfinished_sizes(store) for store in stores]
-    if style == "json":
-        print_json([it for each in map(capacity_records, results, unfinished) for it in each])
-    elif style == "csv":
-        print_csv(CSV_COLUMNS, [row for result in results for row in csv_rows(result)])
-    else:
+    # Each experiment, with its unfinished sizes and what its notes start with.
+    found = []
+    for store in stores:
+        results, unfinished = experiments_in(store), unfinished_cases(store)
         for result in results:
+            sizes = {it.N for it in unfinished if it.settings().items() <= result.attrs.items()}
+            names = [store] * (len(stores) > 1) + [describe(result.attrs)] * (len(results) > 1)
+            found.append((result, sizes, "".join(f"{name}: " for name in names)))
+    if style == "json":
+        print_json([it for result, sizes, _ in found for it in capacity_records(result, sizes)])
+    elif style == "csv":
+        print_csv(CSV_COLUMNS, [row for result, _, _ in found for row in csv_rows(result)])
+    else:
+        for result, _, _ in found:
             columns, rows = capacity_table(result)
             if rows:
                 print_table(columns, rows, title=f"Capacity α_N of {describe(result.attrs)}")
-    for store, notes in zip(stores, map(notes_on, results, unfinished), strict=True):
-        prefix = f"{store}: " if len(stores) > 1 else ""
-        print_notes(prefix + note for note in notes)
+    for result, sizes, prefix in found:
+        print_notes(prefix + note for note in notes_on(result, sizes))

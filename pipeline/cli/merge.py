@@ -16,7 +16,7 @@ from .main import FAILED, report
     help="The store to merge into, new or existing.",
 )
 def command(sources: tuple[str, ...], store: str) -> int | None:
-    """Take the union of stores of one experiment, such as the parts of a job array.
+    """Take the union of stores of the same experiments, such as the parts of a job array.
 
     If samples are missing, the rest is merged, the parts to rerun are named, and the exit
     status is 1.

@@ -8,15 +8,16 @@ from .output import folder_option, format_option
 
 
 @click.command()
-@click.argument("store")
+@click.argument("stores", metavar="STORE...", nargs=-1, required=True)
 @folder_option("The folder for the figures.", "figures")
 @format_option
-def command(store: str, output: Path, suffix: str) -> None:
-    """Draw a store's figures, with the theory curves overlaid.
+def command(stores: tuple[str, ...], output: Path, suffix: str) -> None:
+    """Draw the figures of one or several stores, with the theory curves overlaid.
 
-    Prints the path of each. The curves are solved on first use and kept in the store.
+    Prints the path of each. Several experiments get a folder each, and figures of α_N against κ and
+    against K.
     """
     from ..figures.gallery import save_all, store_figures
 
-    for path in save_all(store_figures(store), output, suffix):
+    for path in save_all(store_figures(stores), output, suffix):
         click.echo(path)

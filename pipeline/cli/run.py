@@ -23,21 +23,26 @@ from .output import print_notes, print_table
     metavar="LIST",
     help="Samples: one count, or one for each N.  [default: 1000]",
 )
-@click.option("--patterns", metavar="KIND", help="binary or gaussian.  [default: binary]")
+@click.option(
+    "--patterns",
+    metavar="LIST",
+    help="binary, gaussian, or module:function for your own.  [default: binary]",
+)
 @click.option(
     "--measure",
     metavar="LIST",
     multiple=True,
-    help="Any of storable, k_opt, solutions, min_errors, overlap, clusters, bethe_entropy, "
-    "p_bethe, refined.  "
-    "[default: storable, plus k_opt for Gaussian patterns]",
+    help="Any of storable, k_opt, solutions, min_errors, overlap, clusters, density_of_states, "
+    "bethe_entropy, p_bethe, refined, or module:function for your own.  "
+    "[default: storable, plus k_opt unless patterns are ±1]",
 )
 @click.option(
     "--network",
-    metavar="NAME",
-    help="perceptron, committee:K, parity:K or tree:3x3.  [default: committee:3]",
+    metavar="LIST",
+    help="perceptron, committee:K, parity:K, tree:3x3, full-committee:K or symmetric.  "
+    "[default: committee:3]",
 )
-@click.option("--kappa", metavar="NUMBER", help="The margin κ.  [default: 0]")
+@click.option("--kappa", metavar="LIST", help="The margin κ.  [default: 0]")
 @click.option("--seed", metavar="INTEGER", help="Selects the samples.  [default: 0]")
 @click.option("--store", metavar="PATH", help="A path or URL.  [default: results.zarr]")
 @click.option(
@@ -59,6 +64,7 @@ def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
     """Compute a sweep, or what its store still lacks.
 
     Each option is also a key of SWEEP.toml (as in time_limit = "12h"), and options win.
+    A list of networks, patterns or margins makes that a dimension of the store.
     Exit status: 0 done, 1 failed, 2 bad input, 3 stopped with work left, 130 interrupted.
     """
     with handling_signals(), redirect_stderr(Expendable(sys.stderr)):
@@ -92,11 +98,12 @@ def _run(sweep_file: str | None, dry_run: bool, flags: dict[str, Any]) -> int | 
 def _print_forecast(sweep: Any, settings: Any) -> None:
     from ..runs.forecast import forecast
 
-    sizes = forecast(sweep, settings)
+    sizes, axes = forecast(sweep, settings), sweep.sizes[0].axes
     columns = ["N", "cells", "P", "Q", "to compute", "s/sample", "timed", "core-hours", "memory"]
     rows = [
         [
-            f"{it.N}, cheap" if it.is_cheap else it.N,
+            *it.size.case.settings(axes).values(),
+            f"{it.size.N}, cheap" if it.is_cheap else it.size.N,
             len(sweep.alpha),
             it.patterns,
             it.samples,
@@ -108,11 +115,11 @@ def _print_forecast(sweep: Any, settings: Any) -> None:
         ]
         for it in sizes
     ]
-    print_table(columns, rows)
+    print_table([*axes, *columns], rows)
     click.echo(
         f"In all: {len(sweep.sizes) * len(sweep.alpha)} cells, "
         f"{'at least ' * any(it.is_bound and it.missing for it in sizes)}"
         f"{sum(it.core_hours for it in sizes):.3g} core-hours, "
         f"{format_bytes(max(it.memory for it in sizes))} of memory for each core"
     )
-    print_notes(it.note for it in sizes if it.note)
+    print_notes([*sweep.notes, *(it.note for it in sizes if it.note)])

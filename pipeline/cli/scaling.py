@@ -19,6 +19,9 @@ from .output import folder_option, format_option, print_json, print_notes, print
     help="One more correction to try, such as '1/N + N^-1.5'; each term gets an amplitude.",
 )
 @click.option("--N-min", "N_min", metavar="LIST", help="Smallest sizes to fit from, as in 9,21.")
+@click.option("--network", metavar="NAME", help="Take only this network from the stores.")
+@click.option("--patterns", metavar="NAME", help="Take only this kind of pattern.")
+@click.option("--kappa", metavar="NUMBER", help="Take only this margin.")
 @folder_option("Also draw the figures there.")
 @format_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -30,6 +33,7 @@ def command(
     output: Path | None,
     suffix: str,
     as_json: bool,
+    **choice: str | None,
 ) -> None:
     """Extrapolate α_N to infinite N in several ways, and compare them.
 
@@ -40,10 +44,10 @@ def command(
     """
     from ..analysis.bethe import bethe_tables
     from ..analysis.bounds import bounds_table
-    from ..analysis.results import as_results
+    from ..analysis.results import as_results, chosen
     from ..analysis.scaling import exclusions, has_bethe, scaling, scaling_records, scaling_table
 
-    results = as_results(stores)
+    results = chosen(as_results(stores), **choice)
     fits = scaling(results, method=method, forms=forms, N_min=N_min)
     if output:
         from ..figures.gallery import save_all, scaling_figures

@@ -32,7 +32,7 @@ from .output import print_json, print_notes
     "--network",
     default="committee:3",
     show_default=True,
-    help="perceptron, committee:K, parity:K or tree:3x3.",
+    help="perceptron, committee:K, parity:K, tree:3x3, full-committee:K or symmetric.",
 )
 @click.option("--kappa", default=0.0, show_default=True, help="The margin a branch must exceed.")
 @click.option(
@@ -41,7 +41,7 @@ from .output import print_json, print_notes
     metavar="NAMES",
     help="Any of storable, k_opt, solutions, min_errors, overlap, clusters, density_of_states "
     "and bethe_entropy, with commas between. bethe_entropy alone makes no search.  "
-    "[default: storable,k_opt; for parity, storable]",
+    "[default: storable,k_opt; for parity and symmetric, storable]",
 )
 @click.option(
     "--engine", type=click.Choice(["auto", "masks", "gray"]), default="auto", show_default=True

@@ -24,10 +24,13 @@ def command(store: str, as_json: bool) -> None:
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    title = "{store}: {network}, {patterns} patterns, kappa {kappa:g}, seed {seed}".format(**report)
+    words = {"network": "{}", "patterns": "{} patterns", "kappa": "kappa {:g}", "seed": "seed {}"}
+    axes = [key for key in words if isinstance(report[key], list)]
+    shared = (text.format(report[key]) for key, text in words.items() if key not in axes)
+    title = f"{report['store']}: {', '.join(shared)}"
     rows = [
         [
-            size["N"],
+            *(size[key] for key in (*axes, "N")),
             ",".join(size["measure"]),
             size["samples"],
             size["done"],
@@ -40,7 +43,7 @@ def _print_report(report: dict[str, Any]) -> None:
         for size in report["sizes"]
     ]
     print_table(
-        ["N", "measure", "samples", "done", "left", "CPU used", "CPU left"],
+        [*axes, "N", "measure", "samples", "done", "left", "CPU used", "CPU left"],
         rows,
         title=f"{title}, part {report['part']}" if report["part"] else title,
     )

@@ -10,6 +10,7 @@ from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.locking import write_lock
 from ...storage.sweep_store.schema import THEORY
 from ...storage.sweep_store.store import Store, find_destination
+from ..errors import InputError
 from ..results.stores import SCHEMA, load
 from . import tables
 from .variables import LONG_NAMES, undefined
@@ -21,17 +22,17 @@ Curve = Callable[[tables.Request], xr.Dataset]
 
 _REPLICA = (tables.thresholds, tables.symmetric, tables.margin, tables.frozen)
 _UPSTART = (tables.upstart_capacity, tables.simulated)
-# What figures may count on for every network, with its axis.
+# What figures may count on for every network: the curve that holds it, and its axis.
 _OVERLAYS = {
-    "alpha_S": None,
-    "alpha_annealed": None,
-    "replicon": None,
-    "p_max_variance_slope": None,
-    "entropy": "rs_load",
-    "overlap": "rs_load",
-    "optimal_margin": "margin_load",
-    "ground_state_error": "frozen_load",
-    "T_c": "frozen_load",
+    "alpha_S": (tables.thresholds, None),
+    "alpha_annealed": (tables.thresholds, None),
+    "replicon": (tables.thresholds, None),
+    "p_max_variance_slope": (tables.thresholds, None),
+    "entropy": (tables.symmetric, "rs_load"),
+    "overlap": (tables.symmetric, "rs_load"),
+    "optimal_margin": (tables.margin, "margin_load"),
+    "ground_state_error": (tables.frozen, "frozen_load"),
+    "T_c": (tables.frozen, "frozen_load"),
 }
 
 _computed: dict[tuple[Curve, str, float], xr.Dataset] = {}
@@ -40,11 +41,14 @@ _computed: dict[tuple[Curve, str, float], xr.Dataset] = {}
 def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
     """The store's `theory` group, which is computed and saved on first use."""
     found = load(store, root_will_do=True)
-    network, kappa = found.attrs["network"], found.attrs["kappa"]
-    saved = found.read_theory()
-    if saved is not None and _identity(network, kappa).items() <= saved.attrs.items():
+    if {"network", "kappa"} & set(found.axes):
+        raise InputError(
+            f"{found.location} holds several networks or margins, and no curves: leave the store "
+            "out, and give --network and --kappa"
+        )
+    if (saved := saved_theory(store)) is not None:
         return saved
-    curves = theory_curves(network, kappa, progress=progress)
+    curves = theory_curves(found.attrs["network"], found.attrs["kappa"], progress=progress)
     if not write_theory(store, curves):
         warnings.warn(
             "the theory curves were not saved, as the store is read-only, in use by a run, or "
@@ -52,6 +56,24 @@ def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
             stacklevel=2,
         )
     return curves
+
+
+def saved_theory(store: StoreLike) -> xr.Dataset | None:
+    found = load(store, root_will_do=True)
+    saved, wanted = (
+        found.read_theory(),
+        _identity(found.attrs.get("network"), found.attrs.get("kappa")),
+    )
+    return saved if saved is not None and wanted.items() <= saved.attrs.items() else None
+
+
+def overlay(network: str, kappa: float, name: str) -> xr.Dataset:
+    """Just the curve that holds this name; nothing if the theory does not give it."""
+    curve = _OVERLAYS[name][0]
+    try:
+        return _solved(curve, network, kappa, progress=False).squeeze(drop=True)
+    except ValueError:
+        return xr.Dataset()
 
 
 def write_theory(store: StoreLike, dataset: xr.Dataset) -> bool:
@@ -97,7 +119,7 @@ def theory_curves(
         # The upstart theory covers margins from 0 to 1. Its figures name the one they show.
         parts += solved(_UPSTART, "", kappa if 0 <= kappa <= 1 else 0.0)
     group = xr.merge(parts, combine_attrs="no_conflicts").squeeze(drop=True)
-    for name, axis in _OVERLAYS.items():
+    for name, (_, axis) in _OVERLAYS.items():
         if name not in group:
             group[name] = undefined(name, axis)
     return group.assign_attrs(_identity(network, kappa), omitted="; ".join(omitted))
@@ -105,6 +127,7 @@ def theory_curves(
 
 def _solved(curve: Curve, network: str, kappa: float, progress: bool) -> xr.Dataset:
     """One curve on its default axes, computed once in a process."""
+    kappa = 0.0 if curve is tables.margin else kappa  # That curve runs over all margins.
     key = curve, network, kappa
     if key not in _computed:
         # What these warnings say is in the curves: `replicon`, `margin_is_stable` and NaN.
@@ -113,5 +136,5 @@ def _solved(curve: Curve, network: str, kappa: float, progress: bool) -> xr.Data
     return _computed[key].copy(deep=True)
 
 
-def _identity(network: str, kappa: float) -> dict[str, object]:
+def _identity(network: object, kappa: object) -> dict[str, object]:
     return {"network": network, "kappa": kappa, "theory_version": THEORY_VERSION}

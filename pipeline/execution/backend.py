@@ -10,13 +10,13 @@ from queue import Empty, Queue
 from typing import Any, NamedTuple, Self
 
 from ...common.variables import Row
-from ..request.sweep import Sweep
+from ..request.sweep import Size, Sweep
 from . import memory, task
 from .knobs import knobs
 
 
 class Shard(NamedTuple):
-    N: int
+    size: Size
     samples: range
     rows: tuple[Row, ...]
     # How long it is expected to take.
@@ -35,10 +35,9 @@ class Backend:
     seconds_ahead = 0.0
 
     def __init__(self, sweep: Sweep) -> None:
-        self.request = task.Request(
-            secrets.token_hex(6), knobs().kernels, sweep.experiment.identity
-        )
-        self.rows = {size.N: size.rows for size in sweep.sizes}
+        self.request = task.Request(secrets.token_hex(6), knobs().kernels)
+        self.work = [(size.experiment.identity, size.N, size.rows) for size in sweep.sizes]
+        self.functions = sweep.functions
         self.needs = memory.needs(sweep)
         self._loading: Future | None = None
         self._compiling = threading.Event()
@@ -63,7 +62,8 @@ class Backend:
 
     def _load_kernels(self, check: bool = False) -> Future:
         """Compiling cannot be interrupted, so it must not happen on the main thread."""
-        return in_background(task.load_kernels, self.request, self.rows, self._compiling.set, check)
+        arguments = self.request, self.work, self.functions, self._compiling.set, check
+        return in_background(task.load_kernels, *arguments)
 
     @property
     def waiting_for(self) -> str | None:
@@ -90,12 +90,14 @@ class Backend:
         task.halt(self.request.token)
 
     def _key(self, shard: Shard) -> str:
-        """Dask learns the durations of tasks by the start of their keys, so here by N."""
+        """Dask learns the durations of tasks by the start of their keys, so here by their size."""
         unique = f"{next(self._serial)}{self.request.token}"
-        return f"N={shard.N}-{unique}-samples-{shard.samples[0]}-{shard.samples[-1]}"
+        start = str(shard.size).replace(" ", "").replace("-", "_")
+        return f"{start}-{unique}-samples-{shard.samples[0]}-{shard.samples[-1]}"
 
     def _arguments(self, shard: Shard) -> tuple:
-        return tuple(self.request), shard.N, shard.samples, tuple(map(tuple, shard.rows))
+        size, rows = shard.size, tuple(map(tuple, shard.rows))
+        return tuple(self.request), size.experiment.identity, size.N, shard.samples, rows
 
 
 def in_background(function: Callable[..., Any], *arguments: Any) -> Future:

@@ -20,6 +20,7 @@ from . import memory, task
 from .backend import Backend, Reply, Shard, in_background
 from .knobs import knobs
 from .roster import Roster
+from .shipping import pickled
 
 # Each of these is several deaths already (`distributed.scheduler.allowed-failures`).
 _ATTEMPTS_AFTER_DEATHS = 5
@@ -30,7 +31,7 @@ _PERFORM = Task(None, resolve_name, f"{task.__name__}:{task.perform_on_worker.__
 class Cluster(Backend):
     def __init__(self, sweep: Sweep, client: Any) -> None:
         super().__init__(sweep)
-        self._client, self._roster = client, Roster(client, self)
+        self._client, self._roster = client, Roster(client, self, pickled(self.functions))
         if limits := [it["memory_limit"] or float("inf") for it in self._roster.present.values()]:
             memory.require_fit(self.needs, memory.worker_budget(max(limits)), "the largest worker")
         # An adaptive cluster aims to finish what it sees within this time, so it grows threefold.
@@ -38,8 +39,8 @@ class Cluster(Backend):
         self.seconds_ahead = 3 * parse_timedelta(target)
         # Each with the workers that it is held to, if any.
         self._pending: dict[Future, tuple[Shard, set[str]]] = {}
-        # For each N that has yet to yield anything: when it last had a prospect of doing so.
-        self._unproven = dict.fromkeys(self.rows, time.monotonic())
+        # For each size that has yet to yield anything: when it last had a prospect of doing so.
+        self._unproven = dict.fromkeys(self.needs, time.monotonic())
         self._keeping: Any = None
 
     def __exit__(self, *_: object) -> None:
@@ -49,6 +50,9 @@ class Cluster(Backend):
         if self._pending and self._client.status == "running":
             self.halt()
             wait([in_background(self._client.cancel, list(self._pending))], timeout=0.2)
+        if self.functions and self._client.status == "running":
+            forget = partial(self._client.run, task.forget, self.request.token, on_error="ignore")
+            wait([in_background(forget)], timeout=0.2)
 
     @property
     def threads(self) -> int:
@@ -56,7 +60,7 @@ class Cluster(Backend):
 
     @property
     def waiting_for(self) -> str | None:
-        sizes = {shard.N for shard, _ in list(self._pending.values())}
+        sizes = {shard.size for shard, _ in list(self._pending.values())}
         return self._roster.waiting_for(sizes) or super().waiting_for
 
     def _load_kernels(self, check: bool = True) -> Any:
@@ -69,10 +73,10 @@ class Cluster(Backend):
         self._require_scheduler()
         batches: dict[tuple, dict[str, Shard]] = defaultdict(dict)
         for shard in shards:
-            batches[shard.N, shard.failed_on][self._key(shard)] = shard
-        for (N, failed_on), batch in batches.items():
+            batches[shard.size, shard.failed_on][self._key(shard)] = shard
+        for (size, failed_on), batch in batches.items():
             # Dask's own retries would let one faulty worker use up all the attempts at a shard.
-            others = self._roster.willing(N) - set(failed_on) if any(failed_on) else set()
+            others = self._roster.willing(size) - set(failed_on) if any(failed_on) else set()
             graph = {
                 key: Task(key, operator.call, _PERFORM, *self._arguments(shard))
                 for key, shard in batch.items()
@@ -81,7 +85,7 @@ class Cluster(Backend):
                 graph,
                 list(graph),
                 workers=list(others) or None,
-                resources=self._roster.resources(N),
+                resources=self._roster.resources(size),
                 fifo_timeout="0s",
                 sync=False,
             )
@@ -100,7 +104,7 @@ class Cluster(Backend):
             reply = task.Failure(task.describe(error))
         if shard := self._withdraw(future):
             if isinstance(reply, task.Result):
-                self._unproven.pop(shard.N, None)
+                self._unproven.pop(shard.size, None)
                 self._roster.note_progress()
             self._replies.put((shard, reply))
 
@@ -114,17 +118,17 @@ class Cluster(Backend):
     def _rescue_stranded(self) -> None:
         """Where workers have served before, more will come. Otherwise the set-up is wrong."""
         now, hopeless = time.monotonic(), set()
-        for N, since in list(self._unproven.items()):
-            if not self._roster.all_refuse(N):
-                self._unproven[N] = now
+        for size, since in list(self._unproven.items()):
+            if not self._roster.all_refuse(size):
+                self._unproven[size] = now
             elif now - since > knobs().refusal_seconds:
-                hopeless.add(N)
+                hopeless.add(size)
         stuck = self._roster.stuck.pop() if self._roster.stuck else None
         for future, (shard, held_to) in list(self._pending.items()):
-            is_stranded = held_to and not held_to & self._roster.willing(shard.N)
+            is_stranded = held_to and not held_to & self._roster.willing(shard.size)
             # A result that is not yet fetched may lie on the silent worker, or queue behind one.
             is_stuck = stuck is not None and (future.key in stuck or future.done())
-            if shard.N in hopeless and self._withdraw(future):
+            if shard.size in hopeless and self._withdraw(future):
                 reason = f"no worker is left, as {self._roster.last_refusal}"
                 self._replies.put((shard, task.Failure(reason, attempts=0)))
             elif (is_stranded or is_stuck) and self._withdraw(future):

@@ -30,7 +30,7 @@ _SAVING, _PUBLISHING, _SHOWING = 0.5, 2.0, 0.25
 
 class Driver:
     def __init__(self, sweep: Sweep, store: Store, backend: Backend, watch: Watch) -> None:
-        self.jobs = {size.N: Job(sweep, size, store.group(size.N)) for size in sweep.sizes}
+        self.jobs = {size: Job(sweep, size, store.group(size.case)) for size in sweep.sizes}
         self.backend, self._store, self._watch = backend, store, watch
         self._aggregates = Aggregates(store)
         self._in_flight: dict[tuple, Shard] = {}
@@ -46,8 +46,8 @@ class Driver:
         self._aggregates.publish()
         if not all(job.idle for job in self.jobs.values()):
             # Reading a large store takes long; later it would hold up the workers and Ctrl-C.
-            for N in self._store.groups:
-                self._aggregates.tally(N)
+            for case in self._store.groups:
+                self._aggregates.tally(case)
 
     def run(self, show: Callable[[], None]) -> None:
         try:
@@ -65,10 +65,10 @@ class Driver:
         show()
 
     def _has_work(self) -> bool:
-        for N, job in self.jobs.items():
+        for size, job in self.jobs.items():
             while job.idle and job.target.aiming:
                 self._save()
-                job.target.check(self._aggregates.tally(N))
+                job.target.check(self._aggregates.tally(size.case))
                 job.ask()
                 self._store.commit()
         return not all(job.idle for job in self.jobs.values())
@@ -109,7 +109,7 @@ class Driver:
     def _collect(self, timeout: float) -> None:
         first = next(iter(self._in_flight.values()), None)
         for shard, reply in self.backend.collect(timeout):
-            job = self.jobs[shard.N]
+            job = self.jobs[shard.size]
             if isinstance(reply, Result):
                 job.accept(shard, reply)
                 job.group.ledger.threads = self.backend.threads or None
@@ -119,10 +119,10 @@ class Driver:
                 self.backend.submit([again])
                 continue
             elif len(job.failures) == 1 and not self._watch.stop:
-                say(f"giving up on N = {shard.N}, samples {Spans([shard.samples])}: {reply.reason}")
+                say(f"giving up on {shard.size}, samples {Spans([shard.samples])}: {reply.reason}")
             del self._in_flight[_work_of(shard)]
         if first and _work_of(first) in self._in_flight and not self.backend.waiting_for:
-            self.jobs[first.N].overrun(first, time.monotonic() - self._first_since)
+            self.jobs[first.size].overrun(first, time.monotonic() - self._first_since)
         else:
             self._first_since = time.monotonic()
 
@@ -157,4 +157,4 @@ class Driver:
 
 def _work_of(shard: Shard) -> tuple:
     """What stays the same when a shard is tried again."""
-    return shard.N, shard.samples, shard.rows
+    return shard.size, shard.samples, shard.rows

@@ -1,4 +1,4 @@
-"""The work on one N: what its group lacks, its cutting into shards, and what has failed."""
+"""The work on one size: what its group lacks, its cutting into shards, and what has failed."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -28,7 +28,7 @@ _LEAST_STRETCH = 64
 class Job:
     def __init__(self, sweep: Sweep, size: Size, group: SampleGroup) -> None:
         self.size, self.group, self._sweep = size, group, sweep
-        self._modelled = partial(kernels().seconds_per_sample, sweep.experiment, size.N)
+        self._modelled = partial(kernels().seconds_per_sample, size.experiment, size.N)
         self.running = self.computed = self._failures_in_a_row = 0
         self.failures: list[tuple[Shard, str]] = []
         self.seconds_handed_out = 0.0
@@ -42,7 +42,7 @@ class Job:
     def ask(self) -> None:
         """Make room for the target's samples, and line up those that are missing, in order."""
         Q, rows = self.target.Q, self.size.rows
-        asked, part = self._sweep.asked(self.size, Q), self._sweep.part or WHOLE
+        asked, part = self.size.asked(Q), self._sweep.part or WHOLE
         shares = {count: part.samples(count) for count in {Q, *asked.values()}}
         self._share, self._shares = shares[Q], {row: shares[asked[row]] for row in rows}
         self.group.extend(self._sweep.alpha, asked, self._pace(rows))
@@ -67,9 +67,11 @@ class Job:
     @property
     def unfinished(self) -> float:
         """The seconds that the model gives for all that is left."""
-        more = self._sweep.asked(self.size, self.expected - self._share.count)
-        later = sum(count * self._modelled((row,)) for row, count in more.items() if count)
-        return 0.0 if self.idle else self._asked + later
+        if self.idle:
+            return 0.0
+        more = self.expected - self._share.count
+        later = self.size.asked(more).items() if more else ()
+        return self._asked + sum(count * self._modelled((row,)) for row, count in later)
 
     @property
     def slowness(self) -> float:
@@ -97,7 +99,7 @@ class Job:
             self.backlog.appendleft((samples[length:], rows))
         self.seconds_handed_out += length * pace
         self.running += 1
-        return Shard(self.size.N, samples[:length], rows, length * pace)
+        return Shard(self.size, samples[:length], rows, length * pace)
 
     def accept(self, shard: Shard, result: Result) -> None:
         """Hand a shard's values to the group. One that was halted has only some of each row."""

@@ -6,7 +6,7 @@ from dask.system import CPU_COUNT
 
 from ..errors import InputError
 from ..messages import format_bytes
-from ..request.sweep import Sweep
+from ..request.sweep import Size, Sweep
 from .knobs import kernels, knobs
 
 # A worker process before its first sample: Python, Dask and Numba.
@@ -21,13 +21,14 @@ def local_cores(workers: int | None) -> int:
     return workers or dask.config.get("num_workers", None) or CPU_COUNT
 
 
-def needs(sweep: Sweep) -> dict[int, int]:
-    """The least bytes of one sample, by N."""
-    return {it.N: kernels().bytes_per_sample(sweep.experiment, it.N, it.rows) for it in sweep.sizes}
+def needs(sweep: Sweep) -> dict[Size, int]:
+    """The least bytes of one sample."""
+    return {it: kernels().bytes_per_sample(it.experiment, it.N, it.rows) for it in sweep.sizes}
 
 
-def largest(needs: dict[int, int]) -> tuple[int, int]:
-    return max((need, N) for N, need in needs.items())
+def largest(needs: dict[Size, int]) -> tuple[int, Size]:
+    size = max(needs, key=lambda it: (needs[it], it.N))
+    return needs[size], size
 
 
 def local_budget(need: float) -> float:
@@ -54,15 +55,15 @@ def worker_limit(need: float) -> float:
     return (need + _WORKER_BYTES) / _USABLE
 
 
-def spare_each(needs: dict[int, int], budget: float, threads: int) -> float:
-    """What each sample may take beyond its need, with every thread at work on the largest."""
-    return max(budget / threads - largest(needs)[0], 0)
+def spare_each(need: int, budget: float, threads: int) -> float:
+    """What each sample may take beyond its need, with every thread at work on this largest one."""
+    return max(budget / threads - need, 0)
 
 
-def require_fit(needs: dict[int, int], budget: float, where: str) -> None:
-    need, N = largest(needs)
+def require_fit(needs: dict[Size, int], budget: float, where: str) -> None:
+    need, size = largest(needs)
     if need > budget:
         raise InputError(
-            f"N = {N} needs {format_bytes(need)} of memory a sample, and {where} has "
+            f"{size} needs {format_bytes(need)} of memory a sample, and {where} has "
             f"{format_bytes(budget)} to spare: use a smaller N, or workers with more memory"
         )

@@ -4,6 +4,8 @@ import time
 from typing import Any, NamedTuple
 
 from ..messages import format_bytes, format_duration, say
+from ..request.sweep import Size
+from . import memory
 from .knobs import knobs
 
 _FRUITLESS = 3
@@ -17,7 +19,7 @@ class _Pulse(NamedTuple):
 
 
 class Pulses:
-    def __init__(self, workers: dict[str, Any], needs: dict[int, int]) -> None:
+    def __init__(self, workers: dict[str, Any], needs: dict[Size, int]) -> None:
         self._taken = self._progress = time.monotonic()
         self._pulses = {at: _Pulse(self._taken, it, 0) for at, it in workers.items()}
         self._needs = needs
@@ -54,14 +56,14 @@ class Pulses:
     def _note_departure(self, pulse: _Pulse) -> None:
         self._fruitless.append((self._taken - pulse.joined, pulse.worker["memory_limit"]))
         if len(self._fruitless) == _FRUITLESS:
-            stay, memory = map(max, zip(*self._fruitless, strict=True))
-            limit = f" with a memory limit of {format_bytes(memory)}" if memory else ""
-            N = max(self._needs)
+            stay, most = map(max, zip(*self._fruitless, strict=True))
+            limit = f" with a memory limit of {format_bytes(most)}" if most else ""
+            need, size = memory.largest(self._needs)
             say(
                 f"{_FRUITLESS} workers have left without finishing a shard, after at most "
                 f"{format_duration(stay)}{limit}. A worker must live to prepare the kernels and "
-                f"finish a whole sample (--dry-run times one), which at N = {N} takes up to "
-                f"{format_bytes(self._needs[N])}: give them a longer lifetime or more memory"
+                f"finish a whole sample (--dry-run times one), which at {size} takes up to "
+                f"{format_bytes(need)}: give them a longer lifetime or more memory"
             )
 
 

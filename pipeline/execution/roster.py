@@ -15,6 +15,7 @@ from typing import Any
 from distributed import Client, system
 
 from ..messages import format_bytes, say
+from ..request.sweep import Size
 from . import memory, task
 from .backend import Backend
 from .knobs import knobs
@@ -27,8 +28,8 @@ _TRIES = 3
 class Roster:
     """It is kept on the client's event loop. The driver only reads it."""
 
-    def __init__(self, client: Client, backend: Backend) -> None:
-        self._client, self._backend = client, backend
+    def __init__(self, client: Client, backend: Backend, pickled_functions: bytes) -> None:
+        self._client, self._backend, self._functions = client, backend, pickled_functions
         self._permit = f"capsweep-{backend.request.token}"
         self.present: dict[str, Any] = client.sync(self._identities)
         # What each worker that has been checked can spare: nothing, if it is refused.
@@ -45,30 +46,31 @@ class Roster:
     def threads(self) -> int:
         return sum(it["nthreads"] for at, it in self.present.items() if self._budgets.get(at, 1))
 
-    def resources(self, N: int) -> dict[str, float]:
-        return {self._permit: 1, _MEMORY: self._backend.needs[N]}
+    def resources(self, size: Size) -> dict[str, float]:
+        return {self._permit: 1, _MEMORY: self._backend.needs[size]}
 
-    def fit_for(self, N: int) -> set[str]:
-        return {at for at in self.present if self._budgets.get(at, 0) >= self._backend.needs[N]}
+    def fit_for(self, size: Size) -> set[str]:
+        return {at for at in self.present if self._budgets.get(at, 0) >= self._backend.needs[size]}
 
-    def hopeful_for(self, N: int) -> set[str]:
+    def hopeful_for(self, size: Size) -> set[str]:
         """Those that are fit, or have yet to be judged."""
-        return self.fit_for(N) | (self.present.keys() - self._budgets.keys())
+        return self.fit_for(size) | (self.present.keys() - self._budgets.keys())
 
-    def willing(self, N: int) -> set[str]:
-        return self.hopeful_for(N) - self._pulses.silent()
+    def willing(self, size: Size) -> set[str]:
+        return self.hopeful_for(size) - self._pulses.silent()
 
-    def all_refuse(self, N: int) -> bool:
-        return bool(self.present) and not self.hopeful_for(N)
+    def all_refuse(self, size: Size) -> bool:
+        return bool(self.present) and not self.hopeful_for(size)
 
-    def waiting_for(self, sizes: set[int]) -> str | None:
+    def waiting_for(self, sizes: set[Size]) -> str | None:
         if self._pulses.age() > knobs().silence_seconds:
             return f"the scheduler at {self._client.scheduler.address} to answer"
         if not self.present:
             return f"workers to join {self._client.scheduler.address}"
-        if N := min((it for it in sizes if not self.fit_for(it)), default=None):
-            if self.all_refuse(N):
-                return f"a worker that can compute N = {N}"
+        stranded = (it for it in sizes if not self.fit_for(it))
+        if size := min(stranded, key=lambda it: it.N, default=None):
+            if self.all_refuse(size):
+                return f"a worker that can compute {size}"
             return "workers to be ready"
         return None
 
@@ -122,6 +124,7 @@ class Roster:
             return (await self._client.run(*call, workers=[address]))[address]
 
         backend, budget, ours = self._backend, 0.0, platform.python_version()
+        need, size = memory.largest(backend.needs)
         try:
             theirs = await ask(platform.python_version)
             reason = f"it runs Python {theirs}, and the driver {ours}; use the same on both"
@@ -129,9 +132,15 @@ class Roster:
                 limit = worker["memory_limit"] or await ask(system.memory_limit)
                 budget = memory.worker_budget(limit)
                 grant = {self._permit: worker["nthreads"], _MEMORY: int(budget)}
-                extra = memory.spare_each(backend.needs, budget, worker["nthreads"])
+                extra = memory.spare_each(need, budget, worker["nthreads"])
                 reason = await ask(
-                    task.admit, backend.request, backend.rows, expected, grant, extra
+                    task.admit,
+                    backend.request,
+                    backend.work,
+                    self._functions,
+                    expected,
+                    grant,
+                    extra,
                 )
         except Exception as error:
             self._errors[address] += 1
@@ -141,10 +150,9 @@ class Roster:
             reason = f"it has no capsweep that fits the driver's ({task.describe(error)})"
         del self._errors[address]
         self._budgets[address] = 0 if reason else budget
-        need, N = memory.largest(backend.needs)
         if need > budget and not reason:
             needed, spare = format_bytes(need), format_bytes(budget)
-            reason = f"N = {N} needs {needed} of memory, and it has {spare} to spare"
+            reason = f"{size} needs {needed} of memory, and it has {spare} to spare"
         if reason:
             self.last_refusal = f"{name_of(address, worker)} is refused: {reason}"
             say(self.last_refusal)

@@ -4,8 +4,9 @@ Arguments are plain data, so that a scheduler needs no capsweep to pass them on.
 """
 
 import asyncio
+import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from ...common.variables import Row, Values
 from ...workers.model.experiment import Experiment
+from ...workers.own import NO_FUNCTIONS, Functions
 from ..messages import format_bytes
 
 # A worker peaks at up to 480 MB while it compiles, and Dask pauses it at 80% of its limit.
@@ -21,6 +23,11 @@ _COMPILER_BYTES = 600e6
 _stops: dict[str, np.ndarray] = {}
 # By run: the bytes that each of its shards in this process may take beyond its need.
 spare_memory: dict[str, float] = {}
+# By run: the user's own functions.
+functions: dict[str, Functions] = {}
+
+# The identity of each experiment, with each of its N and its rows there.
+Work = Sequence[tuple[dict[str, Any], int, tuple[Row, ...]]]
 
 
 class Request(NamedTuple):
@@ -28,7 +35,6 @@ class Request(NamedTuple):
 
     token: str
     kernels: str
-    identity: dict[str, Any]
 
 
 class Result(NamedTuple):
@@ -44,14 +50,19 @@ class Failure(NamedTuple):
     attempts: int = 3
 
 
-def perform(request: tuple, N: int, samples: range, rows: tuple) -> Result | Failure:
+def perform(
+    request: tuple, identity: dict, N: int, samples: range, rows: tuple
+) -> Result | Failure:
     """One shard. An error is returned: raised, it would end the other shards of its graph."""
-    token, kernels, identity = request
+    token, kernels = request
     cpu, wall = time.thread_time(), time.perf_counter()
     try:
         shard = Experiment.of(identity), N, samples, tuple(map(Row._make, rows))
         values = resolve_name(kernels).compute_shard(
-            *shard, _stop_of(token), spare_memory.get(token, 0)
+            *shard,
+            _stop_of(token),
+            spare_memory.get(token, 0),
+            functions=functions.get(token, NO_FUNCTIONS),
         )
     except Exception as error:
         return Failure(describe(error))
@@ -69,6 +80,11 @@ def halt(token: str) -> None:
     _stop_of(token)[0] = 1
 
 
+def forget(token: str) -> None:
+    """A function may hold much data."""
+    functions.pop(token, None)
+
+
 def _stop_of(token: str) -> np.ndarray:
     return _stops.setdefault(token, np.zeros(1, np.uint8))
 
@@ -78,21 +94,24 @@ def describe(error: BaseException) -> str:
 
 
 def load_kernels(
-    request: Request, rows: dict[int, tuple[Row, ...]], compiling: Callable[[], None], check: bool
+    request: Request, work: Work, own: Functions, compiling: Callable[[], None], check: bool
 ) -> list[str]:
     """Load the kernels, or call `compiling` and compile them. `check` adds their fingerprints."""
     from ...workers.compiling.jit import before_compiling
 
-    kernels, experiment = resolve_name(request.kernels), Experiment.of(request.identity)
+    kernels = resolve_name(request.kernels)
+    sizes = [(Experiment.of(identity), N, rows) for identity, N, rows in work]
     with before_compiling(compiling):
-        for N in rows:
-            kernels.compute_shard(experiment, N, range(0), rows[N])
-        return [kernels.fingerprint(experiment, N, rows[N]) for N in rows if check]
+        for experiment, N, rows in sizes:
+            kernels.compute_shard(experiment, N, range(0), rows, functions=own)
+        ours = [kernels.fingerprint(*size) for size in sizes if check]
+        return ours + [own.digest(it.name, probe) for it in own for probe in it.probes if check]
 
 
 async def admit(
     request: Request,
-    rows: dict,
+    work: Work,
+    pickled_functions: bytes,
     expected: list[str],
     resources: dict,
     spare: float,
@@ -109,13 +128,20 @@ async def admit(
             )
 
     try:
-        if await asyncio.to_thread(load_kernels, request, rows, compiling, True) != expected:
-            return "its capsweep gives other results; install the driver's version"
+        own = await asyncio.to_thread(pickle.loads, pickled_functions)
+    except Exception as error:
+        return f"it cannot load your functions ({describe(error)}); install what they import"
+    try:
+        found = await asyncio.to_thread(load_kernels, request, work, own, compiling, True)
     except MemoryError as error:
         return str(error)
     except Exception as error:
         return f"its capsweep does not work ({describe(error)})"
-    spare_memory[request.token] = spare
+    if found[: len(work)] != expected[: len(work)]:
+        return "its capsweep gives other results; install the driver's version"
+    if found != expected:
+        return "your functions give other values there; install the driver's packages"
+    spare_memory[request.token], functions[request.token] = spare, own
     await dask_worker.set_resources(**resources)
     # The scheduler looks for tasks that a worker has become fit for only when it resumes.
     if dask_worker.status == Status.running:

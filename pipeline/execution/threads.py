@@ -27,13 +27,14 @@ class Threads(Backend):
     def __init__(self, sweep: Sweep, workers: int | None) -> None:
         super().__init__(sweep)
         self.threads = memory.local_cores(workers)
-        need, N = memory.largest(self.needs)
+        need, size = memory.largest(self.needs)
         self._spare = memory.local_budget(need * self.threads)
         memory.require_fit(self.needs, self._spare, "this machine")
         if need * self.threads > self._spare:
-            say(f"memory allows {self._spare // need:.0f} samples at once at N = {N}")
-        spare = memory.spare_each(self.needs, self._spare, self.threads)
+            say(f"memory allows {self._spare // need:.0f} samples at once at {size}")
+        spare = memory.spare_each(need, self._spare, self.threads)
         task.spare_memory[self.request.token] = spare
+        task.functions[self.request.token] = self.functions
         self._turn, self._freed = threading.Lock(), threading.Condition()
         self._pool = ThreadPoolExecutor(self.threads)
         self._queued = threading.Semaphore(0)
@@ -58,6 +59,7 @@ class Threads(Backend):
         self.halt()
         wait(self._graphs, timeout=0.5)
         self._pool.shutdown(wait=False)
+        task.forget(self.request.token)
         for finish in filter(None, (it[-1] for it in self._diagnostics if self._started)):
             finish({}, {}, kind is not None)
 
@@ -65,7 +67,10 @@ class Threads(Backend):
         def deliver(key: str, reply: task.Result | task.Failure, *_: object) -> None:
             self._replies.put((shards[key], reply))
 
-        graph = {key: Task(key, self._perform, *self._arguments(it)) for key, it in shards.items()}
+        graph = {
+            key: Task(key, self._perform, self.needs[it.size], *self._arguments(it))
+            for key, it in shards.items()
+        }
         callbacks.append((None, None, None, deliver, None))
         options = {"callbacks": callbacks, "get_id": threading.get_ident, "chunksize": 1}
         get_async(self._queue, len(graph), graph, list(graph), **options)
@@ -75,9 +80,9 @@ class Threads(Backend):
         self._queued.release()
         return future
 
-    def _perform(self, request: tuple, N: int, *rest: Any) -> task.Result | task.Failure:
-        with self._memory(self.needs[N]):
-            return task.perform(request, N, *rest)
+    def _perform(self, need: int, *arguments: Any) -> task.Result | task.Failure:
+        with self._memory(need):
+            return task.perform(*arguments)
 
     @contextmanager
     def _memory(self, need: int) -> Iterator[None]:

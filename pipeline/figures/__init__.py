@@ -1,7 +1,7 @@
 """Figures. Each function draws on `ax`, or on a new figure, and returns the axes.
 
 A result is a dataset from `capsweep.run` or `capsweep.open`, or a store. Replica curves are
-solved when needed, unless `theory` holds a store's `theory` group.
+solved when needed, unless `theory` holds a store's `theory` group, or is False.
 
 >>> import capsweep
 >>> ds = capsweep.run(N=9, samples=50, progress=False)
@@ -10,14 +10,19 @@ solved when needed, unless `theory` holds a store's `theory` group.
 """
 
 from .bethe import entropy_excess, shift_and_gap
+from .experiments import capacity_by_branches, capacity_by_margin
 from .finite_size import extrapolations, p_max_distribution, p_max_variance, scaled_shift
+from .measures import measure_mean
 from .replica_curves import margin_curve, overlap_and_entropy, phase_diagram
 from .solution_space import entropy, ground_state_error, overlap_distribution, overlap_mean
 from .stability import k_opt_histogram, k_opt_mean, optimal_margin
 from .storability import capacity_by_size, storable_fraction
+from .thermal import thermodynamics
 from .upstart_curves import capacity_per_weight, perceptron_errors, upstart_capacity, upstart_slope
 
 __all__ = [
+    "capacity_by_branches",
+    "capacity_by_margin",
     "capacity_by_size",
     "capacity_per_weight",
     "entropy",
@@ -27,6 +32,7 @@ __all__ = [
     "k_opt_histogram",
     "k_opt_mean",
     "margin_curve",
+    "measure_mean",
     "optimal_margin",
     "overlap_and_entropy",
     "overlap_distribution",
@@ -38,6 +44,7 @@ __all__ = [
     "scaled_shift",
     "shift_and_gap",
     "storable_fraction",
+    "thermodynamics",
     "upstart_capacity",
     "upstart_slope",
 ]

@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 
 from ..analysis.bethe import bethe_by_size
 from ..analysis.pooling import shared_experiment
-from ..analysis.results import PATTERN_NAMES, as_results, describe
-from .style import GUIDE, POINTS, SERIES, NothingToDraw, finish, new_axes
+from ..analysis.results import as_results, describe, pattern_name
+from .style import GUIDE, POINTS, SERIES, NothingToDraw, finish, kind_style, new_axes
 
-_MARKERS = dict(zip(PATTERN_NAMES, "os", strict=True))
 # A point is drawn hollow if it rests on a smaller share of converged or usable samples.
 _SOUND_SHARE = 0.9
 
@@ -23,7 +22,7 @@ def shift_and_gap(results: Any, *, ax: Axes | None = None) -> Axes:
     for name in (it for it in ("shift", "gap") if it in found):
         for kind in found.patterns.values:
             series = found.sel(patterns=kind)
-            label = f"{name}, {PATTERN_NAMES[kind]} patterns"
+            label = f"{name}, {pattern_name(kind)} patterns"
             _draw(ax, series, name, series.shift_converged, next(colours), label)
     _explain_hollow(ax, found.shift_converged, "of $P_B$ converged")
     ax.set_xscale("log")
@@ -39,7 +38,7 @@ def entropy_excess(results: Any, *, ax: Axes | None = None) -> Axes:
     for alpha, colour in zip(found.alpha.values, cycle(SERIES)):
         for kind in found.patterns.values:
             series = found.sel(patterns=kind, alpha=alpha)
-            label = rf"$\alpha = {alpha:g}$, {PATTERN_NAMES[kind]}"
+            label = rf"$\alpha = {alpha:g}$, {pattern_name(kind)}"
             _draw(ax, series, "excess", series.excess_used, colour, label)
     _explain_hollow(ax, found.excess_used, "have $Z > 0$ and converged")
     return finish(ax, "$N$", r"mean $\ln Z - S_B$", title)
@@ -60,7 +59,7 @@ def _draw(
     if not known.any():
         return
     N, value, stderr = (series[it].values[known] for it in ("N", name, f"{name}_stderr"))
-    marker, is_weak = _MARKERS[series.patterns.item()], share.values[known] < _SOUND_SHARE
+    marker, is_weak = kind_style(series.patterns.item())[0], share.values[known] < _SOUND_SHARE
     style = {"color": colour, "linewidth": 0.6, "capsize": 2, **POINTS}
     ax.errorbar(N, value, stderr, fmt=f"{marker}-", label=label, **style)
     ax.plot(N[is_weak], value[is_weak], marker, color=colour, mfc="white", ms=4.5, zorder=3)

@@ -8,9 +8,20 @@ import xarray as xr
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
-from ..analysis.results import as_result, finished_cells
-from ..curves.stage import theory_curves
+from ...theory import replica
+from ...workers.model.networks import parse_network
+from ..analysis.results import (
+    as_result,
+    finished_cells,
+    has_theory,
+    predicted_capacity,
+    threshold_for,
+)
+from ..curves.stage import overlay, theory_curves
 from .style import POINTS, THEORY, NothingToDraw
+
+# A store's `theory` group; None or True to solve what is needed; False for no overlay.
+Theory = xr.Dataset | bool | None
 
 
 def cells_by_size(result: xr.Dataset, measure: str) -> dict[int, xr.Dataset]:
@@ -29,20 +40,37 @@ def nearest_cell(cells: xr.Dataset, alpha: float) -> xr.Dataset:
     return cells.isel(alpha=np.abs(cells.alpha_eff.values - alpha).argmin())
 
 
-def theory_of(result: xr.Dataset, theory: xr.Dataset | None) -> xr.Dataset:
-    if theory is None:
-        return theory_curves(result.attrs["network"], result.attrs["kappa"], upstart=False)
-    return theory
+def theory_of(result: xr.Dataset, theory: Theory, curve: str) -> xr.Dataset:
+    """What holds this curve. It is empty if there is to be no overlay, or if there is none."""
+    if isinstance(theory, xr.Dataset):
+        return theory
+    if theory is False or not has_theory(result.attrs):
+        return xr.Dataset()
+    return overlay(result.attrs["network"], result.attrs["kappa"], curve)
 
 
-def theory_with(
-    result: Any, theory: xr.Dataset | None, curve: str, *, upstart: bool = False
-) -> xr.Dataset:
+def limit_of(result: xr.Dataset, theory: Theory) -> tuple[float, str]:
+    """The predicted capacity, or failing that its upper bound, with a label. It may be NaN."""
+    if theory is False:
+        return np.nan, ""
+    attrs, given = result.attrs, theory if isinstance(theory, xr.Dataset) else {}
+    alpha_S = float(given["alpha_S"]) if "alpha_S" in given else predicted_capacity(attrs, "half")
+    if np.isnan(alpha_S):
+        bound = threshold_for(replica.annealed_bound, attrs, attrs["kappa"])
+        return bound, f"annealed bound {bound:.4g}"
+    if parse_network(attrs["network"]).is_two_sided:
+        return alpha_S, rf"exact $\alpha_c$ = {alpha_S:.4f}"
+    return alpha_S, capacity_label(alpha_S)
+
+
+def theory_with(result: Any, theory: Theory, curve: str, *, upstart: bool = False) -> xr.Dataset:
     """The theory for a figure that is nothing without this curve. No result means committee:3."""
-    if theory is None and result is None:
-        theory = theory_curves("committee:3", 0.0, upstart=upstart)
-    elif theory is None:
-        attrs = as_result(result).attrs
+    if theory is False:
+        raise NothingToDraw("this figure is of the theory itself: leave out theory=False")
+    if not isinstance(theory, xr.Dataset):
+        attrs: dict = (
+            {"network": "committee:3", "kappa": 0.0} if result is None else as_result(result).attrs
+        )
         theory = theory_curves(attrs["network"], attrs["kappa"], upstart=upstart)
     if curve not in theory or theory[curve].isnull().all():
         reason = theory.attrs.get("omitted") or "it was not computed"

@@ -13,14 +13,21 @@ from numpy.typing import NDArray
 from ...theory import replica
 from ..analysis.forms import parse_form
 from ..analysis.pooling import Point, pooled_points, shared_experiment
-from ..analysis.results import PATTERN_NAMES, as_results, describe, predicted_capacity
+from ..analysis.results import as_results, describe, pattern_name, predicted_capacity
 from ..analysis.scaling import JOINT, PASSING, has_bethe
 from .cells import capacity_label
 from .storability import inverse_size_axis
-from .style import GUIDE, POINTS, SERIES, THEORY, NothingToDraw, finish, new_axes, size_colours
-
-_COLOURS = dict(zip(PATTERN_NAMES, SERIES, strict=False))
-_MARKERS = dict(zip(PATTERN_NAMES, "os", strict=True))
+from .style import (
+    GUIDE,
+    POINTS,
+    SERIES,
+    THEORY,
+    NothingToDraw,
+    finish,
+    kind_style,
+    new_axes,
+    size_colours,
+)
 
 
 def extrapolations(results: Any, fits: xr.Dataset, *, ax: Axes | None = None) -> Axes:
@@ -72,7 +79,7 @@ def _draw_fit(ax: Axes, fit: xr.Dataset, series: dict[str, list[Point]], exclude
             smallest = min(it.N for it in points if fit.N_min.item() <= it.N)
             inverse = np.linspace(1e-4, 1, 200) ** 2 / smallest
             curve = float(fit.limit) + form(1 / inverse) @ amplitudes
-            ax.plot(inverse, curve, color=_COLOURS[kind], alpha=0.45, zorder=1, **style)
+            ax.plot(inverse, curve, color=kind_style(kind)[1], alpha=0.45, zorder=1, **style)
 
 
 def scaled_shift(results: Any, *, method: str = "half", ax: Axes | None = None) -> Axes:
@@ -102,12 +109,12 @@ def p_max_distribution(results: Any, *, ax: Axes | None = None) -> Axes:
         mean, variance, _ = _moments(point)
         P, width = np.flatnonzero(point.p_max_hist), math.sqrt(variance)
         density = point.p_max_hist[P] / point.p_max_hist.sum() * width
-        marker = _MARKERS[point.patterns]
+        marker = kind_style(point.patterns)[0]
         ax.plot((P - mean) / width, density, marker, color=colours[point.N], markersize=2.8)
     for N in sorted(colours):
         ax.plot([], [], color=colours[N], linewidth=4, label=f"$N = {N}$")
     for kind in series:
-        ax.plot([], [], _MARKERS[kind], color="0.4", markersize=3.5, label=_kind_label(kind))
+        ax.plot([], [], kind_style(kind)[0], color="0.4", markersize=3.5, label=_kind_label(kind))
     ax.set_yscale("log")
     ax.set_ylim(ax.get_ylim()[0], max(ax.get_ylim()[1], 0.6))
     z = np.linspace(-5, 5, 200)
@@ -159,9 +166,9 @@ def _moments(point: Point) -> tuple[float, float, float]:
 
 
 def _draw_points(ax: Axes, kind: str, x: NDArray, y: NDArray, error: NDArray) -> None:
-    style = {"fmt": _MARKERS[kind], "color": _COLOURS[kind], "capsize": 2, **POINTS}
+    style = {"fmt": kind_style(kind)[0], "color": kind_style(kind)[1], "capsize": 2, **POINTS}
     ax.errorbar(x, y, error, label=_kind_label(kind), **style)
 
 
 def _kind_label(kind: str) -> str:
-    return f"{PATTERN_NAMES[kind]} patterns"
+    return f"{pattern_name(kind)} patterns"

@@ -5,20 +5,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
-from ..analysis.results import as_result, describe
+from ...storage.sweep_store.names import experiment_name
+from ...storage.sweep_store.schema import FUNCTIONS, axes_in
+from ...workers.model.networks import parse_network
+from ..aggregation.thermal import QUANTITIES
+from ..analysis.results import describe, experiments_in, has_theory
 from ..analysis.scaling import has_bethe
 from ..curves import tables
-from ..curves.stage import theory_for
+from ..curves.stage import saved_theory, theory_for
 from ..errors import InputError
+from ..results.records import from_text
 from . import (
     bethe,
+    experiments,
     finite_size,
+    measures,
     replica_curves,
     solution_space,
     stability,
     storability,
+    thermal,
     upstart_curves,
 )
 from .cells import cells_by_size
@@ -39,33 +48,62 @@ _OF_RESULT = (
 )
 
 
-def store_figures(store: str) -> Iterator[Named]:
-    """Every figure that a store has data for, with its `theory` group overlaid."""
-    result = as_result(store)
-    if not any(it.any() for name, it in result.items() if str(name).endswith("_samples")):
-        raise NothingToDraw(f"there is nothing to draw: {store} has no finished samples yet")
-    return _store_figures(store, result)
+def store_figures(stores: Sequence[str]) -> Iterator[Named]:
+    """Every figure that the stores have data for. Of several experiments, each gets a folder."""
+    found = [(store, result) for store in stores for result in experiments_in(store)]
+    counts = (
+        it for _, result in found for name, it in result.items() if str(name).endswith("_samples")
+    )
+    if not any(it.any() for it in counts):
+        raise NothingToDraw(
+            f"there is nothing to draw: {', '.join(stores)} has no finished samples yet"
+        )
+    return _figures_of_several([it for _, it in found]) if found[1:] else _figures_of_one(*found[0])
 
 
-def _store_figures(store: str, result: xr.Dataset) -> Iterator[Named]:
-    theory = theory_for(store)
-    yield from result_figures(result, theory)
-    both = partial(upstart_curves.capacity_per_weight, result, theory=theory)
-    yield from _drawn({"capacity_per_weight": both})
+def _figures_of_one(store: str, result: xr.Dataset) -> Iterator[Named]:
+    """The store's own figures come before the upstart curves, which are slow to solve."""
+    yield from result_figures(result, saved_theory(store))
+    network = parse_network(result.attrs["network"])
+    is_tree = not network.shares_inputs and not network.is_two_sided
+    if is_tree and has_theory(result.attrs) and not axes_in(result.attrs):
+        both = partial(upstart_curves.capacity_per_weight, result, theory=theory_for(store))
+        yield from _drawn({"capacity_per_weight": both})
+
+
+def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
+    method = "half" if any(it.f_samples.any() for it in results) else "refined"
+    comparisons = experiments.capacity_by_margin, experiments.capacity_by_branches
+    yield from _drawn({it.__name__: partial(it, results, method=method) for it in comparisons})
+    names = [experiment_name(result.attrs) for result in results]
+    for index, (name, result) in enumerate(zip(names, results, strict=True)):
+        folder = f"{name}_{names[: index + 1].count(name)}" if names.count(name) > 1 else name
+        yield from ((f"{folder}/{it}", figure) for it, figure in result_figures(result, None))
 
 
 def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Named]:
     yield from _drawn({it.__name__: partial(it, result, theory=theory) for it in _OF_RESULT})
+    own = from_text(result.attrs.get(FUNCTIONS))
+    yield from _drawn({f"{it}_mean": partial(measures.measure_mean, result, it) for it in own})
+    if np.any(result.get("density_of_states_samples", 0)):
+        panels = offscreen_axes(len(QUANTITIES))
+        for quantity, ax in zip(QUANTITIES, panels, strict=True):
+            thermal.thermodynamics(result, quantity=quantity, ax=ax).set_title("")
+        yield "thermodynamics", _under_one_title(panels, result)
     if result.k_opt_samples.any():
         sizes = cells_by_size(result, "k_opt")
         panels = offscreen_axes(len(sizes))
         for N, ax in zip(sizes, panels, strict=True):
             stability.k_opt_histogram(result, N=N, theory=theory, ax=ax)
-        for ax in panels[1:]:
-            if legend := ax.get_legend():
-                legend.remove()
-        panels[0].figure.suptitle(describe(result.attrs), fontsize="medium", parse_math=False)
-        yield "k_opt_histogram", panels[0].figure
+        yield "k_opt_histogram", _under_one_title(panels, result)
+
+
+def _under_one_title(panels: Sequence[Any], result: xr.Dataset) -> Any:
+    for ax in panels[1:]:
+        if legend := ax.get_legend():
+            legend.remove()
+    panels[0].figure.suptitle(describe(result.attrs), fontsize="medium", parse_math=False)
+    return panels[0].figure
 
 
 def paper_figures(result: xr.Dataset, theory: xr.Dataset) -> Iterator[Named]:
@@ -104,6 +142,7 @@ def save_all(figures: Iterable[Named], directory: Path, suffix: str) -> Iterator
     make_directory(directory)
     for name, figure in figures:
         path = directory / f"{name}.{suffix}"
+        make_directory(path.parent)
         save_figure(figure, path)
         yield path
 

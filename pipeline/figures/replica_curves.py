@@ -2,16 +2,15 @@
 
 from typing import Any
 
-import xarray as xr
 from matplotlib.axes import Axes
 
 from ..analysis.results import describe
-from .cells import theory_with
+from .cells import Theory, theory_with
 from .style import GUIDE, LOAD_LABEL, SERIES, THEORY, finish, new_axes
 
 
 def overlap_and_entropy(
-    result: Any = None, *, theory: xr.Dataset | None = None, ax: Axes | None = None
+    result: Any = None, *, theory: Theory = None, ax: Axes | None = None
 ) -> Axes:
     """The replica-symmetric q(α) and S(α); dotted where the entropy is negative."""
     theory = theory_with(result, theory, "entropy")
@@ -34,9 +33,7 @@ def overlap_and_entropy(
     return finish(ax, LOAD_LABEL, "$q$, and $S$ in nats per weight", title)
 
 
-def phase_diagram(
-    result: Any = None, *, theory: xr.Dataset | None = None, ax: Axes | None = None
-) -> Axes:
+def phase_diagram(result: Any = None, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """The freezing line T_c(α), with the zero-temperature thresholds on the axis."""
     theory = theory_with(result, theory, "T_c")
     ax = new_axes(ax)
@@ -54,9 +51,7 @@ def phase_diagram(
     return finish(ax, LOAD_LABEL, "temperature $T$", f"Phase diagram: {describe(theory.attrs)}")
 
 
-def margin_curve(
-    result: Any = None, *, theory: xr.Dataset | None = None, ax: Axes | None = None
-) -> Axes:
+def margin_curve(result: Any = None, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """κ(α); dotted where replica symmetry is unstable."""
     theory = theory_with(result, theory, "optimal_margin")
     ax = new_axes(ax)

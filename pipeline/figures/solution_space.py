@@ -7,8 +7,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..analysis.results import as_result, describe
+from ..analysis.results import as_result, describe, predicted_capacity
 from .cells import (
+    Theory,
     cells_by_size,
     draw_cells,
     draw_prediction,
@@ -21,7 +22,7 @@ from .cells import (
 from .style import GUIDE, LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
 
 
-def entropy(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None) -> Axes:
+def entropy(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """The median of ln Z / N for each size, and more quantiles for the largest, against S(α).
 
     Samples without a solution count: a quantile that falls among them is drawn on the line Z = 0.
@@ -30,7 +31,7 @@ def entropy(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = 
     cells = cells_by_size(result, "solutions")
     ax, colours = new_axes(ax), size_colours(cells)
     loads = set_loads(ax, cells)
-    S = predicted(theory_of(result, theory), "entropy", loads)
+    S = predicted(theory_of(result, theory, "entropy"), "entropy", loads)
     S[S < 0] = np.nan
     drawn = result.solutions_entropy_high.sel(quantile_level=0.5), result.solutions_entropy, S
     top = np.nanmax(np.concatenate([[0.05], *(np.ravel(values) for values in drawn)]))
@@ -60,9 +61,7 @@ def _draw_quantile_bands(ax: Axes, cells: xr.Dataset, floor: float, colour: Any)
         ax.fill_between(loads, low, high, color=colour, alpha=opacity, linewidth=0, label=label)
 
 
-def ground_state_error(
-    result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None
-) -> Axes:
+def ground_state_error(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """The mean least fraction of errors, against the frozen replica solution."""
     result = as_result(result)
     cells = cells_by_size(result, "min_errors")
@@ -71,14 +70,14 @@ def ground_state_error(
         mean, stderr = found.min_errors_mean / found.P, found.min_errors_stderr / found.P
         draw_cells(ax, found, mean, stderr, colours[N])
     loads = set_loads(ax, cells)
-    frozen = predicted(theory_of(result, theory), "ground_state_error", loads)
+    frozen = predicted(theory_of(result, theory, "ground_state_error"), "ground_state_error", loads)
     draw_prediction(ax, loads, frozen, "frozen replica solution", zorder=3)
     top = max(ax.dataLim.ymax, 0.02)
     ax.set_ylim(-0.04 * top, 1.08 * top)
     return finish(ax, LOAD_LABEL, r"least fraction of errors $E/P$", describe(result.attrs))
 
 
-def overlap_mean(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None) -> Axes:
+def overlap_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """The mean overlap of two solutions against q(α).
 
     Only samples with two solutions or more have one. Where they are a minority the point is open.
@@ -95,7 +94,7 @@ def overlap_mean(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | No
         label = "most samples\nhave no pair"
         ax.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=3.5, label=label)
     loads = set_loads(ax, cells)
-    q = predicted(theory_of(result, theory), "overlap", loads)
+    q = predicted(theory_of(result, theory, "overlap"), "overlap", loads)
     draw_prediction(ax, loads, q, r"replica $q(\alpha)$")
     return finish(ax, LOAD_LABEL, "mean overlap $q$", describe(result.attrs))
 
@@ -104,7 +103,7 @@ def overlap_distribution(
     result: Any,
     *,
     alpha: float | None = None,
-    theory: xr.Dataset | None = None,
+    theory: Theory = None,
     ax: Axes | None = None,
 ) -> Axes:
     """P(q) over distinct pairs of solutions, for each size in its cell nearest to alpha.
@@ -113,8 +112,8 @@ def overlap_distribution(
     contributes the pairs of a uniform subset of them.
     """
     result = as_result(result)
-    cells, theory = _cells_with_pairs(result), theory_of(result, theory)
-    load = 0.8 * float(theory.get("alpha_S", np.nan)) if alpha is None else alpha
+    cells = _cells_with_pairs(result)
+    load = 0.8 * predicted_capacity(result.attrs, "half") if alpha is None else alpha
     largest = nearest_cell(cells[max(cells)], load)
     load = float(largest.alpha_eff) if alpha is None else alpha
     ax, colours = new_axes(ax), size_colours(cells)
@@ -126,7 +125,9 @@ def overlap_distribution(
         ax.fill_between(q, density - stderr, density + stderr, color=colours[N], alpha=0.25, lw=0)
         label = f"$N = {N}$, $P/N$ = {float(cell.alpha_eff):.2f}"
         ax.plot(q, density, ".-", color=colours[N], linewidth=0.9, markersize=3, label=label)
-    typical = float(predicted(theory, "overlap", largest.alpha_eff.values))
+    typical = float(
+        predicted(theory_of(result, theory, "overlap"), "overlap", largest.alpha_eff.values)
+    )
     mark_prediction(ax, typical, f"replica $q({float(largest.alpha_eff):.2f})$")
     ax.set(xlim=(-1, 1), ylim=(0, None))
     return finish(ax, "overlap $q$", "$P(q)$", describe(result.attrs))

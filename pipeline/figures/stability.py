@@ -11,6 +11,7 @@ from numpy.polynomial import polynomial
 from ...workers.model.networks import parse_network
 from ..analysis.results import as_result, describe, predicted_capacity
 from .cells import (
+    Theory,
     cells_by_size,
     draw_cells,
     draw_prediction,
@@ -31,7 +32,7 @@ def k_opt_histogram(
     *,
     N: int | None = None,
     alpha: float | None = None,
-    theory: xr.Dataset | None = None,
+    theory: Theory = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The distribution of K_opt in one cell: by default the largest N, nearest the capacity.
@@ -48,20 +49,22 @@ def k_opt_histogram(
     cell, ax = nearest_cell(cells[N], load), new_axes(ax)
     on_lattice = result.attrs["patterns"] == "binary"
     (_draw_bars if on_lattice else _draw_density)(ax, cell)
-    margin = predicted(theory_of(result, theory), "optimal_margin", cell.alpha_eff.values)
+    margin = predicted(
+        theory_of(result, theory, "optimal_margin"), "optimal_margin", cell.alpha_eff.values
+    )
     mark_prediction(ax, float(margin) / _root_n(result, N), _OVERLAY)
     ax.set_ylim(0, 1.35 * ax.get_ylim()[1])
     title = f"N = {N}, P/N = {float(cell.alpha_eff):.3f}, Q = {int(cell.k_opt_samples)}"
     return finish(ax, f"${_K_OPT}$", "fraction of samples" if on_lattice else "density", title)
 
 
-def k_opt_mean(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None) -> Axes:
+def k_opt_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """Mean K_opt against α, with the quadratic fits whose zeros are α_N, and κ(α)/√n."""
     result = as_result(result)
     cells = cells_by_size(result, "k_opt")
     ax, colours = new_axes(ax), size_colours(cells)
     loads = set_loads(ax, cells)
-    margin = predicted(theory_of(result, theory), "optimal_margin", loads)
+    margin = predicted(theory_of(result, theory, "optimal_margin"), "optimal_margin", loads)
     for N, found in cells.items():
         draw_cells(ax, found, found.k_opt_mean, found.k_opt_stderr, colours[N], "o")
         window = np.linspace(float(found.k_opt_fit_from), float(found.k_opt_fit_to))
@@ -75,9 +78,7 @@ def k_opt_mean(result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None
     return finish(ax, LOAD_LABEL, f"mean ${_K_OPT}$", describe(result.attrs))
 
 
-def optimal_margin(
-    result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None
-) -> Axes:
+def optimal_margin(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """√n times mean K_opt, which for every size should approach the one curve κ(α)."""
     result = as_result(result)
     cells = cells_by_size(result, "k_opt")
@@ -86,7 +87,7 @@ def optimal_margin(
         scale = _root_n(result, N)
         draw_cells(ax, found, scale * found.k_opt_mean, scale * found.k_opt_stderr, colours[N])
     loads = set_loads(ax, cells)
-    margin = predicted(theory_of(result, theory), "optimal_margin", loads)
+    margin = predicted(theory_of(result, theory, "optimal_margin"), "optimal_margin", loads)
     draw_prediction(ax, loads, margin, r"replica $\kappa(\alpha)$", zorder=3)
     ax.axhline(0, **GUIDE)
     return finish(ax, LOAD_LABEL, rf"$\sqrt{{n}}\ \times$ mean ${_K_OPT}$", describe(result.attrs))

@@ -9,8 +9,16 @@ from matplotlib.axes import Axes
 
 from ..aggregation.estimates import METHODS, storable_counts, wilson_interval
 from ..analysis.capacity import estimates_in
-from ..analysis.results import as_result, describe, finished_cells, predicted_capacity
-from .cells import capacity_label, cells_by_size, draw_cells, mark_prediction, set_loads, theory_of
+from ..analysis.results import as_result, describe, finished_cells, margin_steps, predicted_capacity
+from .cells import (
+    Theory,
+    capacity_label,
+    cells_by_size,
+    draw_cells,
+    limit_of,
+    mark_prediction,
+    set_loads,
+)
 from .style import (
     GUIDE,
     LOAD_LABEL,
@@ -24,25 +32,25 @@ from .style import (
 )
 
 
-def storable_fraction(
-    result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None
-) -> Axes:
+def storable_fraction(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """f_N(α) with 68% bands. Points are the grid's cells; lines join every integer P.
 
-    A size without `storable` shows the estimate of `refined`, at the grid's cells only.
+    If the grid misses the fall of some size, the figure covers the loads over which f falls. A size
+    without `storable` shows the estimate of `refined`, at the grid's cells only.
     """
     result = as_result(result)
     refined = {int(N): finished_cells(result.sel(N=N), "refined") for N in result.N.values}
     refined = {N: found for N, found in refined.items() if found.sizes["alpha"]}
     cells = refined | ({} if refined and not result.f_samples.any() else cells_by_size(result, "f"))
-    alpha_S = float(theory_of(result, theory).get("alpha_S", np.nan))
+    falls, (limit, label) = _falls_off_the_grid(cells), limit_of(result, theory)
     ax, colours = new_axes(ax), size_colours(cells)
     for N, found in sorted(cells.items()):
         if not found.f_samples.any():
             draw_cells(ax, found, found.refined_f, found.refined_f_stderr, colours[N])
             continue
         storable = storable_counts(found.p_max_hist.values)
-        P = np.arange(int(found.P.min()), min(int(found.P.max()) + 1, len(storable)))
+        first, last = (N * falls[0], N * falls[1] + 1) if falls else (found.P.min(), found.P.max())
+        P = np.arange(int(first), min(int(last) + 1, len(storable) - 1))
         f = storable[P] / storable[0]
         band = wilson_interval(f, storable[0])
         ax.fill_between(P / N, *band, color=colours[N], alpha=0.22, linewidth=0)
@@ -53,15 +61,25 @@ def storable_fraction(
             found.alpha_eff, found.f, bars, fmt="o", color=colours[N], label=f"$N = {N}$", **POINTS
         )
     ax.axhline(0.5, **GUIDE)
-    mark_prediction(ax, alpha_S, capacity_label(alpha_S))
-    set_loads(ax, cells, including=[alpha_S])
+    mark_prediction(ax, limit, label)
+    set_loads(ax, {} if falls else cells, including=[*falls, limit])
     ax.set_ylim(-0.03, 1.03)
     return finish(ax, LOAD_LABEL, r"storable fraction $f_N$", describe(result.attrs))
 
 
-def capacity_by_size(
-    result: Any, *, theory: xr.Dataset | None = None, ax: Axes | None = None
-) -> Axes:
+def _falls_off_the_grid(cells: dict[int, xr.Dataset]) -> list[float]:
+    """The loads between which f falls from 0.99 to 0.01, unless the grid has each size's fall."""
+    ends, is_missed = [], False
+    for N, found in cells.items():
+        storable = storable_counts(np.nan_to_num(found.p_max_hist.values))[:-1]
+        if storable[0] and storable[-1] <= 0.01 * storable[0]:
+            is_missed |= not found.f.min() <= 0.5 <= found.f.max()
+            f = storable / storable[0]
+            ends += [((f >= 0.99).sum() - 1) / N, (f > 0.01).sum() / N]
+    return [min(ends), max(ends)] if is_missed else []
+
+
+def capacity_by_size(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """α_N against 1/N by each method, with the replica prediction for infinite N."""
     result = as_result(result)
     estimates = [it for it in estimates_in(result) if not np.isnan(it.alpha_N)]
@@ -76,17 +94,21 @@ def capacity_by_size(
             x, y, error = np.transpose(found)
             label = method + (" (too few samples for some errors)" * bool(np.isnan(error).any()))
             ax.errorbar(x, y, error, fmt=f"{marker}-", lw=0.6, color=colour, label=label, **POINTS)
-    alpha_S = float(theory_of(result, theory).get("alpha_S", np.nan))
-    if np.isfinite(alpha_S):
-        ax.axhline(alpha_S, **THEORY, label=capacity_label(alpha_S))
-    if result.attrs["kappa"] and any(it.method == "k_opt" for it in estimates):
-        unmargined = predicted_capacity(result.attrs, "k_opt")
+    limit, label = limit_of(result, theory)
+    if np.isfinite(limit):
+        ax.axhline(limit, **THEORY, label=label)
+    has_k_opt = any(it.method == "k_opt" for it in estimates)
+    is_apart = theory is not False and result.attrs["kappa"] and has_k_opt
+    if is_apart and np.isfinite(unmargined := predicted_capacity(result.attrs, "k_opt")):
         label = rf"{capacity_label(unmargined)} at $\kappa = 0$, for k_opt"
         ax.axhline(unmargined, color=SERIES[2], linestyle=":", label=label)
     inverse_size_axis(ax, [it.N for it in estimates])
     low, high = ax.get_ylim()
     ax.set_ylim(low, high + 0.3 * (high - low))  # room for the legend
-    return finish(ax, "$1/N$", r"capacity $\alpha_N$", describe(result.attrs))
+    title = describe(result.attrs)
+    if margin_steps(result.attrs, []):
+        title += "\n(the effective margin differs from size to size)"
+    return finish(ax, "$1/N$", r"capacity $\alpha_N$", title)
 
 
 def inverse_size_axis(ax: Axes, sizes: Iterable[int]) -> None:

@@ -53,6 +53,12 @@ def save_figure(figure: Any, target: Path | IO[bytes]) -> None:
     figure.savefig(target, dpi=160, bbox_inches="tight", **options)
 
 
+def kind_style(patterns: str) -> tuple[str, str]:
+    """The marker and the colour of a kind of pattern."""
+    index = {"binary": 0, "gaussian": 1}.get(patterns, 2)
+    return "osD"[index], SERIES[index]
+
+
 def size_colours(sizes: Iterable[int]) -> dict[int, Any]:
     """Light for small N, dark for large."""
     ordered = sorted(set(sizes), reverse=True)

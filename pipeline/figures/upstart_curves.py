@@ -11,7 +11,7 @@ from ...workers.model.networks import parse_network
 from ..analysis.capacity import estimates_in
 from ..analysis.results import as_result
 from ..curves import tables
-from .cells import theory_with
+from .cells import Theory, theory_with
 from .style import LOAD_LABEL, POINTS, SERIES, THEORY, finish, new_axes
 
 _PER_WEIGHT = r"capacity per weight $\alpha_c$"
@@ -35,9 +35,7 @@ def draw_errors(theory: xr.Dataset, *, ax: Axes | None) -> Axes:
     return finish(ax, LOAD_LABEL, "least error rate", title)
 
 
-def upstart_capacity(
-    result: Any = None, *, theory: xr.Dataset | None = None, ax: Axes | None = None
-) -> Axes:
+def upstart_capacity(result: Any = None, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """α_c against ln K for both ansätze, with the bound and the simulated networks."""
     theory = theory_with(result, theory, "upstart_1rsb", upstart=True)
     ax = new_axes(ax)
@@ -74,7 +72,7 @@ def draw_slope(theory: xr.Dataset, *, ax: Axes | None) -> Axes:
 
 
 def capacity_per_weight(
-    result: Any = None, *, theory: xr.Dataset | None = None, ax: Axes | None = None
+    result: Any = None, *, theory: Theory = None, ax: Axes | None = None
 ) -> Axes:
     """Upstart networks and tree machines against their hidden units, with a result's α_N."""
     result = None if result is None else as_result(result)

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from ..analysis.capacity import estimates_in, with_error
-from ..analysis.results import PATTERN_NAMES, predicted_capacity
+from ..analysis.results import pattern_name, predicted_capacity
 from ..curves.published import PublishedValue
 
 SIZES = (9, 15, 21)
@@ -62,7 +62,7 @@ def compare_capacities(simulation: Simulation, result: xr.Dataset) -> list[Compa
         apart = gap / math.hypot(error, ours[N].alpha_N_stderr)
         rows.append(
             Comparison(
-                quantity=f"α_N at N = {N}, {PATTERN_NAMES[simulation.patterns]} patterns",
+                quantity=f"α_N at N = {N}, {pattern_name(simulation.patterns)} patterns",
                 published=f"{value:.{simulation.decimals}f} ± {error:g}",
                 ours=with_error(ours[N].alpha_N, ours[N].alpha_N_stderr),
                 agrees=apart <= TOLERANCE,

@@ -1,51 +1,76 @@
 """A request, checked: what to compute (`Sweep`) and how to go about it (`Settings`)."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+from ...common.cases import Case
 from ...common.variables import Row
 from ...workers.limits import check_rows
-from ...workers.measures import CONTROLS, STORED, default_measures
+from ...workers.measures import CONTROLS, MEASURES, default_measures
+from ...workers.model.ensembles import ENSEMBLES
 from ...workers.model.experiment import MAX_PATTERNS, Experiment
 from ...workers.model.networks import parse_network
+from ...workers.own import Function, Functions
 from ...workers.shards import samples_a_sample
 from ..errors import InputError, checking_input
+from .experiments import fitting_cases, parse_choices
+from .functions import names_in
 from .grid import ALPHA_DECIMALS, patterns_at
 from .parts import Part
-from .values import numbers, parse_duration, positive_numbers, single, whole_numbers
+from .values import parse_duration, positive_numbers, single, whole_numbers
 
 DEFAULT_ALPHA = "0.7:1.2:0.05"
 DEFAULT_SAMPLES = 1000
 MAX_SAMPLES = 10**12
 MAX_ALPHAS = 1000
 MAX_WORKERS = 1024
+# Of several experiments. The root takes up to about 5 kB for each.
+MAX_CELLS = 100_000
 
 # The measure behind each estimate of α_N.
 METHOD_MEASURES = {"half": "storable", "mean": "storable", "k_opt": "k_opt", "refined": "refined"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Size:
-    """What is asked of one N. With a target error, `samples` is the cap."""
+    """What is asked of one N of one experiment. With a target error, `samples` is the cap."""
 
+    experiment: Experiment
     N: int
     rows: tuple[Row, ...]
     samples: int
     target_error: float | None
+    axes: tuple[str, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def case(self) -> Case:
+        return Case.of(self.experiment.identity, self.N)
+
+    def __str__(self) -> str:
+        return self.case.label(self.axes)
+
+    def asked(self, Q: int) -> dict[Row, int]:
+        """The samples of each row that go with Q. A control has many more."""
+        return {row: Q * samples_a_sample(self.experiment, self.N, row) for row in self.rows}
 
 
 @dataclass(frozen=True)
 class Sweep:
-    experiment: Experiment
     alpha: tuple[float, ...]
     sizes: tuple[Size, ...]
     part: Part | None
+    functions: Functions
+    # On the combinations of settings and sizes that do not exist.
+    notes: tuple[str, ...]
 
-    def asked(self, size: Size, Q: int) -> dict[Row, int]:
-        """The samples of each row that go with Q. A control has many more."""
-        return {row: Q * samples_a_sample(self.experiment, size.N, row) for row in size.rows}
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What its experiments share."""
+        first = self.sizes[0]
+        return {key: it for key, it in first.experiment.identity.items() if key not in first.axes}
 
 
 @dataclass(frozen=True)
@@ -76,21 +101,28 @@ def parse_request(
     progress: Any = True,
 ) -> tuple[Sweep, Settings]:
     """The arguments of `run`, whether they come from Python, from flags or from TOML."""
+    functions: dict[str, Callable] = {}
     with checking_input():
-        experiment = Experiment(
-            network=str(network),
-            patterns=str(patterns).strip().lower(),
-            kappa=float(single("kappa", numbers("kappa", kappa))),
-            seed=single("seed", whole_numbers("seed", seed, least=0)),
-        )
+        choices = parse_choices(network, patterns, kappa, functions)
+        seed = single("seed", whole_numbers("seed", seed, least=0))
         loads = _loads(DEFAULT_ALPHA if alpha is None else alpha)
-        measures = _measures(measure, experiment)
+        measures = None if measure is None else _measures(measure, functions)
+        _check_names(functions, choices.labels["patterns"], measures or [])
         if target_error is not None:
-            _check_target(measures, part)
-        sizes = _sizes(N, samples, target_error, loads, measures)
-        for size in sizes:
-            check_rows(experiment, size.N, size.rows)
-            _check_loads(size.N, loads)
+            _check_target(measures or ["storable"], part)
+        demands = _demands(N, samples, target_error)
+        if choices.axes:
+            _check_cells(*map(len, (*choices.labels.values(), demands, loads)))
+
+        def check(experiment: Experiment, N: int) -> None:
+            check_rows(experiment, N, _rows(experiment, N, loads, measures))
+            _check_loads(N, loads)
+
+        cases, notes = fitting_cases(choices, seed, demands, check)
+    sizes = tuple(
+        Size(it, n, _rows(it, n, loads, measures), *demands[n], choices.axes) for it, n in cases
+    )
+    own = Functions(Function(*item) for item in functions.items())
     if workers is not None:
         workers = single("workers", whole_numbers("workers", workers, least=1, most=MAX_WORKERS))
     if time_limit is not None:
@@ -98,7 +130,7 @@ def parse_request(
     if progress not in (True, False, None):
         raise InputError(f"progress = {progress!r} is not possible: use true or false")
     return (
-        Sweep(experiment, loads, sizes, None if part is None else Part.parse(part)),
+        Sweep(loads, sizes, None if part is None else Part.parse(part), own, tuple(notes)),
         Settings(store, scheduler, workers, time_limit, progress is None or bool(progress)),
     )
 
@@ -110,18 +142,32 @@ def _loads(alpha: Any) -> tuple[float, ...]:
     return tuple(sorted(loads))
 
 
-def _measures(measure: Any, experiment: Experiment) -> list[str]:
-    if measure is None:
-        network = parse_network(experiment.network)
-        return default_measures(network, is_binary=experiment.ensemble.is_binary)
-    is_list = isinstance(measure, Iterable) and not isinstance(measure, str)
-    known = [name for name in STORED if name not in CONTROLS]
-    names = re.findall(r"[^\s,]+", " ".join(map(str, measure if is_list else [measure])).lower())
-    for name in names or [""]:
+def _measures(measure: Any, functions: dict[str, Callable]) -> list[str]:
+    names, own = names_in(measure, functions)
+    known = [name for name in MEASURES if name not in CONTROLS]
+    for name in names:
         if name not in known:
-            raise InputError(f"unknown measure {name!r}: choose from {', '.join(known)}")
-    controls = {STORED[name].control for name in names}
-    return [name for name in STORED if name in names or name in controls]
+            raise InputError(
+                f"unknown measure {name!r}: choose from {', '.join(known)}, or give a function"
+            )
+    controls = {MEASURES[name].control for name in names}
+    return [name for name in MEASURES if name in names or name in controls] + own
+
+
+def _check_names(functions: dict[str, Callable], patterns: list[str], measures: list[str]) -> None:
+    for name in functions:
+        if name in ENSEMBLES or name in MEASURES:
+            raise InputError(f"the name of the function {name} is capsweep's: rename it")
+        if name in patterns and name in measures:
+            raise InputError(f"{name} is given as patterns and as a measure: it can be only one")
+
+
+def _check_cells(*lengths: int) -> None:
+    if (cells := math.prod(lengths)) > MAX_CELLS:
+        raise InputError(
+            f"the experiments have {cells:,} cells (N, alpha) in all: ask for at most "
+            f"{MAX_CELLS:,}, and put the rest in another store"
+        )
 
 
 def _check_target(measures: list[str], part: Any) -> None:
@@ -135,9 +181,8 @@ def _check_target(measures: list[str], part: Any) -> None:
         )
 
 
-def _sizes(
-    N: Any, samples: Any, target_error: Any, loads: tuple[float, ...], measures: list[str]
-) -> tuple[Size, ...]:
+def _demands(N: Any, samples: Any, target_error: Any) -> dict[int, tuple[int, float | None]]:
+    """By rising N, its samples and its target error."""
     Ns = whole_numbers("N", N, least=1)
     if samples is None:
         samples = DEFAULT_SAMPLES if target_error is None else MAX_SAMPLES
@@ -145,12 +190,11 @@ def _sizes(
         Ns, "samples (Q)", whole_numbers("samples (Q)", samples, least=1, most=MAX_SAMPLES)
     )
     errors = [None] if target_error is None else positive_numbers("target_error", target_error)
-    sizes: dict[int, Size] = {}
+    demands: dict[int, tuple[int, float | None]] = {}
     for n, Q, error in zip(Ns, Qs, _for_each(Ns, "target_error", errors), strict=True):
-        size = Size(n, _rows(n, loads, measures), Q, error)
-        if sizes.setdefault(n, size) != size:
+        if demands.setdefault(n, (Q, error)) != (Q, error):
             raise InputError(f"N = {n} is listed twice with different demands: list it once")
-    return tuple(sizes[n] for n in sorted(sizes))
+    return dict(sorted(demands.items()))
 
 
 def _for_each(Ns: list[int], name: str, values: list) -> list:
@@ -161,9 +205,16 @@ def _for_each(Ns: list[int], name: str, values: list) -> list:
     return values * len(Ns) if len(values) == 1 else values
 
 
-def _rows(N: int, loads: tuple[float, ...], measures: list[str]) -> tuple[Row, ...]:
+def _rows(
+    experiment: Experiment, N: int, loads: tuple[float, ...], measures: list[str] | None
+) -> tuple[Row, ...]:
+    network, is_binary = parse_network(experiment.network), experiment.ensemble.is_binary
     Ps = sorted({patterns_at(N, load) for load in loads})
-    return tuple(Row(it, P) for it in measures for P in (Ps if STORED[it].per_cell else [None]))
+    return tuple(
+        Row(name, P)
+        for name in measures or default_measures(network, is_binary=is_binary)
+        for P in (Ps if name not in MEASURES or MEASURES[name].per_cell else [None])
+    )
 
 
 def _check_loads(N: int, loads: tuple[float, ...]) -> None:

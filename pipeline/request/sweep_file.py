@@ -10,6 +10,7 @@ from typing import Any
 import webencodings
 
 from ..errors import InputError
+from .functions import look_in
 from .sweep import parse_request
 
 KEYS = tuple(inspect.signature(parse_request).parameters)
@@ -37,6 +38,8 @@ def read_sweep_file(path: str) -> dict[str, Any]:
                 f"{path} has a control character in {key} = {value!r}: put a path with "
                 "backslashes in single quotes"
             )
+    if any(":" in str(arguments.get(key)) for key in ("patterns", "measure")):
+        look_in(str(Path(path).parent))
     return arguments
 
 

@@ -85,7 +85,7 @@ def positive_numbers(name: str, value: Any) -> list[float]:
 
 def single(name: str, found: list) -> Any:
     if len(found) != 1:
-        raise InputError(f"{name} has {len(found)} values: give one, with a point for decimals")
+        raise InputError(f"{name} has {len(found)} values: give one")
     return found[0]
 
 

@@ -1,4 +1,4 @@
-"""The union of stores of one experiment, such as the parts of a job array."""
+"""The union of stores of the same experiments, such as the parts of a job array."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,11 +6,12 @@ from itertools import groupby
 
 import numpy as np
 
+from ...common.cases import Case
 from ...common.variables import Row
 from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.spans import Spans, union
-from ...storage.sweep_store.store import Store, check_destination, writing
+from ...storage.sweep_store.store import Store, check_destination, find_destination, writing
 from ...workers.model.experiment import Experiment
 from ...workers.shards import seconds_per_sample
 from ..aggregation.aggregates import Aggregates
@@ -25,17 +26,22 @@ def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
     """Add the sources' samples to the destination, and return a line for each hole left."""
     locks = {f"{source}.lock" for source in sources}  # A shell's `parts/*` brings them along.
     stores = [load(source) for source in sources if str(source) not in locks]
-    identity = stores[0].identity
     with checking_input():
-        location = Location(destination)
+        location, schema = Location(destination), SCHEMA
+        for store in stores:
+            schema = schema.including(store.schema.functions)
+        # What any of them varies may differ between them.
+        every = filter(None, [*stores, find_destination(location, schema)])
+        varied = {axis for store in every for axis in store.axes}
+        identity = {key: it for key, it in stores[0].identity.items() if key not in varied}
         for store in stores[1:]:
             store.require(identity, str(stores[0].location))
-        check_destination(location, SCHEMA, identity, str(stores[0].location))
+        check_destination(location, schema, identity, str(stores[0].location))
     for store in stores:
         store.survey()
         warn_of_damage(store, "merging the rest")
     _refuse_conflicts(stores)
-    with checking_input(), writing(location, SCHEMA, identity) as merged:
+    with checking_input(), writing(location, schema, identity) as merged:
         if merged.groups:
             _refuse_conflicts([merged, *stores])
         merged.set_attribute("part", None)
@@ -44,32 +50,34 @@ def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
         merged.commit()
         merged.clear_debris()
         for store in stores:
-            for N, group in store.groups.items():
-                _copy(group, merged.groups[N])
+            for case, group in store.groups.items():
+                _copy(group, merged.groups[case])
         Aggregates(merged).publish()
         merged.commit()
     return _holes(merged, stores)
 
 
 def _refuse_conflicts(stores: Sequence[Store]) -> None:
-    seen: dict[tuple[int, Row], Spans] = defaultdict(Spans)
+    seen: dict[tuple[Case, Row], Spans] = defaultdict(Spans)
     for index, store in enumerate(stores):
-        for N, row in ((N, row) for N, it in store.groups.items() for row in it.ledger.asked):
-            done = store.groups[N].done[row]
+        for case, row in (
+            (key, row) for key, it in store.groups.items() for row in it.ledger.asked
+        ):
+            done = store.groups[case].done[row]
             # The parts of an array do not overlap, so a thousand need not be compared in pairs.
-            if done & seen[N, row]:
+            if done & seen[case, row]:
                 for other in stores[:index]:
-                    _refuse_conflict(store, other, N, row)
-            seen[N, row] |= done
+                    _refuse_conflict(store, other, case, row)
+            seen[case, row] |= done
 
 
-def _refuse_conflict(store: Store, other: Store, N: int, row: Row) -> None:
-    if N not in other.groups:
+def _refuse_conflict(store: Store, other: Store, case: Case, row: Row) -> None:
+    if case not in other.groups:
         return
-    for sample in _differences(store.groups[N], other.groups[N], row):
+    for sample in _differences(group := store.groups[case], other.groups[case], row):
         raise InputError(
-            f"{store.location} and {other.location} conflict: at N = {N}, sample {sample}, they "
-            f"hold different values of {row}; leave out the faulty one and compute it again"
+            f"{store.location} and {other.location} conflict: at {group.label}, sample {sample}, "
+            f"they hold different values of {row}; leave out the faulty one and compute it again"
         )
 
 
@@ -78,7 +86,8 @@ def _differences(one: SampleGroup, other: SampleGroup, row: Row) -> Iterator[int
         for variable in (it for it in one.variables(row) if not it.is_witness):
             pieces = (group.read_spans(variable, row.P, batch) for group in (one, other))
             for samples, mine, theirs in zip(batch, *pieces, strict=True):
-                differs = (mine != theirs).reshape(len(samples), -1).any(axis=1)
+                is_undefined = np.isnan(mine) & np.isnan(theirs)
+                differs = ((mine != theirs) & ~is_undefined).reshape(len(samples), -1).any(axis=1)
                 yield from (samples[index] for index in np.flatnonzero(differs))
 
 
@@ -90,10 +99,10 @@ def _batches(spans: Spans, sample_bytes: int) -> Iterator[list[range]]:
 
 
 def _make_room(merged: Store, store: Store) -> None:
-    for N, group in store.groups.items():
+    for case, group in store.groups.items():
         ledger = group.ledger
-        seconds = seconds_per_sample(Experiment.of(store.attrs), N, tuple(ledger.asked))
-        merged.group(N).extend(ledger.alpha, ledger.asked, seconds)
+        seconds = seconds_per_sample(Experiment.of(group.root_attrs), case.N, tuple(ledger.asked))
+        merged.group(case).extend(ledger.alpha, ledger.asked, seconds)
 
 
 def _copy(source: SampleGroup, target: SampleGroup) -> None:
@@ -115,11 +124,11 @@ def _copy(source: SampleGroup, target: SampleGroup) -> None:
 
 def _holes(merged: Store, stores: Sequence[Store]) -> list[str]:
     holes = {
-        N: hole
-        for N, group in merged.groups.items()
+        group.label: hole
+        for group in merged.groups.values()
         if (hole := union(Spans([range(Q)]) - group.done[r] for r, Q in group.ledger.asked.items()))
     }
-    lines = [f"N = {N} lacks {hole.count} samples ({hole})" for N, hole in holes.items()]
+    lines = [f"{label} lacks {hole.count} samples ({hole})" for label, hole in holes.items()]
     parts = {Part.parse(store.attrs["part"]) for store in stores if "part" in store.attrs}
     if not holes:
         return []

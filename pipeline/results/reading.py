@@ -1,22 +1,28 @@
 """Reading a store, also while a run is writing to it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from ...common.cases import Case
 from ...common.variables import Variable
 from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.samples import SampleGroup
-from ...storage.sweep_store.schema import P_COORDINATE
+from ...storage.sweep_store.schema import FIRST, P_COORDINATE, VARIED
 from ...storage.sweep_store.snapshots import Snapshot
+from ...storage.sweep_store.store import Store
 from ...workers.measures import CONTROLS
+from ...workers.model.experiment import MAX_PATTERNS
 from ..aggregation.aggregates import Aggregates
+from ..aggregation.labels import labelled
 from ..errors import InputError
+from ..request.experiments import chosen_settings, require_among
 from ..request.sweep import METHOD_MEASURES
 from ..request.values import single, whole_numbers
-from .stores import SCHEMA, load, warn_of_damage
+from .stores import load, warn_of_damage
 
 # A writer replaces the root within moments. After these waits it is derived from the samples.
 _PAUSES = (0.02, 0.05, 0.1)
@@ -33,45 +39,52 @@ def open(store: StoreLike) -> xr.Dataset:
     for pause in (*_PAUSES, 0):
         found = load(store, root_will_do=True)
         if not found.groups:  # A copy of the root alone.
-            return xr.open_zarr(found.location.objects, chunks=None).load().drop_encoding()
+            return labelled(
+                xr.open_zarr(found.location.objects, chunks=None).load().drop_encoding()
+            )
         if root := found.read_root():
             break
         time.sleep(pause)
     if root:
         found.survey(quick=True)
         if not found.damage():
-            return root.dataset()
+            return labelled(root.dataset())
     found.survey()
     warn_of_damage(found)
     return Snapshot.of(Aggregates(found).dataset()).dataset()
 
 
-def unfinished_sizes(store: StoreLike) -> set[int]:
+def unfinished_cases(store: StoreLike) -> set[Case]:
     """Those whose estimates rest on fewer samples than were asked for."""
     found = load(store, root_will_do=True)
     found.survey(quick=True)
     return {
-        N
-        for N, group in found.groups.items()
+        case
+        for case, group in found.groups.items()
         for row, length in group.finished().items()
         if row.measure in METHOD_MEASURES.values() and length < group.ledger.asked[row]
     }
 
 
-def open_samples(store: StoreLike, N: int) -> xr.Dataset:
+def open_samples(
+    store: StoreLike,
+    N: int,
+    *,
+    network: str | None = None,
+    patterns: Any = None,
+    kappa: float | None = None,
+) -> xr.Dataset:
     """The values of one N, sample by sample, in memory.
 
     The variables are `p_max(sample)`, `weights(sample, input)`, `k_opt(P, sample)` and so on.
     Each holds its finished prefix of samples, and NaN beyond that and at a P nobody asked for.
+    In a store of several experiments, `network`, `patterns` and `kappa` choose one.
 
     >>> capsweep.open_samples("results.zarr", N=21).p_max.mean()  # doctest: +SKIP
     """
     found, N = load(store), single("N", whole_numbers("N", N, least=1))
-    if N not in found.groups:
-        sizes = ", ".join(map(str, found.groups))
-        raise InputError(f"{found.location} has no N = {N}: choose from {sizes}")
-    group = found.groups[N]
-    found.groups = {N: group}
+    group = _group_with(found, chosen_settings(network, patterns, kappa) | {"N": N})
+    found.groups = {group.case: group}
     found.survey()
     warn_of_damage(found)
     finished = group.finished()
@@ -79,7 +92,7 @@ def open_samples(store: StoreLike, N: int) -> xr.Dataset:
     variables, coords = {}, {"sample": _labelled(["sample"], np.arange(Q), "sample index")}
     if P := group.ledger.largest_P:
         coords["P"] = _labelled(["P"], np.arange(1, P + 1), P_COORDINATE.long_name)
-    for measure, declared in SCHEMA.variables.items():
+    for measure, declared in found.schema.variables.items():
         lengths = {row.P: length for row, length in finished.items() if row.measure == measure}
         for variable in (it for it in declared if lengths and it.name in group.layout.variables):
             length, dims = Q, variable.dims(next(iter(lengths)))
@@ -92,7 +105,24 @@ def open_samples(store: StoreLike, N: int) -> xr.Dataset:
                 coords[axis.name] = _labelled(
                     [axis.name], np.arange(axis.length(N)), axis.long_name
                 )
-    return xr.Dataset(variables, coords, found.attrs | {"N": N})
+    attrs = {key: it for key, it in group.root_attrs.items() if key not in (VARIED, FIRST)}
+    samples = labelled(xr.Dataset(variables, coords, attrs | {"N": N}))
+    if "p_max" in samples and (is_endless := samples.p_max >= MAX_PATTERNS).any():
+        samples["p_max"] = samples.p_max.where(~is_endless, np.inf)
+    return samples
+
+
+def _group_with(store: Store, wanted: Mapping[str, Any]) -> SampleGroup:
+    cases = list(store.groups)
+    for key, value in wanted.items():
+        require_among(key, value, (getattr(it, key) for it in cases), f"{store.location} has")
+        cases = [case for case in cases if getattr(case, key) == value]
+    for axis in store.axes:
+        if len(held := sorted({getattr(case, axis) for case in cases})) > 1:
+            raise InputError(
+                f"{store.location} holds several experiments: choose one, as in {axis}={held[0]!r}"
+            )
+    return store.groups[cases[0]]
 
 
 def _labelled(dims: Sequence[str], values: np.ndarray, long_name: str) -> xr.Variable:

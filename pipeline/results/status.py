@@ -18,11 +18,12 @@ def status(store: StoreLike) -> dict[str, Any]:
     found = load(store)
     found.survey(quick=True)
     part = Part.parse(found.attrs["part"]) if "part" in found.attrs else WHOLE
-    sizes = [_size(group, Experiment.of(found.attrs), part) for group in found.groups.values()]
+    sizes = [case.settings(found.axes) | _size(it, part) for case, it in found.groups.items()]
     core_seconds = sum(size["core_seconds_left"] for size in sizes)
     threads = max((group.ledger.threads or 1 for group in found.groups.values()), default=1)
     return {
         "store": str(found.location),
+        **{axis: sorted({getattr(case, axis) for case in found.groups}) for axis in found.axes},
         **found.identity,
         "part": found.attrs.get("part"),
         "alpha": sorted({alpha for group in found.groups.values() for alpha in group.ledger.alpha}),
@@ -41,8 +42,8 @@ def _has_work_left(size: dict[str, Any]) -> bool:
     return bool(size["left"]) or any(it["done"] < it["samples"] for it in size["measure"].values())
 
 
-def _size(group: SampleGroup, experiment: Experiment, part: Part) -> dict[str, Any]:
-    ledger = group.ledger
+def _size(group: SampleGroup, part: Part) -> dict[str, Any]:
+    ledger, experiment = group.ledger, Experiment.of(group.root_attrs)
     shares = {row: part.samples(Q) for row, Q in ledger.asked.items()}
     missing = {row: share - group.done[row] for row, share in shares.items()}
     # A control's many samples show only under `measure`, and in the time that is left.
@@ -61,7 +62,7 @@ def _size(group: SampleGroup, experiment: Experiment, part: Part) -> dict[str, A
         "left": left + later,
         "measure": {
             name: _measure(name, shares, missing)
-            for name in MEASURES
+            for name in dict.fromkeys([*MEASURES, *(row.measure for row in shares)])
             if any(row.measure == name for row in shares)
         },
         "target_error": ledger.target_error,

@@ -3,11 +3,14 @@
 import math
 from dataclasses import dataclass, replace
 
+from zarr.storage import MemoryStore
+
 from ...common.variables import Row
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.spans import Spans, stretches
-from ...storage.sweep_store.store import Store, check_destination
+from ...storage.sweep_store.store import Store
 from ...workers.measures import CONTROLS
+from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
 from ...workers.shards import bytes_per_sample, seconds_per_sample
 from ..aggregation.aggregates import Aggregates
@@ -16,8 +19,8 @@ from ..execution import memory, targets
 from ..request.grid import patterns_at
 from ..request.parts import WHOLE
 from ..request.sweep import METHOD_MEASURES, Settings, Size, Sweep
-from ..results.stores import SCHEMA
 from .pace import pace_of
+from .probing import examine
 from .running import execute, scheduler_of
 
 _TRIAL_SECONDS = 1.0
@@ -25,7 +28,7 @@ _TRIAL_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Forecast:
-    N: int
+    size: Size
     # The range of P over the cells.
     patterns: str
     samples: int
@@ -43,22 +46,22 @@ class Forecast:
 
 
 def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
-    stored = None
     with checking_input():
-        if settings.store is not None:
-            stored = check_destination(Location(settings.store), SCHEMA, sweep.experiment.identity)
+        location = Location(MemoryStore() if settings.store is None else settings.store)
+        sweep, _, stored = examine(sweep, location)
         if stored:
             stored.survey(quick=True)
     sizes: list[Forecast] = []
-    # Error × √Q, less its dependence on N, from the largest N that shows it.
-    spread = math.nan
+    # Error × √Q, less its dependence on N, from the largest N of the experiment that shows it.
+    spreads: dict[Experiment, float] = {}
     for size in sweep.sizes:
+        spread = spreads.get(size.experiment, math.nan)
         if size.target_error:
-            spread = _spread(sweep, _trial_size(sweep, size)) or spread
+            spread = spreads[size.experiment] = _spread(sweep, _trial_size(size)) or spread
         if size.target_error and spread > 0:
             expected = targets.expected_samples(1, spread / _narrowing(size), size.target_error)
             size = replace(size, samples=min(max(expected, targets.FIRST_CHECK), size.samples))
-        asked = sweep.asked(size, size.samples)
+        asked = size.asked(size.samples)
         for is_cheap in False, True:
             if rows := tuple(row for row in size.rows if _is_cheap(row) == is_cheap):
                 share = replace(size, rows=rows, samples=asked[rows[0]])
@@ -79,45 +82,47 @@ def _narrowing(size: Size) -> float:
     return size.N if _is_refined(size) else math.sqrt(size.N)
 
 
-def _trial_size(sweep: Sweep, size: Size) -> Size:
+def _trial_size(size: Size) -> Size:
     """That variance can therefore be taken from a smaller N, where a trial has enough samples."""
     if not _is_refined(size):
         return size
-    N, step = size.N, 2 * parse_network(sweep.experiment.network).branches
+    N, step = size.N, 2 * parse_network(size.experiment.network).branches
     rows = Row("refined"), Row("refined_control")
-    while step < N and seconds_per_sample(sweep.experiment, N, rows) > _TRIAL_SECONDS / 300:
+    while step < N and seconds_per_sample(size.experiment, N, rows) > _TRIAL_SECONDS / 300:
         N -= step
     return replace(size, N=N, rows=rows)
 
 
 def _spread(sweep: Sweep, size: Size) -> float | None:
     """From a brief real run that keeps nothing."""
-    pace = pace_of(sweep.experiment, size.N, size.rows)
+    pace = pace_of(size.experiment, size.N, size.rows, sweep.functions)
     if pace.is_bound or (Q := min(int(_TRIAL_SECONDS / pace.seconds), 1000)) < 20:
         return None
-    trial = replace(sweep, sizes=(Size(size.N, size.rows, Q, None),), part=None)
+    trial = replace(
+        sweep, sizes=(replace(size, samples=Q, target_error=None),), part=None, notes=()
+    )
     outcome = execute(trial, Settings(None, "threads", 1, None, False))
     if outcome.stop:
         raise outcome.stop.as_exception()
-    error = targets.standard_error(Aggregates(outcome.store).tally(size.N), size)
+    error = targets.standard_error(Aggregates(outcome.store).tally(size.case), size)
     return error * math.sqrt(Q) * _narrowing(size) if error > 0 else None
 
 
 def _forecast(sweep: Sweep, size: Size, settings: Settings, stored: Store | None) -> Forecast:
-    N, experiment = size.N, sweep.experiment
+    N, experiment, own = size.N, size.experiment, sweep.functions
     share = (sweep.part or WHOLE).samples(size.samples)
-    done = stored.groups[N].done if stored and N in stored.groups else {}
+    done = stored.groups[size.case].done if stored and size.case in stored.groups else {}
     missing = stretches({row: share - done.get(row, Spans()) for row in size.rows})
-    work = [(len(samples), pace_of(experiment, N, rows)) for samples, rows in missing]
-    paces = [pace for _, pace in work] or [pace_of(experiment, N, size.rows)]
+    work = [(len(samples), pace_of(experiment, N, rows, own)) for samples, rows in missing]
+    paces = [pace for _, pace in work] or [pace_of(experiment, N, size.rows, own)]
     count, seconds = sum(it for it, _ in work), sum(it * pace.seconds for it, pace in work)
     is_bound = any(pace.is_bound for pace in paces)
     need = bytes_per_sample(experiment, N, size.rows)
-    note = f"N = {N} is too slow to time well, and may cost far more" if is_bound else None
+    note = f"{size} is too slow to time well, and may cost far more" if is_bound else None
     if scheduler_of(settings) in ("threads", "processes") and need > memory.local_budget(need):
-        note = f"N = {N} does not fit in the memory of this machine"
+        note = f"{size} does not fit in the memory of this machine"
     return Forecast(
-        N=N,
+        size=size,
         patterns="-".join(dict.fromkeys(str(patterns_at(N, sweep.alpha[end])) for end in (0, -1))),
         samples=size.samples,
         missing=count,

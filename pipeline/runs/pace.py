@@ -12,7 +12,9 @@ from ...common.variables import Row
 from ...workers.limits import check_rows
 from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
+from ...workers.own import NO_FUNCTIONS, Functions
 from ...workers.shards import Rows, bytes_per_sample, compute_shard, seconds_per_sample
+from ..errors import checking_input
 from ..execution import memory
 from ..execution.backend import in_background
 
@@ -31,30 +33,30 @@ class Pace(NamedTuple):
         return self.timed < _ENOUGH
 
 
-def pace_of(experiment: Experiment, N: int, rows: Rows) -> Pace:
+def pace_of(experiment: Experiment, N: int, rows: Rows, own: Functions = NO_FUNCTIONS) -> Pace:
     need, pace = bytes_per_sample(experiment, N, rows), Pace(0.0, 0)
     if need <= memory.local_budget(need):
-        pace = _timed(experiment, N, rows)
-    if pace.timed:
+        pace = _timed(experiment, N, rows, own)
+    if pace.timed or own:  # A user's function need not work at other sizes.
         return pace
     return Pace(max(pace.seconds, _extrapolated(experiment, N, rows)), 0)
 
 
 @cache
-def _timed(experiment: Experiment, N: int, rows: Rows) -> Pace:
+def _timed(experiment: Experiment, N: int, rows: Rows, own: Functions = NO_FUNCTIONS) -> Pace:
     """In another thread, so that Ctrl-C need not wait for a kernel or the compiler."""
     stop = np.zeros(1, np.uint8)
     alarm = threading.Timer(_LONGEST, stop.fill, [1])
     need = bytes_per_sample(experiment, N, rows)
-    spare = memory.spare_each({N: need}, memory.local_budget(need), memory.local_cores(None))
+    spare = memory.spare_each(need, memory.local_budget(need), memory.local_cores(None))
 
     def measure() -> Pace:
-        compute_shard(experiment, N, range(0), rows)
+        compute_shard(experiment, N, range(0), rows, functions=own)
         alarm.start()
         pace, start = Pace(0.0, 0), time.thread_time()
         while pace.is_bound or pace.seconds * pace.timed < _SHORTEST:
             batch = range(pace.timed, pace.timed + max(1, pace.timed // 2))
-            compute_shard(experiment, N, batch, rows, stop, spare)
+            compute_shard(experiment, N, batch, rows, stop, spare, functions=own)
             seconds = (time.thread_time() - start) / batch.stop
             if stop[0]:
                 return pace._replace(seconds=max(seconds, pace.seconds))
@@ -62,7 +64,8 @@ def _timed(experiment: Experiment, N: int, rows: Rows) -> Pace:
         return pace
 
     try:
-        return in_background(measure).result()
+        with checking_input():
+            return in_background(measure).result()
     finally:
         stop[0] = 1
         alarm.cancel()

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from ..execution.driver import Driver
+from ..execution.job import Job
 from ..messages import Expendable, format_time_left, say
 
 # Lines come at doubling intervals between these.
@@ -34,7 +35,11 @@ class Display(Progress):
             disable=not has_bars,
         )
         self._driver, self._started = driver, time.monotonic()
-        labels = [*(f"N = {N}" for N in driver.jobs), "all"]
+        # One bar for each N, whatever the experiments.
+        self._by_N: dict[int, list[Job]] = {}
+        for job in sorted(driver.jobs.values(), key=lambda it: it.size.N):
+            self._by_N.setdefault(job.size.N, []).append(job)
+        labels = [*(f"N = {N}" for N in self._by_N), "all"]
         self._bars = [self.add_task(label, total=0, remark="") for label in labels]
         self._log_due, self._log_interval = (
             0 if shown and not has_bars else math.inf,
@@ -49,8 +54,9 @@ class Display(Progress):
         core_seconds = sum(job.unfinished * (job.group.ledger.slowness or 0) for job in jobs)
         is_bound = any(job.group.ledger.is_unsure for job in jobs if not job.idle)
         left = format_time_left(core_seconds / backend.threads if backend.threads else 0, is_bound)
-        rates = [job.computed / (now - self._started) if job.computed else 0 for job in jobs]
-        lines = [(job.done, job.expected, _speed(it)) for job, it in zip(jobs, rates, strict=True)]
+        counts = {N: _counts(it) for N, it in self._by_N.items()}
+        rates = [new / (now - self._started) if new else 0 for _, _, new in counts.values()]
+        lines = [(*it[:2], _speed(rate)) for it, rate in zip(counts.values(), rates, strict=True)]
         lines.append((sum(job.done for job in jobs), sum(job.expected for job in jobs), left))
         for bar, (done, asked, remark) in zip(self._bars, lines, strict=True):
             self.update(bar, completed=done, total=asked, remark=remark * (done < asked))
@@ -58,7 +64,7 @@ class Display(Progress):
         if (any(rates) or now > self._started + _LOG_SECONDS[0]) and now >= self._log_due:
             self._log_due = now + self._log_interval
             self._log_interval = min(2 * self._log_interval, _LOG_SECONDS[1])
-            sizes = ", ".join(f"N = {job.size.N}: {job.done}/{job.expected}" for job in jobs)
+            sizes = ", ".join(f"N = {N}: {done}/{asked}" for N, (done, asked, _) in counts.items())
             say("; ".join(filter(None, (sizes, _speed(sum(rates)), left))))
         self._explain_waiting(backend.waiting_for, now)
 
@@ -69,6 +75,12 @@ class Display(Progress):
         elif reason and now >= self._waiting[1]:
             self._waiting = (reason, math.inf)
             say(f"waiting for {reason}")
+
+
+def _counts(jobs: list[Job]) -> tuple[int, int, int]:
+    """The samples that are done, expected, and computed by this run."""
+    done, expected = sum(job.done for job in jobs), sum(job.expected for job in jobs)
+    return done, expected, sum(job.computed for job in jobs)
 
 
 def _speed(rate: float) -> str:

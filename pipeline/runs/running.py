@@ -3,17 +3,21 @@
 import math
 import sys
 import warnings
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 from zarr.storage import MemoryStore
 
 from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.spans import Spans, union
-from ...storage.sweep_store.store import Store, check_destination, writing
+from ...storage.sweep_store.store import Store, writing
+from ...workers.model.experiment import MAX_PATTERNS
+from ..aggregation.labels import labelled
 from ..errors import checking_input
 from ..execution.backend import Backend
 from ..execution.driver import Driver
@@ -23,7 +27,8 @@ from ..execution.stopping import Stop, Watch, handling_signals
 from ..execution.threads import Threads
 from ..messages import say
 from ..request.sweep import Settings, Sweep, parse_request
-from ..results.stores import SCHEMA, warn_of_damage
+from ..results.stores import warn_of_damage
+from .probing import examine
 from .progress import Display
 
 
@@ -41,10 +46,10 @@ def run(
     *,
     alpha: ArrayLike | None = None,
     samples: ArrayLike | None = None,
-    patterns: str = "binary",
-    measure: str | list[str] | tuple[str, ...] | None = None,
-    network: str = "committee:3",
-    kappa: float = 0.0,
+    patterns: str | Callable | Sequence[str | Callable] = "binary",
+    measure: str | Callable | Sequence[str | Callable] | None = None,
+    network: str | Sequence[str] = "committee:3",
+    kappa: ArrayLike = 0.0,
     seed: int = 0,
     store: StoreLike | None = None,
     scheduler: Any = None,
@@ -59,11 +64,14 @@ def run(
     N, alpha      Sizes and loads: scalars, sequences, arrays or text such as "9:45:6".
                   By default alpha runs from 0.7 to 1.2 in steps of 0.05.
     samples       Q, one for all or one for each N; by default 1000.
-    patterns      "binary" or "gaussian".
-    measure       Any of storable, k_opt, solutions, min_errors, overlap, clusters, bethe_entropy,
-                  p_bethe and refined. By default storable, and for Gaussian patterns also k_opt.
+    patterns      "binary", "gaussian", or a function(rng, N) that yields (pattern, label).
+    measure       Any of storable, k_opt, solutions, min_errors, overlap, clusters,
+                  density_of_states, bethe_entropy, p_bethe and refined, and functions(xi, labels)
+                  that return a number or a vector. By default storable, and unless patterns are
+                  ±1 also k_opt.
     network, kappa, seed
-                  With `patterns`, these make the experiment. A store holds one experiment.
+                  With `patterns`, these make the experiment. A sequence of networks, patterns or
+                  margins adds a dimension.
     store         A path, URL or Zarr store; None keeps nothing. However a run ends, even by
                   SIGKILL, the same call resumes it and gives the values of an unbroken run.
     scheduler     "threads", "processes", a `distributed.Client`, or a scheduler's address or
@@ -91,7 +99,7 @@ def run(
         raise RuntimeError(outcome.shortfall)
     if outcome.shortfall:
         warnings.warn(outcome.shortfall, RuntimeWarning, stacklevel=2)
-    return outcome.store.root_dataset()
+    return labelled(outcome.store.root_dataset())
 
 
 def execute(sweep: Sweep, settings: Settings) -> Outcome:
@@ -99,10 +107,12 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
     with handling_signals(), ExitStack() as stack:
         with checking_input():
             location = Location(MemoryStore() if settings.store is None else settings.store)
-            check_destination(location, SCHEMA, sweep.experiment.identity)
+        sweep, schema, _ = examine(sweep, location)
         backend = _open_backend(sweep, settings, stack)
         with checking_input():
-            store = stack.enter_context(writing(location, SCHEMA, sweep.experiment.identity))
+            store = stack.enter_context(writing(location, schema, sweep.identity))
+        for note in sweep.notes:
+            say(f"note: {note}")
         warn_of_damage(store, "computing again those that this run asks for")
         _mark_part(store, sweep)
         with checking_input():
@@ -113,6 +123,8 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
         stop = watch.stop
     jobs = list(driver.jobs.values())
     _warn_of_missed_targets(jobs)
+    if sweep.functions:
+        _warn_of_endless_samples(store.root_dataset())
     shortfall = _shortfall(jobs, stop, kept=settings.store is not None)
     failed = stop is Stop.TIME_LIMIT and any(job.failures for job in jobs)
     return Outcome(store, None if failed else stop, shortfall)
@@ -150,20 +162,30 @@ def _mark_part(store: Store, sweep: Sweep) -> None:
 
 def _warn_of_missed_targets(jobs: list[Job]) -> None:
     for job in jobs:
-        N, target = job.size.N, job.size.target_error
+        target = job.size.target_error
         if target is None or job.target.aiming or job.failures or job.target.error <= target:
             continue
         found = f"an error of {job.target.error:.2g}, not {target:g}: raise the cap on samples"
         if math.isnan(job.target.error):
             found = "no estimate to aim with: use more samples, or a grid that brackets α_N"
         warnings.warn(
-            f"N = {N} ended at Q = {job.target.Q} with {found}", RuntimeWarning, stacklevel=4
+            f"{job.size} ended at Q = {job.target.Q} with {found}", RuntimeWarning, stacklevel=4
+        )
+
+
+def _warn_of_endless_samples(root: xr.Dataset) -> None:
+    if count := int(np.sum(root.get("never_unstorable", 0))):
+        warnings.warn(
+            f"{count:,} samples never became unstorable within {MAX_PATTERNS} patterns, so they "
+            "have no p_max, and their sizes may have no α_N; f is not affected",
+            RuntimeWarning,
+            stacklevel=4,
         )
 
 
 def _shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str | None:
     left = [
-        f"N = {job.size.N}, " + (f"samples {missing}" if missing else "more samples for its target")
+        f"{job.size}, " + (f"samples {missing}" if missing else "more samples for its target")
         for job in jobs
         if (missing := union(job.missing().values())) or job.target.aiming
     ]
@@ -173,8 +195,6 @@ def _shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str | None:
     for job in jobs:
         if job.failures:
             failed = Spans(shard.samples for shard, _ in job.failures)
-            causes.append(
-                f"N = {job.size.N}, samples {failed} kept failing ({job.failures[-1][1]})"
-            )
+            causes.append(f"{job.size}, samples {failed} kept failing ({job.failures[-1][1]})")
     remedy = "the rest is stored, and the same command resumes" if kept else "there is no store"
     return f"{'; '.join(causes) or 'shards ended early'}. Left: {'; '.join(left)}; {remedy}"

@@ -13,6 +13,13 @@ from .text import NUMBERED_NAME
 WidthCheck = Callable[[int], object]
 
 
+def is_coded_in_signs(table: Table, zeros: str | None) -> bool:
+    """Whether the inputs are ±1, so far as can be told with an index and labels still there."""
+    codings = [(-1, 1)] + [(0, 1)] * (zeros != "keep")
+    signs = max(np.isin(table.values, it).all(axis=0).sum() for it in codings)
+    return bool(table.values.shape[1] - signs <= min(2, signs // 2))
+
+
 def label_column(
     table: Table, labels: str | None, N: int | None, check_width: WidthCheck, *, elsewhere: bool
 ) -> int | None:
@@ -90,6 +97,10 @@ def _may_be_labels(table: Table, column: int) -> bool:
     return is_named or bool(np.isin(table.values[:, column], (-1, 0, 1)).all())
 
 
+def _has_two_classes(table: Table, column: int) -> bool:
+    return any(np.isin(table.values[:, column], it).all() for it in ((-1, 1), (0, 1), (1, 2)))
+
+
 def _refuse_unnamed_labels(table: Table, N: int | None, check_width: WidthCheck) -> None:
     width = table.values.shape[1]
     is_binary = [_may_be_labels(table, column) for column in range(width)]
@@ -97,8 +108,12 @@ def _refuse_unnamed_labels(table: Table, N: int | None, check_width: WidthCheck)
     if names := [table.names[column] for column in odd if is_binary[column]]:
         choices = ", ".join(f"--labels {name!r}" for name in names)
         raise ValueError(f"a column may be labels: say {choices}, or --labels none for an input")
-    ends = [end for end, column in (("last", -1), ("first", 0)) if is_binary[column]]
     stands_out = sum(is_binary) == 1 and (table.values % 1).any()
+    ends = [
+        end
+        for end, column in (("last", -1), ("first", 0))
+        if (is_binary[column] if stands_out else _has_two_classes(table, column))
+    ]
     rest = width - len(odd) - 1
     if ends and (stands_out or (rest == N if N else _fits(rest, check_width))):
         choices = ", ".join(f"--labels {end}" for end in ends)

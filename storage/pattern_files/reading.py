@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,7 +19,7 @@ import webencodings
 from numpy.typing import NDArray
 
 from . import arrays
-from .columns import WidthCheck, input_columns, label_column
+from .columns import input_columns, is_coded_in_signs, label_column
 from .table import Table
 from .text import parse_table
 
@@ -36,7 +37,7 @@ class Sample:
 
 def read_sample(
     path: str,
-    check_width: WidthCheck,
+    check_inputs: Callable[..., object],
     max_patterns: int,
     *,
     labels: str | None = None,
@@ -45,7 +46,11 @@ def read_sample(
     index: int | None = None,
     N: int | None = None,
 ) -> Sample:
-    """The sample in a file of any supported form. The options are those of `capsweep solve`."""
+    """The sample in a file of any supported form. The options are those of `capsweep solve`.
+
+    `check_inputs(count, odd=...)` raises ValueError unless the network takes so many inputs; `odd`
+    says that they are ±1.
+    """
     if labels_file is not None and labels is not None:
         raise ValueError("--labels and --labels-file both say where the labels are: give one")
     if path == labels_file == STANDARD_STREAM:
@@ -58,6 +63,7 @@ def read_sample(
         else:
             table = arrays.pattern_table(content, labels, index, max_patterns)
         elsewhere = labels_file is not None or table.label_line is not None
+        check_width = partial(check_inputs, odd=not N and is_coded_in_signs(table, zeros))
         column = label_column(table, labels, N, check_width, elsewhere=elsewhere)
         inputs, notes = input_columns(table, column, labels, N, check_width)
         xi = _decode_zeros(table.values[:, inputs], zeros)

@@ -12,7 +12,7 @@ import numpy as np
 from numcodecs import Zstd
 from numpy.typing import NDArray
 
-from ...common.variables import Variable
+from ...common.variables import UNDEFINED, Variable
 from .catalog import Document
 from .location import Location
 from .spans import Spans
@@ -124,5 +124,8 @@ class Column:
     def computed(self, values: NDArray, start: int) -> Spans:
         """No computed value equals the fill value, so the values are their own record."""
         first = values.reshape(len(values), -1)[:, 0]
-        is_float = first.dtype.kind == "f"
-        return Spans.where(~np.isnan(first) if is_float else first != self.variable.fill, start)
+        if first.dtype.kind != "f":
+            return Spans.where(first != self.variable.fill, start)
+        return Spans.where(
+            ~np.isnan(first) | (first.view(f"<u{first.itemsize}") == UNDEFINED), start
+        )

@@ -10,7 +10,8 @@ from typing import Any
 from .catalog import METADATA, Catalog, Document, as_json, axes, group_document, long_name
 from .ledger import Ledger
 from .location import TEMPORARY, Location
-from .schema import SIZE_GROUP, THEORY, Schema
+from .names import SIZE_GROUP
+from .schema import FUNCTIONS, THEORY, Schema, axes_in
 
 _MARKS = {"format_version", "capsweep_version"}
 _ARRAY_FIELDS = {"shape", "data_type", "chunk_grid", "chunk_key_encoding", "fill_value", "codecs"}
@@ -28,6 +29,8 @@ def read_catalog(location: Location, schema: Schema, *, whole: bool) -> Catalog 
     location.connect()
     written = location.get([METADATA])
     attrs, listed = _root(written)
+    if attrs.get("format_version") in range(1, schema.newest_format + 1):
+        schema = schema.including(attrs.get(FUNCTIONS))
     own, present = _walk(location, listed, whole or not listed)
     if not written and not present:
         return None
@@ -143,7 +146,8 @@ def _root_attributes(
     groups = [node["attributes"] for path, node in nodes.items() if SIZE_GROUP.fullmatch(path)]
     for group in groups:
         if group.keys() >= _MARKS:
-            return {key: group[key] for key in schema.repeated if key in group} | attrs
+            shared = [key for key in schema.repeated if key in group and key not in axes_in(group)]
+            return {key: group[key] for key in shared} | attrs
     if ".zgroup" in present:
         raise ValueError(
             f"{location} has Zarr format 2, and a capsweep store has format 3: give another path, "

@@ -46,8 +46,8 @@ def sample_bytes(variable: Variable, N: int) -> int:
 class Layout:
     """Raises ValueError if there is no knowing which values the arrays hold."""
 
-    def __init__(self, catalog: Catalog, schema: Schema, N: int, ledger: Ledger) -> None:
-        self._catalog, self._N, self.path = catalog, N, f"N{N}"
+    def __init__(self, catalog: Catalog, schema: Schema, path: str, N: int, ledger: Ledger) -> None:
+        self._catalog, self._N, self.path = catalog, N, path
         arrays = catalog.arrays(self.path)
         asked = {it for row in ledger.asked for it in schema.variables[row.measure]}
         self.variables = {
@@ -63,9 +63,12 @@ class Layout:
         self.P_labels = self._read_P_labels(ledger)
         self._check_other_labels(ledger, asked)
         self._is_copy = self.obstacle is not None
-        for path in filter(schema.reserves, catalog.present | catalog.nodes.keys()):
-            if path.startswith(f"{self.path}/") and not self._is_ours(path):
-                self.obstacle = f"{path} is not an array that capsweep knows as its own"
+        prefix = f"{path}/"
+        for member in (
+            it for it in catalog.present | catalog.nodes.keys() if it.startswith(prefix)
+        ):
+            if schema.reserves(member) and not self._is_ours(member):
+                self.obstacle = f"{member} is not an array that capsweep knows as its own"
 
     def axes(self, variable: Variable) -> dict[str, int]:
         return axes(self._catalog.nodes[f"{self.path}/{variable.name}"])
@@ -179,8 +182,8 @@ class Layout:
         return {f"{self.path}/P/c/0": encode(np.arange(1, _P_CHUNK + 1, dtype=np.int64))}
 
     def _members(self) -> dict[str, Document]:
-        nodes = self._catalog.nodes
-        return {path: it for path, it in nodes.items() if path.startswith(f"{self.path}/")}
+        nodes, prefix = self._catalog.nodes, f"{self.path}/"
+        return {path: it for path, it in nodes.items() if path.startswith(prefix)}
 
     def _is_ours(self, path: str) -> bool:
         return path.partition("/")[2] in (P_COORDINATE.name, *self.variables)

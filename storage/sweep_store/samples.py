@@ -1,21 +1,22 @@
-"""The group of one N: the per-sample values, which are the truth of a store."""
+"""The group of one N of one experiment: the per-sample values, which are the truth of a store."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, reduce
 from itertools import count, takewhile
 from operator import and_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from ...common.cases import Case
 from ...common.variables import Row, Values, Variable
 from .catalog import Catalog, group_document
 from .columns import CHUNKS_AT_ONCE, Column, encode
 from .layout import Layout, sample_bytes
 from .ledger import Ledger
 from .recovery import recall, reconcile
-from .schema import Schema
+from .schema import Schema, axes_in
 from .spans import Spans, union
 
 
@@ -28,9 +29,8 @@ class _Patch(NamedTuple):
 
 
 class SampleGroup:
-    def __init__(self, catalog: Catalog, schema: Schema, N: int) -> None:
-        self.N = N
-        self.path = f"N{N}"
+    def __init__(self, catalog: Catalog, schema: Schema, path: str, case: Case) -> None:
+        self.path, self.case, self.N = path, case, case.N
         self._catalog, self._location = catalog, catalog.location
         self._schema = schema
         # What the chunks hold; known after `survey`.
@@ -40,13 +40,22 @@ class SampleGroup:
         self.attrs = catalog.nodes.get(self.path, {}).get("attributes", {})
         found = Ledger.among(self.attrs)
         self.ledger = found or Ledger()
-        self.layout = Layout(catalog, schema, N, self.ledger)
+        self.layout = Layout(catalog, schema, path, case.N, self.ledger)
         # Otherwise it is new, or a user's group that has such a name.
         self.exists = bool(found or self.layout.variables)
         keys = cache(lambda: self._location.keys(self.path))
         reconcile(self.ledger, self.layout, schema, lambda row: self._held(row, keys()))
         if self.exists and not found:
-            recall(self.ledger, catalog, N)
+            recall(self.ledger, catalog, case.N)
+
+    @property
+    def label(self) -> str:
+        return self.case.label(axes_in(self._catalog.attrs))
+
+    @property
+    def root_attrs(self) -> dict[str, Any]:
+        """Those of the root, and the settings that are dimensions there."""
+        return self._catalog.attrs | self.case.settings()
 
     def variables(self, row: Row) -> tuple[Variable, ...]:
         return self._schema.variables[row.measure]
@@ -145,7 +154,7 @@ class SampleGroup:
 
     def describe(self) -> dict[str, bytes]:
         """Put the ledger into the catalog, and return the coordinate chunks that go with it."""
-        root, repeated = self._catalog.attrs, self._schema.repeated
+        root, repeated = self.root_attrs, self._schema.repeated
         ours = {key: root[key] for key in repeated if key in root}
         ours |= {"N": self.N, "progress": self.ledger.to_json()}
         others = {key: it for key, it in self.attrs.items() if key not in (*repeated, *ours)}

@@ -1,28 +1,39 @@
 """What a store may hold, as the pipeline declares it, and the format that this takes."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from ...common.cases import AXES, Case
 from ...common.variables import Variable
+from .names import SIZE_GROUP
 
-SIZE_GROUP = re.compile(r"N([1-9]\d*)")
 THEORY = "theory"
 P_COORDINATE = Variable("P", "int64", 0, "number of patterns")
+# Root attributes: the settings that are dimensions, the experiment that the store held before it
+# had any, and the record of the user's functions.
+VARIED, FIRST, FUNCTIONS = "axes", "first_experiment", "functions"
 
-# The fields of the identity and the measures that each released format knows. A reader would
+# The fields of the identity, the measures and the features that each format knows. A reader would
 # misread any other, so a store that holds one says a later format, which that reader refuses.
-_RELEASED = {
+_KNOWN = {
     1: {"network", "patterns", "kappa", "seed", "stream_version"}
     | {"storable", "k_opt", "solutions", "min_errors", "overlap"}
 }
-_RELEASED[2] = _RELEASED[1] | {"clusters", "bethe_entropy", "p_bethe", "refined", "refined_control"}
+_KNOWN[2] = (
+    _KNOWN[1]
+    | {"clusters", "density_of_states", "bethe_entropy", "p_bethe", "refined", "refined_control"}
+    | {VARIED, FUNCTIONS, "even branches", "shared inputs", "two sides"}
+)
 
 
 def format_for(names: Iterable[str]) -> int:
-    """The earliest format that has these fields and measures."""
+    """The earliest format that has these fields, measures and features."""
     used = set(names)
-    return min((it for it, known in _RELEASED.items() if used <= known), default=len(_RELEASED) + 1)
+    return min((it for it, known in _KNOWN.items() if used <= known), default=len(_KNOWN) + 1)
+
+
+def axes_in(attrs: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(axis for axis in AXES if axis in str(attrs.get(VARIED, "")).split())
 
 
 class Schema(NamedTuple):
@@ -32,11 +43,19 @@ class Schema(NamedTuple):
     variables: Mapping[str, tuple[Variable, ...]]
     # The long name of each array that the root may hold.
     aggregates: Mapping[str, str]
+    # What a case has that format 1 does not know.
+    features: Callable[[Case], Iterable[str]]
+    # The names of the user's functions, and their record.
+    own: frozenset[str]
+    functions: str | None
+    # Gives this schema together with the functions of another such record, or refuses them.
+    including: Callable[[str | None], "Schema"]
 
     @property
     def repeated(self) -> list[str]:
-        """The root attributes that the group of each N repeats."""
-        return [*self.identity, "format_version", "capsweep_version", "part"]
+        """The root attributes that each group of samples repeats."""
+        marks = "format_version", "capsweep_version", "part", VARIED, FIRST, FUNCTIONS
+        return [*self.identity, *marks]
 
     def reserves(self, path: str) -> bool:
         """Whether capsweep writes a node of this name. Any other is the user's."""
@@ -48,13 +67,15 @@ class Schema(NamedTuple):
 
     @property
     def newest_format(self) -> int:
-        return format_for([*self.identity, *self.variables])
+        return format_for([*self.identity, *self.variables.keys() - self.own])
 
     def attributes(self, identity: Mapping[str, Any]) -> dict[str, Any]:
         """Of a new store. A later field is left out at its default, so that format 1 will do."""
         kept = {
             key: value
             for key, value in identity.items()
-            if key in _RELEASED[1] or value != self.identity[key]
+            if key in _KNOWN[1] or value != self.identity[key]
         }
+        if varied := [axis for axis in AXES if axis not in identity]:
+            kept[VARIED] = " ".join(varied)
         return kept | {"format_version": format_for(kept)}

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from operator import gt
+from pathlib import PurePosixPath
 from typing import Any
 
 import xarray as xr
@@ -13,6 +14,7 @@ from zarr.storage import MemoryStore
 from .catalog import METADATA, Catalog, Document, consolidate, group_document
 from .columns import chunk_shape
 from .copies import MASKS, SCALES
+from .schema import axes_in
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,10 @@ class Snapshot:
             for name in old:
                 del catalog.nodes[prefix + name]
             catalog.commit()
+        if old != arrays and axes_in(catalog.attrs):
+            # An array that gains a dimension needs a folder where it had its chunk.
+            parents = (str(it) for key in self.chunks for it in PurePosixPath(key).parents[:-2])
+            catalog.location.delete(catalog.location.get(prefix + it for it in parents))
         unchanged = previous.chunks if previous else {}
         catalog.location.put(
             {prefix + key: data for key, data in self.chunks.items() if unchanged.get(key) != data}

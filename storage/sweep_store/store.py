@@ -1,4 +1,4 @@
-"""A store: one experiment's per-sample groups, and the root and theory derived from them."""
+"""A store: the per-sample groups of its experiments, and the root and theory derived from them."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,14 +7,16 @@ from typing import Any
 
 import xarray as xr
 
+from ...common.cases import AXES, Case
 from .catalog import METADATA, Catalog, Document, axes, long_name
 from .copies import read_whole
 from .discovery import read_catalog
 from .layout import cannot_write, in_the_way
 from .location import TEMPORARY, Location
 from .locking import require_writable, write_lock
+from .names import case_named, experiment_name, group_name
 from .samples import SampleGroup
-from .schema import SIZE_GROUP, THEORY, Schema, format_for
+from .schema import FIRST, FUNCTIONS, THEORY, VARIED, Schema, axes_in, format_for
 from .snapshots import Snapshot
 
 # Up to this many bytes of values, a quick survey of a local store still reads every chunk.
@@ -23,38 +25,53 @@ _QUICK_BYTES = 2**26
 
 class Store:
     def __init__(self, catalog: Catalog, schema: Schema) -> None:
-        self.catalog, self._schema = catalog, schema
-        self.location = catalog.location
-        self.attrs = catalog.attrs
-        sizes = sorted(int(it[1]) for it in map(SIZE_GROUP.fullmatch, catalog.nodes) if it)
-        groups = (SampleGroup(catalog, schema, N) for N in sizes)
-        self.groups = {group.N: group for group in groups if group.exists}
-        for N, group in self.groups.items():
-            for key, value in (self.identity | {"N": N}).items():
-                if group.attrs.get(key, value) != value:
+        self.catalog, self.location, self.attrs = catalog, catalog.location, catalog.attrs
+        self.schema = schema.including(self.attrs.get(FUNCTIONS))
+        first = self._first_experiment
+        paths = {case: path for path in catalog.nodes if (case := case_named(path, first))}
+        groups = (SampleGroup(catalog, self.schema, paths[it], it) for it in sorted(paths))
+        self.groups = {group.case: group for group in groups if group.exists}
+        for case, group in self.groups.items():
+            said = case._asdict() | group.attrs
+            for key, value in (case._asdict() | self.identity).items():
+                if said.get(key, value) != value:
                     raise ValueError(
                         f"{self.location} mixes experiments: its group {group.path} says "
-                        f"{key}={group.attrs[key]}, not {value}; move that group out of it, or "
+                        f"{key}={said[key]}, not {value}; move that group out of it, or "
                         "correct the attribute"
                     )
         self._root: Snapshot | None = None
         self._coordinates: set[str] = set()
 
     @property
+    def axes(self) -> tuple[str, ...]:
+        """The settings in which its experiments may differ."""
+        return axes_in(self.attrs)
+
+    @property
     def identity(self) -> dict[str, Any]:
-        return {key: self.attrs.get(key, default) for key, default in self._schema.identity.items()}
+        """What all its experiments share."""
+        defaults, varied = self.schema.identity, self.axes
+        return {key: self.attrs.get(key, it) for key, it in defaults.items() if key not in varied}
+
+    @property
+    def _first_experiment(self) -> str | None:
+        return self.attrs.get(FIRST) if self.axes else experiment_name(self.identity)
 
     def require(self, identity: Mapping[str, Any], whose: str = "this run") -> None:
-        """Refuse another experiment, showing both sides."""
-        differing = [key for key, value in self.identity.items() if value != identity[key]]
+        """Refuse another experiment, showing both sides. What either side varies may differ."""
+        differing = [key for key, it in self.identity.items() if identity.get(key, it) != it]
         if differing:
             mine, theirs = (
                 ", ".join(f"{key}={side[key]}" for key in differing)
                 for side in (self.identity, identity)
             )
+            can_vary = set(differing) <= set(AXES)
             raise ValueError(
                 f"{self.location} holds another experiment: it has {mine}, but {whose} has "
                 f"{theirs}; use the same settings or another store"
+                + can_vary
+                * ", or run both values as a list to make them a dimension"
             )
 
     def require_samples(self) -> None:
@@ -67,7 +84,7 @@ class Store:
     def require_own(self) -> None:
         """Refuse a store in which a write could destroy or garble someone else's work."""
         self.require_samples()
-        for path in self._schema.aggregates.keys() & self.catalog.nodes.keys():
+        for path in self.schema.aggregates.keys() & self.catalog.nodes.keys():
             if path not in self._aggregates():
                 raise cannot_write(self.location, f"the name of its variable {path} is capsweep's")
         for group in self.groups.values():
@@ -88,12 +105,12 @@ class Store:
     def damage(self) -> list[str]:
         """A line for each N that lost samples, as far as the survey could tell."""
         lines = []
-        for N, group in self.groups.items():
+        for group in self.groups.values():
             if lost := group.lost():
                 (row, spans), *others = lost.items()
                 more = f" and {len(others)} more rows" if others else ""
                 lines.append(
-                    f"{self.location} has a missing or damaged chunk: N = {N} lost samples "
+                    f"{self.location} has a missing or damaged chunk: {group.label} lost samples "
                     f"{spans} of {row}{more}"
                 )
         return lines
@@ -102,13 +119,18 @@ class Store:
         """The root as it was last written in full; None if it is torn, damaged or not there."""
         root = Snapshot.read(self.catalog, "", self._aggregates())
         expected = {group.ledger.root_checksum for group in self.groups.values()}
-        intact = root and expected == {root.checksum}
-        self._root = root if intact and self._root_axes().get("N") == len(self.groups) else None
+        intact = root and expected == {self._checksum(root)}
+        has_all = self._root_axes().get("N") == len({case.N for case in self.groups})
+        self._root = root if intact and has_all else None
         return self._root
+
+    def _checksum(self, root: Snapshot) -> str:
+        """With several experiments, the root's shape does not tell whether it has them all."""
+        return root.checksum + (f" {len(self.groups)} {self.attrs[VARIED]}" if self.axes else "")
 
     def _aggregates(self) -> dict[str, Document]:
         """The root's arrays, without the user's."""
-        arrays, declared = self.catalog.arrays(""), self._schema.aggregates
+        arrays, declared = self.catalog.arrays(""), self.schema.aggregates
         return {
             name: it for name, it in arrays.items() if long_name(it) == declared.get(name, False)
         }
@@ -138,12 +160,21 @@ class Store:
 
     # The rest is for the holder of the lock.
 
-    def group(self, N: int) -> SampleGroup:
-        if N not in self.groups:
-            if f"N{N}" in self.catalog.nodes:
-                raise cannot_write(self.location, f"its N{N} is not capsweep's")
-            self.groups[N] = SampleGroup(self.catalog, self._schema, N)
-        return self.groups[N]
+    def group(self, case: Case) -> SampleGroup:
+        if case not in self.groups:
+            path = group_name(case, self._first_experiment)
+            if path in self.catalog.nodes:
+                raise cannot_write(self.location, f"its {path} is not capsweep's")
+            self.groups[case] = SampleGroup(self.catalog, self.schema, path, case)
+        return self.groups[case]
+
+    def widen(self, identity: Mapping[str, Any]) -> None:
+        """Make dimensions of the settings that this identity leaves open."""
+        if opened := self.identity.keys() - identity.keys():
+            self.set_attribute(FIRST, self._first_experiment)
+            self.set_attribute(VARIED, " ".join(it for it in AXES if it in (*self.axes, *opened)))
+            for key in opened:
+                self.set_attribute(key, None)
 
     def set_attribute(self, key: str, value: Any) -> None:
         """Set a root attribute, or remove it with None."""
@@ -160,20 +191,23 @@ class Store:
             for file in path.rglob("*.partial"):
                 key = file.relative_to(path).as_posix()
                 node = key.rpartition("/")[0].partition("/c/")[0].removesuffix("/c")
-                if TEMPORARY.fullmatch(file.name) and (not node or self._schema.reserves(node)):
+                if TEMPORARY.fullmatch(file.name) and (not node or self.schema.reserves(node)):
                     self.location.delete([key])
 
     def _require_free_grid(self) -> None:
-        """New labels would shift under a user's variable along N or alpha."""
+        """New labels would shift under a user's variable along N, alpha or an experiment's axis."""
         pinned = {
             dim: path
             for path, node in self.catalog.nodes.items()
-            if not self._schema.reserves(path)
+            if not self.schema.reserves(path)
             for dim in axes(node)
         }
-        if dims := pinned.keys() & {"N", "alpha", *self._root_axes()}:
+        if dims := pinned.keys() & {"N", "alpha", *self.axes, *self._root_axes()}:
             alpha = {load for group in self.groups.values() for load in group.ledger.alpha}
-            grid = {"N": sorted(self.groups), "alpha": sorted(alpha)}
+            grid = {"alpha": sorted(alpha)} | {
+                dim: sorted({getattr(case, dim) for case in self.groups})
+                for dim in ("N", *self.axes)
+            }
             kept = {dim for dim, it in grid.items() if read_whole(self.catalog, dim) in (it, [])}
             if kept != grid.keys() and (dim := min(dims - kept, default=None)):
                 raise in_the_way(self.location, pinned[dim], dim)
@@ -181,10 +215,11 @@ class Store:
     def commit(self) -> None:
         """Make the new shapes and ledgers known. Values may be saved only into known shapes."""
         self._require_free_grid()
-        measures = (row.measure for group in self.groups.values() for row in group.ledger.asked)
-        self.set_attribute(
-            "format_version", max(format_for(measures), self.attrs["format_version"])
-        )
+        used = {row.measure for group in self.groups.values() for row in group.ledger.asked}
+        used |= {feature for case in self.groups for feature in self.schema.features(case)}
+        used |= {key for key, has in {VARIED: self.axes, FUNCTIONS: self.schema.own}.items() if has}
+        needed = format_for(used - self.schema.own)
+        self.set_attribute("format_version", max(needed, self.attrs["format_version"]))
         coordinates: dict[str, bytes] = {}
         for group in self.groups.values():
             coordinates |= group.describe()
@@ -201,7 +236,7 @@ class Store:
         root = Snapshot.of(dataset.assign_attrs(self.attrs))
         previous, self._root = self._root, None
         root.write(self.catalog, "", self._aggregates(), previous)
-        checksum = root.checksum
+        checksum = self._checksum(root)
         for group in self.groups.values():
             ledger = group.ledger
             ledger.recorded = {row: group.done[row] for row in ledger.asked}
@@ -242,7 +277,7 @@ def check_destination(
 
 @contextmanager
 def writing(location: Location, schema: Schema, identity: Mapping[str, Any]) -> Iterator[Store]:
-    """Lock and survey the store of this experiment. A new one exists from its first commit."""
+    """Lock and survey the store of these experiments. A new one exists from its first commit."""
     with write_lock(location):
         new = Catalog(location, schema.attributes(identity))
         store = find_destination(location, schema) or Store(new, schema)
@@ -250,5 +285,8 @@ def writing(location: Location, schema: Schema, identity: Mapping[str, Any]) -> 
         store.survey()
         if store.groups:
             store.read_root()
+        store.widen(identity)
+        if store.schema.own:
+            store.set_attribute(FUNCTIONS, store.schema.functions)
         store.set_attribute("capsweep_version", version("capsweep"))
         yield store

@@ -13,7 +13,7 @@ from capsweep.pipeline.aggregation.summary import summarise
 from capsweep.pipeline.aggregation.tally import Tally
 from capsweep.pipeline.aggregation.variables import ROOT, ROOT_COORDS
 from capsweep.pipeline.request.grid import patterns_at
-from capsweep.workers.measures import STORED
+from capsweep.workers.measures import MEASURES
 from capsweep.workers.model.experiment import Experiment
 
 N, Q, ROWS = 9, 60, (7, 8, 9, 10)
@@ -62,7 +62,7 @@ def test_patterns_are_rounded_half_up_in_exact_arithmetic(size, alpha, P):
 def test_every_declared_variable_is_produced_and_safely_named(root):
     assert set(root.variables) == ROOT.keys() | ROOT_COORDS.keys()
     assert all(variable.attrs["long_name"] for variable in root.variables.values())
-    variables = [variable for measure in STORED.values() for variable in measure.variables]
+    variables = [variable for measure in MEASURES.values() for variable in measure.variables]
     in_groups = {name for it in variables for name in (it.name, *it.dims(P=1))}
     assert not in_groups & set(root.dims)
     for name in [*root.variables, *in_groups]:

@@ -80,7 +80,7 @@ def assert_refused(capsys, folder, arguments, *words):
         ("-N 9 --measure entropy", "choose from storable"),
         ("-N 9 --patterns uniform", "binary"),
         ("-N 9 --network parity:3 --measure k_opt", "parity"),
-        ("-N 9 --kappa 0,1", "point for decimals"),
+        ("-N 9 --kappa 0:1:0.001", "at most 500"),
         ("-N 9 --seed -1", "seed"),
         ("-N 9 --workers 0", "workers"),
         ("-N 9 --scheduler thread", "threads, processes"),

@@ -103,8 +103,11 @@ def test_a_time_limit_does_not_wait_for_the_compiler(tmp_path, kernels, capsys):
 
 
 def test_a_signal_handler_that_outlasts_a_wait_does_not_hang_the_driver():
-    backend = Threads(parse_request(N=9)[0], 1)
-    rescue = threading.Timer(5, backend.submit, [[Shard(9, range(1), (Row("storable"),), 0)]])
+    sweep, _ = parse_request(N=9)
+    backend = Threads(sweep, 1)
+    rescue = threading.Timer(
+        5, backend.submit, [[Shard(sweep.sizes[0], range(1), (Row("storable"),), 0)]]
+    )
     previous = signal.signal(signal.SIGALRM, lambda *_: time.sleep(0.1))
     rescue.start()
     signal.setitimer(signal.ITIMER_REAL, 0.01)

@@ -22,12 +22,29 @@ SIZES = [
     ("parity:3", 9),
     ("parity:4", 12),
     ("parity:5", 5),
+    ("symmetric", 1),
+    ("symmetric", 4),
+    ("symmetric", 9),
+    ("full-committee:3", 9),
+    ("full-committee:3", 12),
+    ("full-committee:5", 10),
+    ("committee:3", 6),
+    ("perceptron", 10),
+    ("parity:2", 8),
+    ("parity:3", 6),
 ]
 
 
 def measures_of(network):
-    extra = [] if network.startswith("parity") else ["k_opt", "overlap"]
-    return ["solutions", "min_errors", "clusters", *extra]
+    undefined = {"parity": 2, "symmetric": 2, "full-committee": 1}.get(network.split(":")[0], 0)
+    return ["overlap", "k_opt", "solutions", "min_errors", "clusters"][undefined:]
+
+
+def awkward_sample(network, N, P, data):
+    """Even branches refuse inputs of ±1, but take ±2, whose fields tie just as often."""
+    K = brute_force.branches_of(network)
+    xi, labels = data.draw(samples(N // K if network.startswith("full") else N, P))
+    return xi * (2 if N // K % 2 == 0 and (abs(xi) == 1).all() else 1), labels
 
 
 def assert_witnesses_hold(xi, labels, solution, network="committee:3", kappa=0.0):
@@ -41,15 +58,16 @@ def assert_witnesses_hold(xi, labels, solution, network="committee:3", kappa=0.0
 
 
 def assert_engines_match_numpy(network, N, P, data):
-    xi, labels = data.draw(samples(N, P))
+    xi, labels = awkward_sample(network, N, P, data)
     kappa = 0.0 if network.startswith("parity") else data.draw(KAPPAS)
+    if network == "symmetric":
+        kappa = abs(kappa) or 2.0
     expected = brute_force.solve(xi, labels, network, kappa)
     options = {"network": network, "kappa": kappa}
-    masks = capsweep.solve(xi, labels, measure=measures_of(network), engine="masks", **options)
     names = [*measures_of(network), "density_of_states"]
+    masks = capsweep.solve(xi, labels, measure=names, engine="masks", **options)
     gray = capsweep.solve(xi, labels, measure=names, engine="gray", **options)
 
-    np.testing.assert_array_equal(gray.density_of_states, expected.density_of_states)
     np.testing.assert_array_equal(masks.overlap, gray.overlap)
     assert masks.clusters == gray.clusters == brute_force.clusters(expected.solutions)
     listed = capsweep.solutions(xi, labels, **options)
@@ -58,6 +76,7 @@ def assert_engines_match_numpy(network, N, P, data):
     for solution in (masks, gray):
         assert (solution.p_max, solution.storable) == (expected.p_max, expected.p_max == P)
         assert solution.solutions == len(expected.solutions)
+        np.testing.assert_array_equal(solution.density_of_states, expected.density_of_states)
         assert solution.min_errors == expected.min_errors
         assert_witnesses_hold(xi, labels, solution, **options)
     if masks.overlap is not None and masks.solutions <= OVERLAP_SOLUTIONS:
@@ -84,7 +103,16 @@ def test_masks_of_several_words_match_numpy(network, N, P, data):
 
 @pytest.mark.parametrize(
     ("network", "N"),
-    [("committee:3", 15), ("committee:5", 15), ("perceptron", 15), ("parity:2", 14)],
+    [
+        ("committee:3", 15),
+        ("committee:5", 15),
+        ("perceptron", 15),
+        ("parity:2", 14),
+        ("perceptron", 16),
+        ("symmetric", 15),
+        ("symmetric", 16),
+        ("parity:2", 16),
+    ],
 )
 @settings(max_examples=8)
 @given(data=st.data())
@@ -92,18 +120,19 @@ def test_wider_branches_match_numpy(network, N, data):
     assert_engines_match_numpy(network, N, data.draw(st.integers(8, 20)), data)
 
 
-def assert_triple_search_matches_numpy(N, P, data):
-    xi, labels = data.draw(samples(N, P))
-    kappa = data.draw(KAPPAS)
-    solution = capsweep.solve(xi, labels, measure="k_opt", kappa=kappa)
-    assert_witnesses_hold(xi, labels, solution, kappa=kappa)
+def assert_triple_search_matches_numpy(N, P, data, network="committee:3"):
+    given_xi, labels = awkward_sample(network, N, P, data)
+    xi, kappa = brute_force.for_each_weight(given_xi, network), data.draw(KAPPAS)
+    options = {"network": network, "kappa": kappa}
+    solution = capsweep.solve(given_xi, labels, measure="k_opt", **options)
+    assert_witnesses_hold(given_xi, labels, solution, **options)
     # The witnesses show that these are reached; NumPy shows that nothing beats them.
     assert brute_force.count_committee(xi, labels, solution.k_opt + 1e-13, cosine=True) == 0
     if not solution.storable:
         beyond = solution.p_max + 1
         assert brute_force.count_committee(xi[:beyond], labels[:beyond], kappa) == 0
     if solution.k_opt * np.sqrt(N / 3) < kappa + 0.2 and len(np.unique(abs(xi), axis=0)) > 16:
-        counted = capsweep.solve(xi, labels, measure="solutions", kappa=kappa)
+        counted = capsweep.solve(given_xi, labels, measure="solutions", **options)
         assert counted.solutions == brute_force.count_committee(xi, labels, kappa)
 
 
@@ -111,6 +140,15 @@ def assert_triple_search_matches_numpy(N, P, data):
 @given(data=st.data())
 def test_the_triple_search_matches_numpy(data):
     assert_triple_search_matches_numpy(27, data.draw(st.integers(1, 60)), data)
+
+
+@pytest.mark.parametrize(
+    ("network", "N"), [("committee:3", 24), ("full-committee:3", 24), ("full-committee:3", 27)]
+)
+@settings(max_examples=40)
+@given(data=st.data())
+def test_the_triple_search_matches_numpy_on_even_and_on_shared_inputs(network, N, data):
+    assert_triple_search_matches_numpy(N, data.draw(st.integers(1, 60)), data, network)
 
 
 @pytest.mark.parametrize("P", WORD_EDGES)
@@ -140,6 +178,7 @@ def test_random_samples_have_the_solution_counts_of_numpy(N, kappa, patterns):
         ("committee:3", 21, 19),
         ("perceptron", 21, 17),
         ("parity:2", 18, 15),
+        ("symmetric", 20, 32),
         pytest.param("committee:3", 27, 22, marks=pytest.mark.extended),
         pytest.param("tree:3x3", 27, 22, marks=pytest.mark.slow),
         pytest.param("committee:5", 25, 20, marks=pytest.mark.slow),
@@ -147,11 +186,10 @@ def test_random_samples_have_the_solution_counts_of_numpy(N, kappa, patterns):
 )
 def test_masks_matches_gray_beyond_numpy(network, N, P):
     xi, labels = capsweep.draw(N, P, sample=1, patterns="gaussian")
-    masks, gray = (
-        capsweep.solve(xi, labels, network=network, measure=measures_of(network), engine=engine)
-        for engine in ("masks", "gray")
-    )
-    for name in ("p_max", "k_opt", "solutions", "min_errors", "overlap", "clusters"):
+    names = [*measures_of(network), "density_of_states"]
+    options = {"network": network, "kappa": float(network == "symmetric"), "measure": names}
+    masks, gray = (capsweep.solve(xi, labels, engine=it, **options) for it in ("masks", "gray"))
+    for name in ("p_max", *names):
         np.testing.assert_array_equal(getattr(masks, name), getattr(gray, name))
 
 

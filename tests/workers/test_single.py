@@ -43,7 +43,7 @@ def test_the_callers_arrays_are_left_alone_in_any_layout():
     ("arguments", "options", "message"),
     [
         ((XI[0],), {}, r"shape \(P, N\)"),
-        ((XI[:, :8],), {}, "use 3 or 9"),
+        ((XI[:, :8],), {}, "use 6 or 9"),
         (([[1, 2, 3], [1, 2]],), {}, "differ in length"),
         ((np.where(XI > 1, np.nan, XI),), {}, "is nan"),
         (([[2**53 + 1, 0, 0]],), {}, "would be rounded"),
@@ -55,7 +55,8 @@ def test_the_callers_arrays_are_left_alone_in_any_layout():
         ((XI,), {"engine": "fast"}, "unknown engine"),
         ((XI,), {"kappa": np.nan}, "finite"),
         ((np.ones((3, 45)),), {"engine": "gray"}, "stops at N = 35"),
-        ((XI,), {"engine": "masks", "measure": "density_of_states"}, "only the gray"),
+        ((np.ones((3, 45)),), {"measure": "density_of_states"}, "use N up to 36"),
+        ((np.ones((3, 12)),), {}, "use 9 or 15, or other patterns"),
     ],
 )
 def test_bad_input_to_solve_names_the_cause(arguments, options, message):

@@ -109,8 +109,7 @@ class Engine(Protocol):
     # Why it goes no further than `largest_N`.
     limit: str
 
-    def largest_N(self, network: Network, question: Question) -> int:
-        """0 if it has no search for this."""
+    def largest_N(self, network: Network, question: Question) -> int: ...
 
     def memory(self, network: Network, N: int, question: Question, P: int) -> int:
         """The least bytes with which it can answer for any sample."""

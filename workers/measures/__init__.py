@@ -20,8 +20,6 @@ _FILES = (
 )
 
 MEASURES: dict[str, Measure] = {it: import_module(f".{it}", __name__).MEASURE for it in _FILES}
-# Those that a sweep can store.
-STORED = {name: measure for name, measure in MEASURES.items() if measure.variables}
 CONTROLS = {measure.control for measure in MEASURES.values() if measure.control}
 
 

@@ -10,8 +10,12 @@ from ..model.networks import Network
 from .measure import Measure
 
 
-def needs_monotone(network: Network) -> str | None:
-    return None if network.is_monotone else "belief propagation learns nothing from a parity"
+def needs_monotone_tree(network: Network) -> str | None:
+    if network.shares_inputs:
+        return "belief propagation takes the branches' fields to be independent"
+    if network.is_two_sided or not network.is_monotone:
+        return "belief propagation learns nothing where flipped weights do as well"
+    return None
 
 
 MEASURE = Measure(
@@ -22,5 +26,5 @@ MEASURE = Measure(
         Variable("bethe_entropy", "float64", np.nan, "Bethe entropy S_B: an estimate of ln Z"),
         Variable("bethe_converged", "int8", -1, "1 if the messages behind S_B converged, else 0"),
     ),
-    objection=needs_monotone,
+    objection=needs_monotone_tree,
 )

@@ -1,5 +1,6 @@
 """The record that defines a measure."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,12 +16,14 @@ class Measure(NamedTuple):
     values: Callable[[Answer], Values]
     # The same fields for no patterns, given N. Every weight vector is then a solution.
     without_patterns: Callable[[int], dict[str, Any]]
-    # Those of the values that a sweep stores. With none, the measure is for `solve` alone.
-    variables: tuple[Variable, ...] = ()
+    # Those of the values that a sweep stores. A vector is filled up with zeros.
+    variables: tuple[Variable, ...]
     # Why it is undefined for a network, if it is.
     objection: Callable[[Network], str | None] = lambda network: None
     # A cheap measure that a sweep adds to this one, on more samples. Nobody else asks for it.
     control: str | None = None
+    # The most patterns a weight that its variables have room for.
+    largest_load: float = math.inf
 
     @property
     def per_cell(self) -> bool:

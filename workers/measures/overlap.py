@@ -6,11 +6,19 @@ import numpy as np
 
 from ...common.variables import Axis, Variable
 from ..engines.interface import Question
+from ..model.networks import Network
 from .measure import Measure
 
 _DISTANCE = Axis("distance", "Hamming distance", lambda N: N + 1)
 _MEANING = "overlap: fraction of pairs at each distance, among all solutions or a uniform subset"
-_SIGN_COPIES = "the sign copies of one solution would look like symmetry breaking"
+
+
+def _objection(network: Network) -> str | None:
+    if network.is_parity or network.is_two_sided or network.shares_inputs:
+        copies = "reordered" if network.shares_inputs else "sign"
+        return f"the {copies} copies of one solution would look like symmetry breaking"
+    return None
+
 
 MEASURE = Measure(
     Question.DISTANCES,
@@ -19,5 +27,5 @@ MEASURE = Measure(
         "overlap": np.array([d and math.comb(N, d) / (2**N - 1) for d in range(N + 1)], np.float32)
     },
     variables=(Variable("overlap", "float32", np.nan, _MEANING, _DISTANCE),),
-    objection=lambda network: _SIGN_COPIES if network.is_parity else None,
+    objection=_objection,
 )

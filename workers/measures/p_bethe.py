@@ -4,7 +4,7 @@ import numpy as np
 
 from ...common.variables import Variable
 from ..engines.interface import Question
-from .bethe_entropy import needs_monotone
+from .bethe_entropy import needs_monotone_tree
 from .measure import Measure
 
 MEASURE = Measure(
@@ -17,5 +17,5 @@ MEASURE = Measure(
             "p_bethe_converged", "int8", -1, "1 if S_B converged on both sides of P_B, else 0"
         ),
     ),
-    objection=needs_monotone,
+    objection=needs_monotone_tree,
 )

@@ -2,7 +2,7 @@
 
 from ...common.variables import Axis, Variable
 from ..engines.interface import CONTINUATIONS, Question
-from .bethe_entropy import needs_monotone
+from .bethe_entropy import needs_monotone_tree
 from .measure import Measure
 
 _CONTINUATION = Axis("continuation", "continuation of the stream", lambda N: CONTINUATIONS)
@@ -16,6 +16,6 @@ MEASURE = Measure(
             "refined_p_max", "int16", -1, "p_max with the last patterns redrawn", _CONTINUATION
         ),
     ),
-    objection=needs_monotone,
+    objection=needs_monotone_tree,
     control="refined_control",
 )

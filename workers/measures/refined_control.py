@@ -4,7 +4,7 @@ import numpy as np
 
 from ...common.variables import Variable
 from ..engines.interface import Question
-from .bethe_entropy import needs_monotone
+from .bethe_entropy import needs_monotone_tree
 from .measure import Measure
 
 MEASURE = Measure(
@@ -14,5 +14,5 @@ MEASURE = Measure(
     variables=(
         Variable("refined_control", "float32", np.nan, "crude prediction of refined_p_max"),
     ),
-    objection=needs_monotone,
+    objection=needs_monotone_tree,
 )

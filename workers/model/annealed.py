@@ -11,10 +11,15 @@ from .networks import parse_network
 
 @cache
 def bits_per_pattern(experiment: Experiment, N: int) -> float:
-    """−log2 p, where p is the chance that given weights store a random pattern."""
+    """−log2 p, where p is the chance that given weights store a random pattern.
+
+    Where branches share their inputs, p depends on the weights. This is that of orthogonal ones.
+    """
     network = parse_network(experiment.network)
     K, n = network.branches, network.branch_size(N)
     right = experiment.ensemble.chance_right(n, experiment.kappa)
+    if network.is_two_sided:
+        right = 1 - 2 * right
     votes = np.bitwise_count(np.flatnonzero(network.decoder)).astype(int)
     p = float(np.sum(right**votes * (1 - right) ** (K - votes)))
     return -math.log2(min(p, 1.0)) if p else math.inf

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 BINARY, GAUSSIAN = 0, 1
+# Patterns that a user's function draws, in own_ensembles.py.
+OWN = -1
 # Gaussian inputs are whole multiples of 1/GAUSSIAN_SCALE, so that fields are exact.
 GAUSSIAN_SCALE = 2**20
 
@@ -18,6 +20,10 @@ class Ensemble(NamedTuple):
     @property
     def is_binary(self) -> bool:
         return self.number == BINARY
+
+    @property
+    def is_own(self) -> bool:
+        return self.number == OWN
 
 
 def _binomial_tail(n: int, kappa: float) -> float:
@@ -33,3 +39,17 @@ ENSEMBLES = {
     "binary": Ensemble(BINARY, "±1", 1, _binomial_tail),
     "gaussian": Ensemble(GAUSSIAN, "Gaussian", GAUSSIAN_SCALE, _normal_tail),
 }
+
+
+def ensemble_named(name: str) -> Ensemble:
+    """Any name but ours is a user's. Its cost and limits are guessed as for Gaussian patterns."""
+    return ENSEMBLES.get(name) or Ensemble(OWN, name, 1, _normal_tail)
+
+
+def built_in(name: object) -> str:
+    """The name of one of our ensembles, or a ValueError."""
+    if not isinstance(name, str) or name not in ENSEMBLES:
+        raise ValueError(
+            f"unknown patterns {name!r}: use {' or '.join(ENSEMBLES)}, or a function of your own"
+        )
+    return name

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from .ensembles import ENSEMBLES, Ensemble
-from .networks import parse_network
+from ...common.scalars import scalar
+from .ensembles import Ensemble, ensemble_named
+from .networks import Unfit, parse_network
 
 # Names the recipe in streams.py. Stored samples depend on it, so that recipe can never change.
 STREAM_VERSION = 1
@@ -27,15 +28,20 @@ class Experiment:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, scalar(getattr(self, field.name)))
         network = parse_network(str(self.network))
-        if self.patterns not in ENSEMBLES:
-            raise ValueError(f"unknown patterns {self.patterns!r}: use {' or '.join(ENSEMBLES)}")
         if not _is_number(self.kappa) or not math.isfinite(self.kappa):
             raise ValueError(f"kappa must be a finite number such as 0.1, not {self.kappa!r}")
         if not network.is_monotone and self.kappa != 0:
-            raise ValueError(
+            raise Unfit(
                 f"{network.name} has no margin, because a pattern can be stored by branches that "
                 "vote wrong: use kappa = 0"
+            )
+        if network.is_two_sided and self.kappa <= 0:
+            raise Unfit(
+                f"{network.name} stores a pattern whose field is within ±kappa: give a kappa "
+                "above 0, such as 1"
             )
         object.__setattr__(self, "network", network.name)
         # Adding zero turns -0.0 into 0.0.
@@ -54,11 +60,23 @@ class Experiment:
 
     @property
     def ensemble(self) -> Ensemble:
-        return ENSEMBLES[self.patterns]
+        return ensemble_named(self.patterns)
+
+    def branch_size(self, N: int) -> int:
+        return parse_network(self.network).branch_size(N, odd=self.ensemble.is_binary)
+
+    def effective_margin(self, N: int) -> float:
+        """Fields of ±1 patterns are odd, so κ acts like the even one between right and wrong."""
+        if not self.ensemble.is_binary:
+            return self.kappa
+        n = self.branch_size(N)
+        above = (field for field in range(-n, n + 1, 2) if field / math.sqrt(n) > self.kappa)
+        return (next(above, n + 2) - 1) / math.sqrt(n)
 
 
 def whole_number(name: str, value: float, least: int, most: int) -> int:
     """The value as an int, or a ValueError that gives the range."""
+    value = scalar(value)
     if not _is_number(value) or not least <= value <= most or value != int(value):
         raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
     return int(value)

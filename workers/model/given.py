@@ -15,9 +15,19 @@ INPUT_BITS = 55
 
 
 class Given(NamedTuple):
+    """A two-sided unit has two rows a pattern, ξ and −ξ."""
+
     network: Network
-    inputs: NDArray[np.int64]  # (K, P, n), with the labels absorbed
-    kappas: NDArray[np.float64]  # (K, P): the margin, in the units of each row
+    inputs: NDArray[np.int64]  # (K, rows, n), with the labels absorbed
+    kappas: NDArray[np.float64]  # (K, rows): the margin, in the units of each row
+
+    @property
+    def N(self) -> int:
+        return self.inputs.shape[0] * self.inputs.shape[2]
+
+    @property
+    def P(self) -> int:
+        return self.inputs.shape[1] // self.network.sides
 
 
 def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float) -> Given:
@@ -29,19 +39,23 @@ def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float)
     if not np.isfinite(patterns).all():
         row, column = np.argwhere(~np.isfinite(patterns))[0]
         raise ValueError(f"xi[{row}, {column}] is {patterns[row, column]}: give finite numbers")
+    patterns = np.tile(patterns, network.readers)
     P, N = patterns.shape
     K, n = network.branches, network.branch_size(N)
 
     branches = patterns.reshape(P, K, n).transpose(1, 0, 2).copy()
     if labels is not None:
         branches[: network.labelled_branches] *= signs("labels", labels, P, "pattern")[:, None]
+    if network.is_two_sided:
+        branches = np.stack([branches, -branches], axis=2).reshape(K, 2 * P, n)
     # Longer branches, which only `check` takes, need more headroom for their sums.
     bits = INPUT_BITS - max(0, n.bit_length() - 6)
     shifts = bits - np.frexp(np.abs(branches).max(axis=2))[1]
     inputs = np.rint(np.ldexp(branches, shifts[..., None])).astype(np.int64)
+    threshold = network.threshold(experiment.kappa)
     with np.errstate(over="ignore", under="ignore"):
-        kappas = np.ldexp(experiment.kappa, shifts)
-    if experiment.kappa < 0:  # A zero field must pass even if the scaled margin underflowed.
+        kappas = np.ldexp(threshold, shifts)
+    if threshold < 0:  # A zero field must pass even if the scaled margin underflowed.
         kappas = np.minimum(kappas, -np.finfo(float).tiny)
     return Given(network, inputs, np.ascontiguousarray(kappas))
 

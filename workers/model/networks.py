@@ -1,5 +1,6 @@
 """Networks: a branch count and a decoder that turns the branches' votes into the output."""
 
+import math
 from functools import cache, cached_property
 
 import numpy as np
@@ -11,28 +12,44 @@ from ...common.network_names import Wiring, parse_wiring
 MAX_BRANCHES = 15
 
 
+class Unfit(ValueError):
+    """This network does not take a size or a margin, which another may."""
+
+
 class Network(Wiring):
-    """K branches on disjoint inputs, and the rule that combines their votes."""
+    """K branches, and the rule that combines their votes."""
 
     @property
     def labelled_branches(self) -> int:
         """How many branches a label of −1 flips. Flipping one is enough to flip a parity."""
         return 1 if self.is_parity else self.branches
 
-    def branch_size(self, N: int) -> int:
-        """The inputs n = N/K of one branch, which must be odd so that ±1 fields cannot tie."""
+    @property
+    def sides(self) -> int:
+        """The conditions that one pattern sets."""
+        return 2 if self.is_two_sided else 1
+
+    @property
+    def readers(self) -> int:
+        """The weights that read each input."""
+        return self.branches if self.shares_inputs else 1
+
+    def branch_size(self, N: int, *, odd: bool = False) -> int:
+        """The weights n = N/K of one branch. With ±1 inputs n must be odd, so no field is 0."""
         K = self.branches
-        if N >= K and N % (2 * K) == K:
+        step = 2 * K if odd else K
+        if N >= K and (N - K) % step == 0:
             return N // K
-        below = (N - K) // (2 * K) * 2 * K + K
-        nearest = f"{below} or {below + 2 * K}" if below >= K else f"{K}"
-        if K == 1:
-            raise ValueError(f"N = {N} does not fit {self.name}: N must be odd; use {nearest}")
-        cause = f"would give even branches of {N // K} inputs in"
+        below = (N - K) // step * step + K
+        nearest = f"{below} or {below + step}" if below >= K else f"{K}"
         if N < K or N % K:
-            cause = f"does not split into the {K} equal branches of"
-        raise ValueError(
-            f"N = {N} {cause} {self.name}: N must be {K} times an odd number; use {nearest}"
+            raise Unfit(
+                f"N = {N} does not split into the {K} equal branches of {self.name}: use {nearest}"
+            )
+        cause = f"would give even branches of {N // K} inputs in" if K > 1 else "is even for"
+        raise Unfit(
+            f"N = {N} {cause} {self.name}, where the fields of ±1 patterns could be zero: "
+            f"use {nearest}, or other patterns"
         )
 
     @cached_property
@@ -45,6 +62,10 @@ class Network(Wiring):
         for fan_in in reversed(self.fan_ins):
             right = right.reshape(2**K, -1, fan_in).sum(axis=-1) > fan_in // 2
         return right[:, 0]
+
+    def threshold(self, kappa: float) -> float:
+        """What a field over √n must exceed. Each side of a two-sided unit may equal −κ."""
+        return math.nextafter(-kappa, -math.inf) if self.is_two_sided else kappa
 
     @cached_property
     def is_monotone(self) -> bool:

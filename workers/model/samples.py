@@ -34,33 +34,50 @@ class Stream(NamedTuple):
     N: int
     branches: int
     labelled_branches: int
-    kappa: float  # in the units of the inputs
+    shares_inputs: np.bool_
+    is_two_sided: np.bool_
+    kappa: float  # the threshold, in the units of the inputs
     given: Sample
 
 
 def stream_of(source: Experiment | Given, N: int) -> Stream:
     if isinstance(source, Given):
-        return Stream(0, 0, 0, 0, 0, 0.0, make_sample(source.inputs, source.kappas))
+        given = make_sample(source.inputs, source.kappas)
+        return Stream(0, 0, 0, 0, 0, np.False_, np.False_, 0.0, given)
     network, ensemble = parse_network(source.network), source.ensemble
     nothing = Sample(np.empty((0, 0, 0), np.int64), np.empty((0, 0), np.int64), np.empty((0, 0)))
-    K, labelled, kappa = network.branches, network.labelled_branches, source.kappa * ensemble.scale
-    return Stream(source.seed, ensemble.number, int(N), K, labelled, kappa, nothing)
+    return Stream(
+        source.seed,
+        ensemble.number,
+        int(N),
+        network.branches,
+        network.labelled_branches,
+        np.bool_(network.shares_inputs),
+        np.bool_(network.is_two_sided),
+        network.threshold(source.kappa) * ensemble.scale,
+        nothing,
+    )
 
 
 @kernel
 def draw_sample(stream: Stream, index: int, P: int) -> Sample:
+    """The first P rows. A two-sided unit has two a pattern, ξ and −ξ."""
     if stream.given.inputs.size:
         return stream.given
-    patterns, labels = draw_patterns(stream.seed, stream.kind, stream.N, index, P)
-    K, n = stream.branches, stream.N // stream.branches
+    K, n, halving = stream.branches, stream.N // stream.branches, np.int64(stream.is_two_sided)
+    width, stride = (n, 0) if stream.shares_inputs else (stream.N, n)
+    patterns, labels = draw_patterns(stream.seed, stream.kind, width, index, P + halving >> halving)
     inputs = np.empty((K, P, n), np.int64)
     kappas = np.empty((K, P))
     for branch in range(K):
-        for mu in range(P):
-            label = labels[mu] if branch < stream.labelled_branches else 1
-            kappas[branch, mu] = stream.kappa
+        for row in range(P):
+            mu = row >> halving
+            sign = (labels[mu] if branch < stream.labelled_branches else 1) * (
+                -1 if row & halving else 1
+            )
+            kappas[branch, row] = stream.kappa
             for i in range(n):
-                inputs[branch, mu, i] = label * patterns[mu, branch * n + i]
+                inputs[branch, row, i] = sign * patterns[mu, branch * stride + i]
     return make_sample(inputs, kappas)
 
 

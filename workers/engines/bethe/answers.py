@@ -60,8 +60,9 @@ def _own_p_max(work: Work, search: Search) -> NDArray:
 
 def _entropies(work: Work, Ps: Sequence[int]) -> list[NDArray]:
     if isinstance(given := work.source, Given):
-        found = entropy_of_given(decoder_of(work.network), given.inputs, given.kappas, work.stop)
-        return [np.array([found])]
+        firsts = ((given.inputs[:, :P].copy(), given.kappas[:, :P].copy()) for P in Ps)
+        decoder = decoder_of(work.network)
+        return [np.array([entropy_of_given(decoder, *it, work.stop)]) for it in firsts]
     found = np.empty((len(Ps), len(work.samples), 2))
     return list(found[:, : entropy_samples(*_inputs(work), np.array(Ps, np.int64), found)])
 

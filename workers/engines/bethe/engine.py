@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ...model.networks import Network
 from ..interface import Answers, Asked, Question, Search, Work
 
-_LARGEST_N = 1023
+MAX_WEIGHTS = 1023
 # The most patterns that are drawn in looking for the zero of the entropy.
 LONGEST_WALK = 2048
 # The sweeps that each question takes near the capacity, and the seconds of one for each N².
@@ -24,7 +24,7 @@ class WithPropagation:
     def largest_N(self, network: Network, question: Question) -> int:
         if question.needs_search:
             return self.search.largest_N(network, question)
-        return _LARGEST_N - (_LARGEST_N - network.branches) % (2 * network.branches)
+        return MAX_WEIGHTS - MAX_WEIGHTS % network.branches
 
     def memory(self, network: Network, N: int, question: Question, P: int) -> int:
         if question.needs_search:

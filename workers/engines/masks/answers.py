@@ -14,6 +14,7 @@ from ..findings import ALL_KEPT, Findings
 from ..interface import Answer, Answers, Asked, Question, Work, check_listed
 from . import goals, sizes
 from .census import list_solutions
+from .density import density_samples
 from .parity_prefix import parity_prefixes
 from .sample_loops import census_samples, climb_samples
 from .searches import pointer_to, pointer_to_match, search_for
@@ -44,6 +45,9 @@ def answer(work: Work, asked: Asked, methods: Mapping[Question, sizes.Method]) -
     # Distances and clusters come before counts, which they bring along.
     for question in sorted(asked, key=lambda it: it is Question.COUNT):
         if Ps := [P for P in asked[question] if (question, P) not in answers]:
+            if question is Question.DENSITY:
+                answers |= _density(work, Ps, inputs)
+                continue
             if methods[question] is sizes.PARITY and question is Question.LONGEST_PREFIX:
                 answers |= _parity_prefix(work, Ps[0], inputs, clash)
                 continue
@@ -110,6 +114,16 @@ def _census(
         (it, P): Answer(work.N, P, value[:done])
         for it, values in found.items()
         for P, value in zip(Ps, values, strict=True)
+    }
+
+
+def _density(work: Work, Ps: Sequence[int], inputs: _Inputs) -> Answers:
+    counts = np.zeros((len(work.samples), len(Ps), Ps[-1] + 1), np.int64)
+    samples = inputs.decoder, inputs.stream, inputs.first, inputs.stop
+    done = density_samples(*samples, np.array(Ps, np.int64), counts)
+    return {
+        (Question.DENSITY, P): Answer(work.N, P, counts[:done, row, : P + 1])
+        for row, P in enumerate(Ps)
     }
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ...model.networks import Network
 from ..interface import Answers, Asked, Question, Work, listing_memory
-from .sizes import BOUND, PARITY, TILES, TREE, TRIPLE, Method
+from .sizes import BOUND, DENSITY, PARITY, TILES, TREE, TRIPLE, Method
 
 
 @dataclass
@@ -15,12 +15,12 @@ class Masks:
     limit: str = "it would take too much memory and time"
 
     def method_for(self, network: Network, question: Question) -> Method:
+        if question is Question.DENSITY:
+            return DENSITY
         allows_errors = question is Question.FEWEST_ERRORS
         return next(it for it in self.methods if it.fits(network.decoder, allows_errors))
 
     def largest_N(self, network: Network, question: Question) -> int:
-        if question is Question.DENSITY:
-            return 0
         return network.branches * self.method_for(network, question).largest_branch(
             network.branches
         )

@@ -135,6 +135,13 @@ PARITY = Method(
     _parity_memory,
     _parity_seconds,
 )
+# The density of states visits every weight vector, of any network.
+DENSITY = Method(
+    lambda decoder, errors: True,
+    lambda K: 36 // K,
+    lambda K, n, P: _base_memory(K, n, P) + 8 * TILE * P,
+    lambda K, n: 2e-5 + 2e-9 * 2 ** (K * n),
+)
 TREE = Method(
     lambda decoder, errors: True,
     _largest_tree_branch,

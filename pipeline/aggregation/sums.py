@@ -1,0 +1,97 @@
+"""Running means and variances, in memory that does not grow with Q."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...common.variables import Variable
+from ...workers.model.experiment import Experiment
+
+
+class Moments:
+    """Mean and variance along the first axis. What too few values leave open is NaN."""
+
+    def __init__(self, shape: tuple[int, ...] = ()) -> None:
+        self.count = 0
+        self._mean = np.zeros(shape)
+        self._squares = np.zeros(shape)
+
+    def add(self, values: NDArray) -> None:
+        if len(values) == 0:
+            return
+        values = values.astype(np.float64)
+        mean, total = values.mean(axis=0), self.count + len(values)
+        shift = mean - self._mean
+        self._squares += ((values - mean) ** 2).sum(axis=0)
+        self._squares += shift**2 * (self.count * len(values) / total)
+        self._mean += shift * (len(values) / total)
+        self.count = total
+
+    @property
+    def mean(self) -> NDArray:
+        return self._mean * (1 if self.count else np.nan)
+
+    @property
+    def variance(self) -> NDArray:
+        return self._squares / (self.count - 1 if self.count > 1 else np.nan)
+
+    @property
+    def stderr(self) -> NDArray:
+        return np.sqrt(self.variance / max(self.count, 1))
+
+
+class Sums:
+    """A measure with one number a sample. Subclasses add what is special to theirs."""
+
+    # Variables of the same measure that `add` takes after the values.
+    flags: tuple[Variable, ...] = ()
+
+    def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
+        self.N = N
+        self.samples = 0
+        self.moments = Moments()
+
+    def add(self, values: NDArray) -> None:
+        self.samples += len(values)
+        self.moments.add(self._numbers(values))
+
+    def aggregates(self) -> dict[str, Any]:
+        """The cell's root variables, named without the measure's prefix."""
+        return {
+            "mean": self.moments.mean,
+            "stderr": self.moments.stderr,
+            "var": self.moments.variance,
+            "samples": self.samples,
+        }
+
+    def root_values(self, variable: str) -> dict[str, Any]:
+        return {f"{variable}_{name}": it for name, it in self.aggregates().items()}
+
+    def _numbers(self, values: NDArray) -> NDArray:
+        return values
+
+    def _unless_empty(self, values: NDArray) -> NDArray:
+        return values if self.samples else np.full(values.shape, np.nan)
+
+
+class OwnSums(Sums):
+    """A user's measure: a number or a vector, each entry over the samples where it is not NaN."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.samples = self._used = 0
+        self._shape, self._entries = shape, [Moments() for _ in np.ndindex(shape)]
+
+    def add(self, values: NDArray) -> None:
+        columns = values.reshape(len(values), -1).T
+        self.samples += len(values)
+        self._used += int((~np.isnan(columns)).any(axis=0).sum())
+        with np.errstate(all="ignore"):  # An infinite value leaves the variance undefined.
+            for moments, column in zip(self._entries, columns, strict=True):
+                moments.add(column[~np.isnan(column)])
+
+    def aggregates(self) -> dict[str, Any]:
+        return {"samples": self.samples, "used": self._used} | {
+            name: np.reshape([getattr(it, moment) for it in self._entries], self._shape)
+            for name, moment in {"mean": "mean", "stderr": "stderr", "var": "variance"}.items()
+        }

@@ -1,0 +1,48 @@
+"""From each sample's density of states g(E) to its thermodynamics, with Z = Σ g(E) exp(−E/T)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...workers.model.experiment import Experiment
+from .sums import Moments, Sums
+
+# Closer together below 1, where the freezing temperatures lie.
+TEMPERATURES = np.concatenate([np.arange(40) / 40, np.arange(10, 21) / 10])
+QUANTITIES = {"free_energy": "free energy", "energy": "energy", "entropy": "entropy"}
+
+
+def thermodynamics(density: NDArray) -> dict[str, NDArray]:
+    """Each quantity (sample, T), of a density (sample, errors)."""
+    ground, levels = density.astype(bool).argmax(axis=1)[:, None], np.arange(density.shape[1])
+    # Counted from each sample's ground state, so that nothing underflows as T goes to 0.
+    padded = np.pad(density, [(0, 0), (0, len(levels))])
+    excited = np.take_along_axis(padded, ground + levels, axis=1).astype(np.float64)
+    with np.errstate(divide="ignore"):
+        boltzmann = np.exp(-1 / TEMPERATURES) ** levels[:, None]
+    Z = excited @ boltzmann
+    excitation = excited * levels @ boltzmann / Z
+    return {
+        "free_energy": ground - TEMPERATURES * np.log(Z),
+        "energy": ground + excitation,
+        "entropy": np.log(Z) + excitation / np.where(TEMPERATURES > 0, TEMPERATURES, np.inf),
+    }
+
+
+class ThermalSums(Sums):
+    def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
+        super().__init__(experiment, N, P)
+        self._levels = (P or 0) + 1
+        self._quantities = {name: Moments(TEMPERATURES.shape) for name in QUANTITIES}
+
+    def add(self, values: NDArray) -> None:
+        self.samples += len(values)
+        for name, each in thermodynamics(values[:, : self._levels]).items():
+            self._quantities[name].add(each / self.N)
+
+    def root_values(self, variable: str) -> dict[str, Any]:
+        values: dict[str, Any] = {f"{variable}_samples": self.samples}
+        for name, moments in self._quantities.items():
+            values |= {f"{name}_mean": moments.mean, f"{name}_stderr": moments.stderr}
+        return values

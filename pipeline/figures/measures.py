@@ -1,0 +1,45 @@
+"""The mean of any measure, a user's own above all."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from ..analysis.results import as_result, describe
+from .cells import cells_by_size, draw_cells, set_loads
+from .style import LOAD_LABEL, POINTS, NothingToDraw, finish, new_axes, size_colours
+
+_MOST_CURVES = 6
+
+
+def measure_mean(result: Any, name: str, *, ax: Axes | None = None) -> Axes:
+    """A measure's mean with its error against α, over the samples for which it is defined.
+
+    A vector is drawn against its index, at the largest N and a few loads.
+    """
+    result = as_result(result)
+    cells = cells_by_size(result, name)
+    if f"{name}_mean" not in result or result[f"{name}_mean"].isnull().all():
+        raise NothingToDraw(f"there is nothing to draw: {name} has no mean")
+    ax, title = new_axes(ax), describe(result.attrs)
+    if f"{name}_index" in result.dims:
+        _draw_vectors(ax, cells[max(cells)], name)
+        return finish(ax, "index", f"mean {name}", f"{title}, N = {max(cells)}")
+    colours = size_colours(cells)
+    for N, found in cells.items():
+        defined = found.isel(alpha=found[f"{name}_mean"].notnull().values)
+        draw_cells(ax, defined, defined[f"{name}_mean"], defined[f"{name}_stderr"], colours[N])
+    set_loads(ax, cells)
+    return finish(ax, LOAD_LABEL, f"mean {name}", title)
+
+
+def _draw_vectors(ax: Axes, cells: xr.Dataset, name: str) -> None:
+    shown = np.unique(np.linspace(0, cells.sizes["alpha"] - 1, _MOST_CURVES).round().astype(int))
+    for index, colour in size_colours(shown).items():
+        cell = cells.isel(alpha=index)
+        mean, stderr = cell[f"{name}_mean"].values, cell[f"{name}_stderr"].values
+        style = {"fmt": "o-", "linewidth": 0.6, "color": colour, **POINTS}
+        ax.errorbar(
+            range(len(mean)), mean, stderr, label=f"$P/N$ = {float(cell.alpha_eff):.2f}", **style
+        )

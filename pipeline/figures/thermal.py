@@ -1,0 +1,59 @@
+"""Free energy, energy and entropy against the temperature."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ...theory import replica
+from ..aggregation.thermal import QUANTITIES
+from ..analysis.results import as_result, describe, has_theory
+from ..errors import InputError
+from .cells import Theory, cells_by_size, draw_prediction, nearest_cell
+from .style import finish, new_axes, size_colours
+
+
+def thermodynamics(
+    result: Any,
+    *,
+    quantity: str = "entropy",
+    alpha: float | None = None,
+    theory: Theory = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The mean "free_energy", "energy" or "entropy" per weight against T, across T_c.
+
+    Each size shows its cell nearest to alpha, which is by default the largest load. The replica
+    curve is for the load of the largest size.
+    """
+    if quantity not in QUANTITIES:
+        raise InputError(f"unknown quantity {quantity!r}: use {', '.join(QUANTITIES)}")
+    result = as_result(result)
+    by_size = cells_by_size(result, "density_of_states")
+    load = float(by_size[max(by_size)].alpha_eff.max()) if alpha is None else alpha
+    cells = {N: nearest_cell(found, load).sel(T=slice(0, 1)) for N, found in by_size.items()}
+    ax, colours = new_axes(ax), size_colours(cells)
+    for N, cell in cells.items():
+        T, mean, stderr = (
+            cell[it].values for it in ("T", f"{quantity}_mean", f"{quantity}_stderr")
+        )
+        ax.fill_between(T, mean - stderr, mean + stderr, color=colours[N], alpha=0.25, linewidth=0)
+        label = f"$N = {N}$, $P/N$ = {float(cell.alpha_eff):.2f}"
+        ax.plot(T, mean, color=colours[N], linewidth=1, label=label)
+    if theory is not False and has_theory(result.attrs):
+        with suppress(ValueError):  # No theory for this network, or beyond the solver's range.
+            _draw_equilibrium(ax, result.attrs, quantity, float(cells[max(cells)].alpha_eff))
+    ax.set_xlim(0, 1)
+    ylabel = f"{QUANTITIES[quantity]} per weight"
+    return finish(ax, "temperature $T$", ylabel, describe(result.attrs))
+
+
+def _draw_equilibrium(ax: Axes, attrs: dict[str, Any], quantity: str, load: float) -> None:
+    machine = {key: attrs[key] for key in ("network", "kappa")}
+    T_c = replica.freezing_temperature(load, **machine)
+    T = np.append(0, np.linspace(T_c, max(T_c, 1), 21))
+    values = getattr(replica.equilibrium(load, T=T, **machine), quantity)
+    draw_prediction(ax, T, values, rf"replica, $\alpha$ = {load:.2f}", zorder=3)
+    if T_c:
+        ax.axvline(T_c, color="0.5", linewidth=0.7, label=f"replica $T_c$ = {T_c:.3f}")

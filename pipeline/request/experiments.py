@@ -1,0 +1,100 @@
+"""The experiments of a request: every combination of its networks, patterns and margins."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import product
+from typing import Any, NamedTuple
+
+from ...common.cases import AXES, in_words
+from ...common.scalars import scalar
+from ...workers.model.ensembles import ENSEMBLES, built_in
+from ...workers.model.experiment import Experiment
+from ...workers.model.networks import Unfit, parse_network
+from ...workers.model.own_ensembles import name_of
+from ..errors import InputError, checking_input
+from .functions import is_sequence, items_of, names_in
+from .values import numbers, single
+
+MAX_EXPERIMENTS = 500
+
+
+class Choices(NamedTuple):
+    # By axis, without repeats.
+    labels: dict[str, list]
+    # Those that were given as sequences.
+    axes: tuple[str, ...]
+
+
+def parse_choices(
+    network: Any, patterns: Any, kappa: Any, functions: dict[str, Callable]
+) -> Choices:
+    plain, own = names_in(patterns, functions)
+    labels: dict[str, list] = {
+        "network": [parse_network(str(it)).name for it in items_of(network)],
+        "patterns": [*map(built_in, plain), *own],
+        "kappa": [float(it) + 0.0 for it in numbers("kappa", kappa)],
+    }
+    labels = {axis: list(dict.fromkeys(it)) for axis, it in labels.items()}
+    if (count := len(list(product(*labels.values())))) > MAX_EXPERIMENTS:
+        raise InputError(f"that is {count:,} experiments: ask for at most {MAX_EXPERIMENTS}")
+    given = zip(AXES, (network, patterns, kappa), strict=True)
+    axes = (axis for axis, it in given if len(labels[axis]) > 1 or _is_list(axis, it))
+    return Choices(labels, tuple(axes))
+
+
+def chosen_settings(network: Any, patterns: Any, kappa: Any) -> dict[str, Any]:
+    """Those that are given, spelt as results spell them. No function is loaded."""
+    chosen: dict[str, Any] = {}
+    if network is not None:
+        with checking_input():
+            chosen["network"] = parse_network(str(scalar(network))).name
+    if patterns is not None:
+        name = name_of(patterns) if callable(patterns) else str(scalar(patterns))
+        chosen["patterns"] = name.lower() if name.lower() in ENSEMBLES else name
+    if kappa is not None:
+        chosen["kappa"] = float(single("kappa", numbers("kappa", kappa)))
+    return chosen
+
+
+def require_among(key: str, value: Any, held: Iterable[Any], holder: str) -> None:
+    if value not in (labels := sorted(set(held))):
+        raise InputError(f"{holder} no {key} = {value}: choose from {', '.join(map(str, labels))}")
+
+
+def _is_list(axis: str, value: Any) -> bool:
+    """In text, a comma makes a list even of one value, and so does a range of margins."""
+    marks = r"[,:\[]" if axis == "kappa" else ","
+    return is_sequence(value) or (
+        isinstance(text := scalar(value), str) and bool(re.search(marks, text))
+    )
+
+
+def fitting_cases(
+    choices: Choices, seed: int, sizes: Iterable[int], check: Callable[[Experiment, int], None]
+) -> tuple[list[tuple[Experiment, int]], list[str]]:
+    """The cases that exist, and notes on the others. Each N and each label must be in some case."""
+    fitting, unfit = [], []
+    for *labels, N in product(*choices.labels.values(), sizes):
+        settings: dict[str, Any] = dict(zip(AXES, labels, strict=True))
+        try:
+            check(experiment := Experiment(**settings, seed=seed), N)
+            fitting.append((experiment, N))
+        except Unfit as reason:
+            unfit.append((settings | {"N": N}, reason))
+    used = {item for it, N in fitting for item in (it.identity | {"N": N}).items()}
+    for settings, error in unfit:
+        if not used >= set(settings.items()):
+            raise error
+    return fitting, _notes(choices.axes, unfit)
+
+
+def _notes(axes: tuple[str, ...], unfit: list[tuple[dict[str, Any], Unfit]]) -> list[str]:
+    """One for each reason, with the settings that all its cases share."""
+    by_reason: dict[str, list] = {}
+    for settings, reason in unfit:
+        by_reason.setdefault(str(reason).rpartition(": ")[0], []).append(settings)
+    notes = []
+    for cause, cases in by_reason.items():
+        shared = {axis: cases[0][axis] for axis in axes if len({it[axis] for it in cases}) == 1}
+        notes.append(f"{in_words(shared) or 'some experiments'} will have NaN, as {cause}")
+    return notes

@@ -1,0 +1,64 @@
+"""The names of ensembles and measures, among which may be functions of the user's own."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pkgutil import resolve_name
+from typing import Any
+
+from ...common.scalars import scalar
+from ...workers.model.own_ensembles import name_of
+from ..errors import InputError
+
+_REFERENCE = re.compile(r"[\w.]+:[\w.]+")
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value := scalar(value), Iterable) and not isinstance(value, str | bytes)
+
+
+def items_of(value: Any) -> list[Any]:
+    """One item or a sequence of them, where a text may list several between commas or spaces."""
+    items = map(scalar, value if is_sequence(value) else [value])
+    split = ([it] if callable(it) else re.findall(r"[^\s,]+", str(it)) for it in items)
+    return [item for each in split for item in each] or [""]
+
+
+def look_in(folder: str) -> None:
+    """Let `module:function` find the modules there. Installed ones come first."""
+    if (path := os.path.abspath(folder)) not in sys.path:
+        sys.path.append(path)
+
+
+def names_in(value: Any, functions: dict[str, Callable]) -> tuple[list[str], list[str]]:
+    """The plain names, and those of functions, which are entered in `functions`."""
+    plain, own = [], []
+    for item in items_of(value):
+        if isinstance(item, str) and not _REFERENCE.fullmatch(item):
+            plain.append(item.lower())
+            continue
+        function = _imported(item) if isinstance(item, str) else item
+        if not re.fullmatch(r"[A-Za-z]\w{0,63}", name := name_of(function), re.ASCII):
+            raise InputError(
+                f"the function {name} has no name that a store can keep: define it with def, and "
+                "name it with up to 64 ASCII letters, digits and underscores, a letter first"
+            )
+        if functions.setdefault(name, function) is not function:
+            raise InputError(f"two functions are called {name}: rename one")
+        own.append(name)
+    return list(dict.fromkeys(plain)), list(dict.fromkeys(own))
+
+
+def _imported(reference: str) -> Callable:
+    look_in(os.curdir)
+    try:
+        function = resolve_name(reference)
+    except Exception as error:  # Importing runs the user's code.
+        raise InputError(
+            f"cannot load {reference} ({type(error).__name__}: {error}): write module:function, "
+            "without .py, for a module in the working directory or beside the sweep file"
+        ) from error
+    if not callable(function):
+        raise InputError(f"{reference} is no function: name one")
+    return function

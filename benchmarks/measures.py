@@ -1,4 +1,4 @@
-"""The cost of the other measures of the committee of three, and of structured samples.
+"""The cost of the other measures and networks, and of structured samples.
 
     python benchmarks/measures.py [k_opt] [structured] [reach]
 
@@ -21,12 +21,16 @@ from capsweep.workers.model.experiment import Experiment
 
 GAUSSIAN = Experiment(patterns="gaussian")
 
-# Network, measure, N, alpha (None for p_max) and samples.
+# Network, margin, measure, N, alpha (None for p_max) and samples.
 REACH = [
-    ("committee:3", "solutions", 57, 0.9, 30),
-    ("committee:3", "overlap", 57, 0.8, 8),
-    ("committee:3", "min_errors", 33, 1.5, 50),
-    ("committee:3", "min_errors", 39, 1.5, 5),
+    ("committee:3", 0, "solutions", 57, 0.9, 30),
+    ("committee:3", 0, "overlap", 57, 0.8, 8),
+    ("committee:3", 0, "min_errors", 33, 1.5, 50),
+    ("committee:3", 0, "min_errors", 39, 1.5, 5),
+    ("committee:3", 0, "density_of_states", 27, 1.5, 4),
+    ("full-committee:3", 0, "storable", 45, None, 200),
+    ("full-committee:3", 0, "storable", 63, None, 20),
+    ("symmetric", 1, "storable", 35, None, 10),
 ]
 
 
@@ -81,9 +85,9 @@ def structured() -> None:
 
 def reach() -> None:
     unit, rows = unit_seconds(), []
-    for network, measure, N, alpha, Q in REACH:
+    for network, kappa, measure, N, alpha, Q in REACH:
         row = Row(measure, alpha and patterns_at(N, alpha))
-        seconds = seconds_a_sample(Experiment(network, "gaussian"), N, Q, (row,))
+        seconds = seconds_a_sample(Experiment(network, "gaussian", kappa), N, Q, (row,))
         rows.append([network, measure, N, alpha or "", Q, seconds / unit])
     print_table(["network", "measure", "N", "α", "samples", f"G ({unit:.3f} s)"], rows)
 

@@ -1,8 +1,8 @@
 """How well the whole pipeline keeps up with its kernels, and how soon it starts and stops.
 
-    python benchmarks/pipeline.py [throughput] [growth] [latency] [adaptive]
+    python benchmarks/pipeline.py [throughput] [growth] [experiments] [latency] [adaptive]
 
-Use a quiet machine with at least two cores. All four take about six minutes.
+Use a quiet machine with at least two cores. All five take about seven minutes.
 """
 
 import os
@@ -93,6 +93,23 @@ def growth() -> None:
             print(f"N = 9, Q = {Q:,}: run {cost_of(*run)}; status {cost_of('status', store)}")
 
 
+def experiments() -> None:
+    """Ten times as many margins: with so few samples that all is overhead, and with more."""
+
+    def seconds(count: int, Q: int) -> float:
+        sweep = {"N": [15, 21], "patterns": "gaussian", "measure": "storable", "progress": False}
+        margins = [0.01 + 0.1 * index / count for index in range(count)]
+        with new_store() as store:
+            return seconds_of(capsweep.run, kappa=margins, samples=Q, store=store, **sweep)
+
+    seconds(2, 10)
+    for count, Q in (2, 10), (20, 10), (2, 10_000):
+        few, many = seconds(count, Q), seconds(10 * count, Q)
+        print(
+            f"Q = {Q:,}: {count} experiments {few:.2f} s, ten times as many {many / few:.1f} times that"
+        )
+
+
 def await_samples(store: Path) -> None:
     while not list(store.glob("N*/p_max/c/0")):
         time.sleep(0.02)
@@ -146,6 +163,6 @@ def adaptive() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (throughput, growth, latency, adaptive)}
+    parts = {part.__name__: part for part in (throughput, growth, experiments, latency, adaptive)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -22,7 +22,9 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/networks.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial.md", "docs/networks.md", "docs/questions.md"]
+)
 def test_the_examples_run(page, tmp_path):
     """In order, in one folder. CI runs the `make` commands itself, and `pip` has its own test."""
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

@@ -159,7 +159,9 @@ def _other_coordinates(
         for name, array in values.items()
         for dim, length in zip(declared[name].dims[::-1], array.shape[::-1], strict=False)
     }
-    labels = {"power": range(FIT_TERMS), "quantile_level": QUANTILE_LEVELS, "T": TEMPERATURES} | {
-        dim: range(lengths.get(dim, 0)) for dim in ("p_max_bin", "min_errors_bin", "overlap_bin")
-    }
+    labels = {
+        "power": range(FIT_TERMS),
+        "quantile_level": QUANTILE_LEVELS,
+        "temperature": TEMPERATURES,
+    } | {dim: range(lengths.get(dim, 0)) for dim in ("p_max_bin", "min_errors_bin", "overlap_bin")}
     return {dim: label for dim, label in labels.items() if dim in lengths}

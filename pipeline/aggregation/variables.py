@@ -40,7 +40,8 @@ ROOT_COORDS = _by_name(
     RootVariable("overlap_bin", ("overlap_bin",), "int64", "Hamming distance d; q = 1 - 2d/N"),
     RootVariable("q", ("N", "overlap_bin"), "float64", "overlap q"),
     RootVariable("estimator", ("method",), "object", "the method, by a name that sel accepts"),
-    RootVariable("T", ("T",), "float64", "temperature"),
+    # Not T, which an array takes for its transpose.
+    RootVariable("temperature", ("temperature",), "float64", "temperature T"),
     # The experiment. Each of the first three is a dimension if the experiments differ in it.
     RootVariable("network", (), "object", "network"),
     RootVariable("patterns", (), "object", "kind of patterns"),
@@ -81,9 +82,10 @@ ROOT = _by_name(
     _real("cpu_seconds", ("N",), "CPU time spent on samples, in seconds"),
     _real("kappa_eff", ("N",), "effective margin, which moves in steps for ±1 patterns"),
     RootVariable("never_unstorable", ("N",), "int64", "samples that store 1024 patterns"),
-    *(moment for variable in SUMMED for moment in _moments(variable)),
+    *(moment for it in SUMMED if it.name != "density_of_states" for moment in _moments(it)),
+    _count("density_of_states_samples", "samples finished for the density of states"),
     *(
-        _real(f"{name}_{moment}", (*_CELL, "T"), f"{prefix}mean {words} per weight")
+        _real(f"{name}_{moment}", (*_CELL, "temperature"), f"{prefix}mean {words} per weight")
         for name, words in QUANTITIES.items()
         for moment, prefix in {"mean": "", "stderr": "standard error of the "}.items()
     ),

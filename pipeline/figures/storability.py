@@ -49,16 +49,16 @@ def storable_fraction(result: Any, *, theory: Theory = None, ax: Axes | None = N
             draw_cells(ax, found, found.refined_f, found.refined_f_stderr, colours[N])
             continue
         storable = storable_counts(found.p_max_hist.values)
-        first, last = (N * falls[0], N * falls[1] + 1) if falls else (found.P.min(), found.P.max())
-        P = np.arange(int(first), min(int(last) + 1, len(storable) - 1))
+        first, last = int(found.P.min()), int(found.P.max())
+        if falls:
+            first, last = min(first, int(N * falls[0])), max(last, int(N * falls[1]) + 1)
+        P = np.arange(first, min(last + 1, len(storable) - 1))
         f = storable[P] / storable[0]
         band = wilson_interval(f, storable[0])
         ax.fill_between(P / N, *band, color=colours[N], alpha=0.22, linewidth=0)
         ax.plot(P / N, f, color=colours[N], linewidth=1)
-        # A single cell has no band to show its error.
-        bars = np.array([found.f - found.f_low, found.f_high - found.f]) if len(P) < 2 else None
         ax.errorbar(
-            found.alpha_eff, found.f, bars, fmt="o", color=colours[N], label=f"$N = {N}$", **POINTS
+            found.alpha_eff, found.f, fmt="o", color=colours[N], label=f"$N = {N}$", **POINTS
         )
     ax.axhline(0.5, **GUIDE)
     mark_prediction(ax, limit, label)
@@ -73,7 +73,7 @@ def _falls_off_the_grid(cells: dict[int, xr.Dataset]) -> list[float]:
     for N, found in cells.items():
         storable = storable_counts(np.nan_to_num(found.p_max_hist.values))[:-1]
         if storable[0] and storable[-1] <= 0.01 * storable[0]:
-            is_missed |= not found.f.min() <= 0.5 <= found.f.max()
+            is_missed |= not found.f.min() < 0.5 < found.f.max()
             f = storable / storable[0]
             ends += [((f >= 0.99).sum() - 1) / N, (f > 0.01).sum() / N]
     return [min(ends), max(ends)] if is_missed else []

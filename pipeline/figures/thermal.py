@@ -32,11 +32,11 @@ def thermodynamics(
     result = as_result(result)
     by_size = cells_by_size(result, "density_of_states")
     load = float(by_size[max(by_size)].alpha_eff.max()) if alpha is None else alpha
-    cells = {N: nearest_cell(found, load).sel(T=slice(0, 1)) for N, found in by_size.items()}
+    cells = {N: nearest_cell(it, load).sel(temperature=slice(0, 1)) for N, it in by_size.items()}
     ax, colours = new_axes(ax), size_colours(cells)
     for N, cell in cells.items():
         T, mean, stderr = (
-            cell[it].values for it in ("T", f"{quantity}_mean", f"{quantity}_stderr")
+            cell[it].values for it in ("temperature", f"{quantity}_mean", f"{quantity}_stderr")
         )
         ax.fill_between(T, mean - stderr, mean + stderr, color=colours[N], alpha=0.25, linewidth=0)
         label = f"$N = {N}$, $P/N$ = {float(cell.alpha_eff):.2f}"

@@ -40,7 +40,7 @@ def test_csv_and_json_of_several_stores_hold_the_stored_values(stores, capsys):
     lines = capsys.readouterr().out.splitlines()
     main(["capacity", *stores, "--json"])
     records = json.loads(capsys.readouterr().out)
-    assert lines[0] == "network,patterns,N,samples,method,alpha_N,stderr"
+    assert lines[0] == "network,patterns,N,samples,method,alpha_N,stderr,kappa,seed"
     assert len(records) == 3 * 2 + 3 * 3
     results = dict(zip(KINDS, map(capsweep.open, stores), strict=True))
     for row, record in zip(csv.DictReader(lines), records, strict=True):

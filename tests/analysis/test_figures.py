@@ -124,10 +124,10 @@ def test_a_single_thin_cell_gives_sane_figures(alpha, samples, count):
     assert len(assert_sane(result_figures(thin, None))) == count
 
 
-def test_a_cell_where_all_succeed_still_has_an_error_bar(ax):
+def test_a_cell_where_all_succeed_still_has_an_error_band(ax):
     figures.storable_fraction(result_of({9: {"p_max": [12, 12, 12]}}, alpha=[0.5]), ax=ax)
-    (bar,) = ax.containers[0].lines[2][0].get_segments()
-    assert_allclose(bar[:, 1], [0.75, 1])
+    loads, band = ax.collections[0].get_paths()[0].vertices.T
+    assert_allclose(np.unique(band[np.isclose(loads, 5 / 9)].round(9)), [0.75, 1])
 
 
 OF_THEORY = {*vars(figures.replica_curves), *vars(figures.upstart_curves)}
@@ -136,7 +136,7 @@ OF_THEORY = {*vars(figures.replica_curves), *vars(figures.upstart_curves)}
 @pytest.mark.parametrize("name", sorted(set(figures.__all__) - OF_THEORY - {"extrapolations"}))
 def test_no_samples_give_one_sentence(name, ax):
     with pytest.raises(InputError, match="nothing to draw"):
-        getattr(figures, name)(result_of({9: {}}), ax=ax)
+        getattr(figures, name)(result_of({9: {}}), *["k_opt"] * (name == "measure_mean"), ax=ax)
 
 
 def test_a_dataset_without_its_size_axis_is_explained(result):

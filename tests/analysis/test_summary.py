@@ -9,6 +9,7 @@ from made_up import ArraySource, tally_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import binomtest, norm
 
+from capsweep.pipeline.aggregation.labels import labelled
 from capsweep.pipeline.aggregation.summary import summarise
 from capsweep.pipeline.aggregation.tally import Tally
 from capsweep.pipeline.aggregation.variables import ROOT, ROOT_COORDS
@@ -30,6 +31,7 @@ def every_measure():
         "min_errors": {P: rng.integers(0, 3, Q) for P in ROWS},
         "overlap": {P: rng.dirichlet([1] * (N + 1), Q) * rng.integers(0, 2, (Q, 1)) for P in ROWS},
         "clusters": {P: rng.integers(0, 9, Q) for P in ROWS},
+        "density_of_states": {P: rng.integers(1, 99, (Q, P + 1)) for P in ROWS},
         "bethe_entropy": {P: rng.normal(size=Q) for P in ROWS},
         "bethe_converged": {P: rng.integers(0, 2, Q) for P in ROWS},
         "p_bethe": {None: rng.normal(8, 1, Q)},
@@ -60,7 +62,8 @@ def test_patterns_are_rounded_half_up_in_exact_arithmetic(size, alpha, P):
 
 
 def test_every_declared_variable_is_produced_and_safely_named(root):
-    assert set(root.variables) == ROOT.keys() | ROOT_COORDS.keys()
+    root = labelled(root.assign_attrs(Experiment().identity))
+    assert {*root.variables, "never_unstorable"} == ROOT.keys() | ROOT_COORDS.keys()
     assert all(variable.attrs["long_name"] for variable in root.variables.values())
     variables = [variable for measure in MEASURES.values() for variable in measure.variables]
     in_groups = {name for it in variables for name in (it.name, *it.dims(P=1))}
@@ -173,4 +176,4 @@ def test_catching_up_reads_only_new_samples():
     source = ArraySource(**VALUES)
     tally.catch_up(source)
     # Besides: S_B with its flag, those again with Z, P_B with its flag, and what refined pairs.
-    assert source.values_read == 1 + 5 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 3
+    assert source.values_read == 1 + 6 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 3

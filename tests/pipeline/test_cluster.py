@@ -273,3 +273,39 @@ def test_a_worker_that_restarts_at_the_same_address_is_checked_again(finished, k
         (address,) = client.run(kernels.change, before=lambda *_: os._exit(1))
         assert_same_aggregates(run(None, scheduler=client, time_limit=120), finished[1])
         assert list(client.nthreads()) == [address]
+
+
+OWN_MODULE = """
+import numpy as np
+import only_here_helper
+
+
+def shifted(rng, N):
+    while True:
+        yield rng.standard_normal(N) + only_here_helper.SHIFT, rng.choice([-1, 1])
+
+
+def mean_field(xi, labels):
+    return labels @ xi / len(xi) if labels.sum() > 0 else np.full(xi.shape[1], np.nan)
+"""
+
+
+def test_functions_that_the_workers_cannot_import(client, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text(OWN_MODULE)
+    (tmp_path / "only_here_helper.py").write_text("SHIFT = 0.5")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert not any(client.run(importlib.util.find_spec, "only_here").values())
+    own = {"patterns": "only_here:shifted", "measure": ["storable", "only_here:mean_field"]}
+    sweep = {"N": 9, "alpha": [0.6, 1], "kappa": [0, 0.2], "samples": 40, "progress": False} | own
+    before = sum(executed(client).values())
+    there = capsweep.run(**sweep, scheduler=client)
+    assert sum(executed(client).values()) > before
+    assert 0 < there.mean_field_used.min() < 40
+    assert_same_aggregates(there, capsweep.run(**sweep, scheduler="threads"))
+
+
+@pytest.mark.extended
+def test_refined_is_the_same_on_a_cluster(client):
+    sweep = {"N": [9, 15], "measure": ["refined", "p_bethe"], "samples": 200, "progress": False}
+    here = capsweep.run(**sweep, scheduler="threads")
+    assert_same_aggregates(capsweep.run(**sweep, scheduler=client), here)

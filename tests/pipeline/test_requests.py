@@ -156,7 +156,7 @@ SWEEP = '# α at κ = 0\nN = "9:15:6"\nalpha = [0.8, 1]\nsamples = 1e1\ntime_lim
 def test_sweep_files_as_editors_save_them(data, tmp_path):
     (tmp_path / "sweep.toml").write_bytes(data)
     expected = parse_request(N=[9, 15], alpha=[0.8, 1.0], samples=10, time_limit=5400)
-    assert parse_request(**read_sweep_file(tmp_path / "sweep.toml")) == expected
+    assert repr(parse_request(**read_sweep_file(tmp_path / "sweep.toml"))) == repr(expected)
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,7 @@ def test_a_store_grows_along_each_axis_and_computes_only_what_is_new(store, comp
         run(store, patterns="gaussian")
 
 
+@pytest.mark.extended
 def test_a_killed_run_resumes_to_the_values_of_separate_ones(tmp_path):
     store, flags = tmp_path / "a.zarr", ["-N", "9,15", "--alpha", "0.6,1", "--workers", "1"]
     flags += ["--network", "committee:3,perceptron", "--kappa", "0,0.5", "--store", store]
@@ -186,6 +187,7 @@ def test_lost_attributes_and_a_lost_group_are_noticed(store):
     assert capsweep.open(store).f_samples.sel(N=15, alpha=1).values.tolist() == [20, 0]
 
 
+@pytest.mark.extended
 def test_a_sweep_file_a_dry_run_and_a_target_error(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = 'N = "3:21:6"\nnetwork = ["perceptron", "committee:3"]\nkappa = [0, 0.25]\n'

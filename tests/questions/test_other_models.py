@@ -85,6 +85,7 @@ def test_what_a_model_lacks_is_refused(options, words):
         capsweep.run(**{"N": 9} | options)
 
 
+@pytest.mark.extended
 def test_refined_agrees_with_mean_on_even_branches():
     options = {"patterns": "gaussian", "measure": ["storable", "refined"], "progress": False}
     root = capsweep.run(12, samples=1500, **options).sel(N=12, estimator=["mean", "refined"])
@@ -95,7 +96,7 @@ def test_the_root_has_the_thermodynamics_of_the_samples(store):
     options = {"measure": ["density_of_states", "min_errors"], "store": store, "progress": False}
     capsweep.run([9, 15], alpha=[1, 2], samples=4, **options)
     root = capsweep.run([9, 15], alpha=[1, 2], samples=10, **options).sel(N=9, alpha=2)
-    assert "T" in open_plainly(store).coords
+    assert "temperature" in open_plainly(store).coords
     errors = np.array(
         [
             18
@@ -110,10 +111,13 @@ def test_the_root_has_the_thermodynamics_of_the_samples(store):
         energy = (errors * np.exp(-errors / T - log_Z[:, None])).sum(axis=1)
         truths = {"free_energy": -T * log_Z, "energy": energy, "entropy": log_Z + energy / T}
         for name, truth in truths.items():
-            at_T = root.sel(T=T)
+            at_T = root.sel(temperature=T)
             assert at_T[f"{name}_mean"] == pytest.approx(truth.mean() / 9)
             assert at_T[f"{name}_stderr"] == pytest.approx(truth.std(ddof=1) / 9 / 10**0.5)
-    cold, ground_states = root.sel(T=0), (errors == errors.min(axis=1, keepdims=True)).sum(axis=1)
+    cold, ground_states = (
+        root.sel(temperature=0),
+        (errors == errors.min(axis=1, keepdims=True)).sum(axis=1),
+    )
     assert cold.energy_mean == cold.free_energy_mean == pytest.approx(root.min_errors_mean / 9)
     assert cold.entropy_mean == pytest.approx(np.log(ground_states).mean() / 9)
 

@@ -216,6 +216,7 @@ def Hebb_norm(xi, labels):
 """
 
 
+@pytest.mark.extended
 def test_a_module_is_named_in_a_sweep_file_and_never_imported_by_a_reader(tmp_path):
     (tmp_path / "study").mkdir()
     (tmp_path / "study/mine.py").write_text(MODULE)

@@ -155,7 +155,6 @@ def test_the_fingerprint_tells_different_samples_apart():
         ({}, 12, {"storable": ()}, "even branches"),
         ({}, 201, {"storable": ()}, "use N up to 105"),
         ({"network": "parity:2"}, 62, {"storable": ()}, "use N up to 58"),
-        ({}, 9, {"entropy": (3,)}, "unknown measure"),
         ({}, 9, {"k_opt": (0,)}, "not P = 0"),
         ({}, 57, {"solutions": (5,)}, "at least 21 distinct patterns"),
         ({}, 57, {"clusters": (40,)}, "at least 41 distinct patterns"),

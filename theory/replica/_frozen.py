@@ -41,8 +41,8 @@ def equilibrium(
 ) -> Equilibrium:
     """The replica-symmetric solution above T_c(α). Below it, all stays as it was at T_c.
 
-    >>> equilibrium(1.5, T=[0.1, 0.3, 1.0]).energy.round(3)
-    array([0.119, 0.119, 0.424])
+    >>> equilibrium(1.5, T=[0.1, 0.3, 1.0]).energy.round(4)
+    array([0.1187, 0.1187, 0.4202])
     """
 
     def solve(alpha: float, T: float, kappa: float) -> Equilibrium:

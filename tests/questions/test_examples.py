@@ -1,0 +1,43 @@
+"""The scripts in examples/, run as a user would run them."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+import capsweep
+from capsweep.theory import replica
+
+pytestmark = pytest.mark.extended
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def result_of(name, folder):
+    command = [sys.executable, EXAMPLES / f"{name}.py"]
+    subprocess.run(command, cwd=folder, env=os.environ | {"MPLBACKEND": "agg"}, check=True)
+    assert imread(folder / f"{name}.png").std() > 0.05
+    return capsweep.open(folder / f"{name}.zarr")
+
+
+def test_the_capacity_follows_the_replica_curve_in_the_margin(tmp_path):
+    capacity = result_of("margin", tmp_path).alpha_N.sel(N=21, estimator="half")
+    for network in "perceptron", "committee:3":
+        predicted = replica.capacity(network=network, kappa=capacity.kappa.values)
+        np.testing.assert_allclose(capacity.sel(network=network), predicted, rtol=0.1)
+
+
+def test_the_teacher_is_left_alone_earlier_as_N_grows(tmp_path):
+    root = result_of("teacher", tmp_path)
+    assert root.solutions_mean.min() >= 1
+    alone = root.teacher_alone_mean
+    assert alone.sel(alpha=1).max() < 0.2 < 0.8 < alone.sel(alpha=4).min()
+
+
+def test_neighbours_move_apart_as_solutions_get_rarer(tmp_path):
+    distance = result_of("neighbours", tmp_path).nearest_neighbour_mean
+    assert distance.min() >= 1
+    assert (distance.sel(alpha=0.9) > distance.sel(alpha=0.7)).all()

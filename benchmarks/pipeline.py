@@ -105,9 +105,7 @@ def experiments() -> None:
     seconds(2, 10)
     for count, Q in (2, 10), (20, 10), (2, 10_000):
         few, many = seconds(count, Q), seconds(10 * count, Q)
-        print(
-            f"Q = {Q:,}: {count} experiments {few:.2f} s, ten times as many {many / few:.1f} times that"
-        )
+        print(f"Q = {Q:,}: {count} take {few:.2f} s, and {10 * count} {many / few:.1f} times that")
 
 
 def await_samples(store: Path) -> None:

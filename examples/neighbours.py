@@ -18,8 +18,8 @@ def nearest_neighbour(xi, labels):
 
 
 if __name__ == "__main__":
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with Client(n_workers=2, threads_per_worker=1, **loopback):
+    loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", **loopback):
         ds = capsweep.run(
             N=[15, 21, 27],
             alpha="0.7:1:0.1",

@@ -22,7 +22,7 @@ def teacher_alone(xi, labels):
 
 ds = capsweep.run(
     N=[10, 16, 22],
-    alpha="1:4:0.25",
+    alpha="0.75:2.5:0.25",
     network="perceptron",
     patterns=teacher,
     measure=["solutions", teacher_alone],
@@ -32,4 +32,5 @@ ds = capsweep.run(
 print(ds.teacher_alone_mean.to_pandas().round(2))
 ax = figures.measure_mean(ds, "teacher_alone")
 ax.axvline(1.245, color="black", linestyle="--")
+ax.text(1.28, 0.05, r"1.245, for $N = \infty$")
 ax.figure.savefig("teacher.png", dpi=160)

@@ -20,6 +20,11 @@ format_option = click.option(
 )
 
 
+numbers_option = click.option(
+    "--csv", "numbers", is_flag=True, help="Also write the numbers behind each figure."
+)
+
+
 def folder_option(purpose: str, default: str | None = None) -> Callable:
     folder = click.Path(file_okay=False, path_type=Path)
     return click.option(

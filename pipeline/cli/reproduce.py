@@ -4,12 +4,15 @@ from pathlib import Path
 
 import click
 
-from .output import folder_option, print_table
+from .output import folder_option, format_option, numbers_option, print_table
 
 
 @click.command()
-@folder_option("The folder for the report and its stores.", "reproduction")
-def command(output: Path) -> None:
+@folder_option("The folder for the report, its figures and its stores.", "reproduction")
+@format_option
+@numbers_option
+@click.option("--workers", metavar="COUNT", help="The number of threads.  [default: all cores]")
+def command(output: Path, suffix: str, numbers: bool, workers: str | None) -> None:
     """Reproduce both papers, in one HTML report.
 
     Runs the published simulations at their published Q and solves the theory, then puts every
@@ -17,7 +20,7 @@ def command(output: Path) -> None:
     """
     from ..report.reproduce import reproduce
 
-    path, rows = reproduce(output)
+    path, rows = reproduce(output, suffix, numbers, workers)
     print_table(
         ["quantity", "published", "ours", "verdict"],
         [[it.quantity, it.published, it.ours, it.verdict] for it in rows],

@@ -110,6 +110,14 @@ def draw_prediction(ax: Axes, loads: NDArray, values: NDArray, label: str, **sty
         ax.plot(loads, values, **(THEORY | style), label=label)
 
 
+def shade_invalid(ax: Axes, loads: NDArray, is_invalid: NDArray, label: str) -> None:
+    """The loads at which the replica curve can be solved for, but does not hold."""
+    if is_invalid.any():
+        style: dict = {"color": "0.92", "linewidth": 0, "zorder": -1, "label": label}
+        where = is_invalid.tolist()
+        ax.fill_between(loads, 0, 1, where=where, transform=ax.get_xaxis_transform(), **style)
+
+
 def mark_prediction(ax: Axes, value: float, label: str) -> None:
     if np.isfinite(value):
         ax.axvline(value, **THEORY, label=label)

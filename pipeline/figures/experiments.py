@@ -15,6 +15,7 @@ from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
 from ..analysis.pooling import pooled_points
 from ..analysis.results import as_results, describe, predicted_capacity
+from .numbers import unlisted
 from .style import POINTS, SERIES, THEORY, NothingToDraw, finish, new_axes
 
 _CURVE_POINTS = 13
@@ -113,7 +114,7 @@ def _draw_sizes(
     for N, strength in zip(sizes, np.linspace(1, 0.25, len(sizes))[::-1], strict=True):
         own = [(at, it.alpha_N, it.stderr) for at, it in zip(x, points, strict=True) if it.N == N]
         span = f"{sizes[0]} (pale) to {N}" if len(sizes) > 1 else N
-        name = f"{label}, $N$ = {span}" if sizes[-1] == N else None
+        name = f"{label}, $N$ = {span}" if sizes[-1] == N else unlisted(f"{label}, N = {N}")
         where, alpha_N, stderr = np.transpose(own)
         ax.errorbar(where, alpha_N, stderr, ls="", alpha=strength, label=name, **style, **POINTS)
 
@@ -129,7 +130,8 @@ def _draw_theory(
             values[index] = predicted_capacity(attrs, method)
         is_stable[index] = not any(it.category is replica.UnstableWarning for it in caught)
     line: dict = {"color": style["color"], "linewidth": 0.9, "marker": marker, "markersize": 12}
-    ax.plot(x, np.where(is_stable, values, np.nan), linestyle="--", **line)
+    label = unlisted(f"replica, {experiments[-1]['network']}")
+    ax.plot(x, np.where(is_stable, values, np.nan), linestyle="--", label=label, **line)
     if not is_stable.all():
         ax.plot(x, values, linestyle=":", label="replica symmetry unstable", **line)
     return bool(np.isfinite(values).any())

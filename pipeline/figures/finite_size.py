@@ -19,6 +19,7 @@ from .cells import capacity_label
 from .storability import inverse_size_axis
 from .style import (
     GUIDE,
+    METHOD_WORDS,
     POINTS,
     SERIES,
     THEORY,
@@ -54,8 +55,8 @@ def extrapolations(results: Any, fits: xr.Dataset, *, ax: Axes | None = None) ->
     if has_bethe(fits):
         _draw_bounds(ax, fits, chosen.excluded_by.values[chosen.p_value.values >= PASSING].any())
     inverse_size_axis(ax, [it.N for points in series.values() for it in points])
-    ylabel = rf"capacity $\alpha_N$ ({fits.attrs['method']})"
-    return finish(ax, "$1/N$", ylabel, describe(attrs), beside=has_bethe(fits))
+    ylabel = rf"capacity $\alpha_N$ ({METHOD_WORDS[fits.attrs['method']]})"
+    return finish(ax, "$1/N$", ylabel, describe(attrs))
 
 
 def _draw_bounds(ax: Axes, fits: xr.Dataset, has_excluded: bool) -> None:
@@ -66,7 +67,7 @@ def _draw_bounds(ax: Axes, fits: xr.Dataset, has_excluded: bool) -> None:
         bound, assumption = (
             fits[it].sel(bound=name).item() for it in ("upper_bound", "assumption")
         )
-        label = textwrap.fill(f"{name} bound {bound:.4f}, assumes {assumption}", 36)
+        label = textwrap.fill(f"{name} bound {bound:.4f}, assumes {assumption}", 54)
         ax.axhline(bound, xmax=0.08, color=colour, linewidth=2, label=label)
 
 
@@ -95,7 +96,7 @@ def scaled_shift(results: Any, *, method: str = "half", ax: Axes | None = None) 
     ax.axhline(0, **GUIDE)
     ax.set_xlim(left=0)
     title = f"{describe(attrs)}; replica capacity {alpha_S:.4f}"
-    return finish(ax, "$N$", rf"$N\,(\alpha_N - \alpha_S)$ ({method})", title)
+    return finish(ax, "$N$", rf"$N\,(\alpha_N - \alpha_S)$ ({METHOD_WORDS[method]})", title)
 
 
 def p_max_distribution(results: Any, *, ax: Axes | None = None) -> Axes:

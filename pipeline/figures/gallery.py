@@ -13,7 +13,6 @@ from ...storage.sweep_store.schema import FUNCTIONS, axes_in
 from ...workers.model.networks import parse_network
 from ..aggregation.thermal import QUANTITIES
 from ..analysis.results import describe, experiments_in, has_theory
-from ..analysis.scaling import has_bethe
 from ..curves import tables
 from ..curves.stage import saved_theory, theory_for
 from ..errors import InputError
@@ -31,7 +30,8 @@ from . import (
     upstart_curves,
 )
 from .cells import cells_by_size
-from .style import NothingToDraw, offscreen_axes, save_figure
+from .numbers import write_numbers
+from .style import NothingToDraw, join_panels, offscreen_axes, save_figure
 
 # A file's name without its suffix, and a matplotlib figure.
 Named = tuple[str, Any]
@@ -89,21 +89,13 @@ def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Na
         panels = offscreen_axes(len(QUANTITIES))
         for quantity, ax in zip(QUANTITIES, panels, strict=True):
             thermal.thermodynamics(result, quantity=quantity, ax=ax).set_title("")
-        yield "thermodynamics", _under_one_title(panels, result)
+        yield "thermodynamics", join_panels(panels, describe(result.attrs))
     if result.k_opt_samples.any():
         sizes = cells_by_size(result, "k_opt")
         panels = offscreen_axes(len(sizes))
         for N, ax in zip(sizes, panels, strict=True):
             stability.k_opt_histogram(result, N=N, theory=theory, ax=ax)
-        yield "k_opt_histogram", _under_one_title(panels, result)
-
-
-def _under_one_title(panels: Sequence[Any], result: xr.Dataset) -> Any:
-    for ax in panels[1:]:
-        if legend := ax.get_legend():
-            legend.remove()
-    panels[0].figure.suptitle(describe(result.attrs), fontsize="medium", parse_math=False)
-    return panels[0].figure
+        yield "k_opt_histogram", join_panels(panels, describe(result.attrs))
 
 
 def paper_figures(result: xr.Dataset, theory: xr.Dataset) -> Iterator[Named]:
@@ -131,20 +123,22 @@ def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator
         partial(bethe.shift_and_gap, results),
         partial(bethe.entropy_excess, results),
     )
-    for name, figure in _drawn({drawing.func.__name__: drawing for drawing in drawings}):
-        if name == "extrapolations" and has_bethe(fits):
-            figure.set_figwidth(1.35 * figure.get_figwidth())  # The bounds make a wide legend.
-        yield name, figure
+    return _drawn({drawing.func.__name__: drawing for drawing in drawings})
 
 
-def save_all(figures: Iterable[Named], directory: Path, suffix: str) -> Iterator[Path]:
-    """Write the figures one by one, and yield their paths."""
+def save_all(
+    figures: Iterable[Named], directory: Path, suffix: str, *, numbers: bool = False
+) -> Iterator[Path]:
+    """Write the figures one by one, each with its numbers if asked, and yield the paths."""
     make_directory(directory)
     for name, figure in figures:
         path = directory / f"{name}.{suffix}"
         make_directory(path.parent)
         save_figure(figure, path)
         yield path
+        if numbers:
+            write_numbers(figure, path.with_suffix(".csv"))
+            yield path.with_suffix(".csv")
 
 
 def make_directory(directory: Path) -> None:

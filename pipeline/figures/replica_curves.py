@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from ..analysis.results import describe
 from .cells import Theory, theory_with
+from .numbers import unlisted
 from .style import GUIDE, LOAD_LABEL, SERIES, THEORY, finish, new_axes
 
 
@@ -24,9 +25,13 @@ def overlap_and_entropy(
         for shift, (name, symbol) in enumerate({"overlap": "q", "entropy": "S"}.items()):
             colour = SERIES[(2 * index + shift) % len(SERIES)]
             label = f"{name} ${symbol}$, $T = {T:g}$"
-            ax.plot(at_T.rs_load, at_T[name], ":", color=colour)
+            ax.plot(
+                at_T.rs_load, at_T[name], ":", color=colour, label=unlisted(f"{label}, continued")
+            )
             ax.plot(at_T.rs_load, at_T[name].where(physical), ".-", ms=3, color=colour, label=label)
     ax.axhline(0, **GUIDE)
+    if (curves.entropy < -1e-9).any():
+        ax.plot([], [], ":", color="0.3", label="does not hold, as $S < 0$")
     alpha_S = theory.alpha_S.item()
     ax.axvline(alpha_S, label=rf"$\alpha_S = {alpha_S:.4f}$", **THEORY)
     title = f"Replica-symmetric solution: {describe(theory.attrs)}"
@@ -60,6 +65,6 @@ def margin_curve(result: Any = None, *, theory: Theory = None, ax: Axes | None =
     if stable.isnull().any():
         label = "replica symmetry unstable"
         ax.plot(curve.margin_load, curve.optimal_margin, ":", color=SERIES[0], label=label)
-    ax.plot(curve.margin_load, stable, ".-", color=SERIES[0])
+    ax.plot(curve.margin_load, stable, ".-", color=SERIES[0], label=unlisted("stable"))
     ax.axhline(0, **GUIDE)
     return finish(ax, LOAD_LABEL, r"$\kappa$", f"Optimal margin: {theory.attrs['network']}")

@@ -17,8 +17,10 @@ from .cells import (
     nearest_cell,
     predicted,
     set_loads,
+    shade_invalid,
     theory_of,
 )
+from .numbers import FLOOR, unlisted
 from .style import GUIDE, LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
 
 
@@ -45,6 +47,7 @@ def entropy(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Ax
     _draw_quantile_bands(ax, cells[max(cells)], floor, colours[max(cells)])
     draw_prediction(ax, loads, S, r"replica $S(\alpha)$", zorder=3)
     ax.axhline(0, **GUIDE)
+    ax.axhline(floor, visible=False, label=FLOOR)
     ticks = [tick for tick in MaxNLocator(6, steps=[1, 2, 5]).tick_values(0, top) if tick <= top]
     ax.set_yticks([floor, *ticks], ["$Z = 0$", *(f"{tick:g}" for tick in ticks)])
     ax.set_ylim(1.4 * floor, 1.08 * top)
@@ -96,6 +99,9 @@ def overlap_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) 
     loads = set_loads(ax, cells)
     q = predicted(theory_of(result, theory, "overlap"), "overlap", loads)
     draw_prediction(ax, loads, q, r"replica $q(\alpha)$")
+    if np.isfinite(q).any():
+        is_beyond = loads > predicted_capacity(result.attrs, "half")
+        shade_invalid(ax, loads, is_beyond, r"beyond $\alpha_S$, $q(\alpha)$ does not hold")
     return finish(ax, LOAD_LABEL, "mean overlap $q$", describe(result.attrs))
 
 
@@ -122,14 +128,16 @@ def overlap_distribution(
         q = 1 - 2 * cell.overlap_bin.values / N
         density = cell.overlap_distribution.values * N / 2
         stderr = cell.overlap_distribution_stderr.values * N / 2
-        ax.fill_between(q, density - stderr, density + stderr, color=colours[N], alpha=0.25, lw=0)
+        band: dict = {"color": colours[N], "alpha": 0.25, "label": unlisted(f"N = {N}, band")}
+        ax.fill_between(q, density - stderr, density + stderr, linewidth=0, **band)
         label = f"$N = {N}$, $P/N$ = {float(cell.alpha_eff):.2f}"
         ax.plot(q, density, ".-", color=colours[N], linewidth=0.9, markersize=3, label=label)
-    typical = float(
-        predicted(theory_of(result, theory, "overlap"), "overlap", largest.alpha_eff.values)
-    )
-    mark_prediction(ax, typical, f"replica $q({float(largest.alpha_eff):.2f})$")
-    ax.set(xlim=(-1, 1), ylim=(0, None))
+    loads = largest.alpha_eff.values
+    typical = float(predicted(theory_of(result, theory, "overlap"), "overlap", loads))
+    is_beyond = bool(loads > predicted_capacity(result.attrs, "half"))
+    label = f"replica $q({loads:.2f})$" + r", invalid beyond $\alpha_S$" * is_beyond
+    mark_prediction(ax, typical, label)
+    ax.set(xlim=(-1, 1), xticks=np.linspace(-1, 1, 5), ylim=(0, None))
     return finish(ax, "overlap $q$", "$P(q)$", describe(result.attrs))
 
 

@@ -1,12 +1,14 @@
 """The optimal stability K_opt."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from numpy.polynomial import polynomial
+from numpy.typing import NDArray
 
 from ...workers.model.networks import parse_network
 from ..analysis.results import as_result, describe, predicted_capacity
@@ -19,11 +21,14 @@ from .cells import (
     nearest_cell,
     predicted,
     set_loads,
+    shade_invalid,
     theory_of,
 )
+from .numbers import unlisted
 from .style import GUIDE, LOAD_LABEL, SERIES, NothingToDraw, finish, new_axes, size_colours
 
 _K_OPT = r"K_\mathrm{opt}"
+_SAMPLES: dict[str, Any] = {"color": SERIES[0], "alpha": 0.5, "label": unlisted("samples")}
 _OVERLAY = r"replica $\kappa(\alpha)/\sqrt{n}$"
 
 
@@ -38,7 +43,7 @@ def k_opt_histogram(
     """The distribution of K_opt in one cell: by default the largest N, nearest the capacity.
 
     Gaussian patterns get the Gaussian of the same mean and variance. With ±1 patterns K_opt lies
-    on a lattice, and is drawn as bars.
+    on a lattice, and is drawn as bars. All sizes get the same range, so that the narrowing shows.
     """
     result = as_result(result)
     cells = cells_by_size(result, "k_opt")
@@ -46,14 +51,15 @@ def k_opt_histogram(
     if N not in cells:
         raise NothingToDraw(f"N = {N} has no K_opt: choose from {', '.join(map(str, cells))}")
     load = predicted_capacity(result.attrs, "k_opt") if alpha is None else alpha
-    cell, ax = nearest_cell(cells[N], load), new_axes(ax)
+    shown = {size: nearest_cell(found, load) for size, found in cells.items()}
+    cell, ax = shown[N], new_axes(ax)
     on_lattice = result.attrs["patterns"] == "binary"
     (_draw_bars if on_lattice else _draw_density)(ax, cell)
     margin = predicted(
         theory_of(result, theory, "optimal_margin"), "optimal_margin", cell.alpha_eff.values
     )
     mark_prediction(ax, float(margin) / _root_n(result, N), _OVERLAY)
-    ax.set_ylim(0, 1.35 * ax.get_ylim()[1])
+    ax.set(xlim=_shared_range(shown.values()), ylim=(0, 1.1 * ax.get_ylim()[1]))
     title = f"N = {N}, P/N = {float(cell.alpha_eff):.3f}, Q = {int(cell.k_opt_samples)}"
     return finish(ax, f"${_K_OPT}$", "fraction of samples" if on_lattice else "density", title)
 
@@ -64,12 +70,16 @@ def k_opt_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) ->
     cells = cells_by_size(result, "k_opt")
     ax, colours = new_axes(ax), size_colours(cells)
     loads = set_loads(ax, cells)
-    margin = predicted(theory_of(result, theory, "optimal_margin"), "optimal_margin", loads)
+    curves = theory_of(result, theory, "optimal_margin")
+    margin = predicted(curves, "optimal_margin", loads)
+    _shade_unstable(ax, curves, loads)
     for N, found in cells.items():
         draw_cells(ax, found, found.k_opt_mean, found.k_opt_stderr, colours[N], "o")
         window = np.linspace(float(found.k_opt_fit_from), float(found.k_opt_fit_to))
-        ax.plot(window, polynomial.polyval(window, found.k_opt_fit.values), color=colours[N], lw=1)
-        draw_prediction(ax, loads, margin / _root_n(result, N), "", color=colours[N], linewidth=0.7)
+        fit = polynomial.polyval(window, found.k_opt_fit.values)
+        ax.plot(window, fit, color=colours[N], lw=1, label=unlisted(f"N = {N}, fit"))
+        scaled, label = margin / _root_n(result, N), unlisted(f"N = {N}, replica")
+        draw_prediction(ax, loads, scaled, label, color=colours[N], linewidth=0.7)
     if result.k_opt_fit.notnull().any():
         ax.plot([], [], color="black", linewidth=1, label="quadratic fit")
     if np.isfinite(margin).any():
@@ -87,7 +97,9 @@ def optimal_margin(result: Any, *, theory: Theory = None, ax: Axes | None = None
         scale = _root_n(result, N)
         draw_cells(ax, found, scale * found.k_opt_mean, scale * found.k_opt_stderr, colours[N])
     loads = set_loads(ax, cells)
-    margin = predicted(theory_of(result, theory, "optimal_margin"), "optimal_margin", loads)
+    curves = theory_of(result, theory, "optimal_margin")
+    margin = predicted(curves, "optimal_margin", loads)
+    _shade_unstable(ax, curves, loads)
     draw_prediction(ax, loads, margin, r"replica $\kappa(\alpha)$", zorder=3)
     ax.axhline(0, **GUIDE)
     return finish(ax, LOAD_LABEL, rf"$\sqrt{{n}}\ \times$ mean ${_K_OPT}$", describe(result.attrs))
@@ -97,12 +109,25 @@ def _root_n(result: xr.Dataset, N: int) -> float:
     return math.sqrt(parse_network(result.attrs["network"]).branch_size(N))
 
 
+def _shared_range(cells: Iterable[xr.Dataset]) -> tuple[float, float]:
+    ends = [0.0]
+    for cell in cells:
+        seen = np.flatnonzero(cell.k_opt_hist.values)
+        ends.extend(cell.k_opt_edges.values[[seen[0], seen[-1] + 1]])
+    room = max(0.04 * (max(ends) - min(ends)), 0.01)
+    return min(ends) - room, max(ends) + room
+
+
+def _shade_unstable(ax: Axes, theory: xr.Dataset, loads: NDArray) -> None:
+    is_unstable = predicted(theory, "margin_is_stable", loads) < 0.5
+    shade_invalid(ax, loads, is_unstable, "replica symmetry unstable")
+
+
 def _draw_bars(ax: Axes, cell: xr.Dataset) -> None:
     counts, edges = cell.k_opt_hist.values, cell.k_opt_edges.values
     seen, step = np.flatnonzero(counts), edges[1] - edges[0]
     values = edges[seen] + step / 2
-    ax.bar(values, counts[seen] / counts.sum(), 0.5 * step, color=SERIES[0], alpha=0.6)
-    ax.update_datalim([(values[0] - step, 0), (values[-1] + step, 0)])
+    ax.bar(values, counts[seen] / counts.sum(), 0.5 * step, **_SAMPLES)
 
 
 def _draw_density(ax: Axes, cell: xr.Dataset) -> None:
@@ -115,9 +140,7 @@ def _draw_density(ax: Axes, cell: xr.Dataset) -> None:
     counts, edges = np.add.reduceat(counts, starts), np.append(edges[starts], edges[-1])
     first, last = np.flatnonzero(counts)[[0, -1]]
     density = counts / counts.sum() / np.diff(edges)
-    ax.stairs(
-        density[first : last + 1], edges[first : last + 2], fill=True, color=SERIES[0], alpha=0.45
-    )
+    ax.stairs(density[first : last + 1], edges[first : last + 2], fill=True, **_SAMPLES)
     if deviation > 0:
         z = np.linspace(-4, 4, 200)
         gaussian = np.exp(-(z**2) / 2) / (deviation * math.sqrt(2 * math.pi))

@@ -19,9 +19,11 @@ from .cells import (
     mark_prediction,
     set_loads,
 )
+from .numbers import unlisted
 from .style import (
     GUIDE,
     LOAD_LABEL,
+    METHOD_WORDS,
     POINTS,
     SERIES,
     THEORY,
@@ -55,8 +57,10 @@ def storable_fraction(result: Any, *, theory: Theory = None, ax: Axes | None = N
         P = np.arange(first, min(last + 1, len(storable) - 1))
         f = storable[P] / storable[0]
         band = wilson_interval(f, storable[0])
-        ax.fill_between(P / N, *band, color=colours[N], alpha=0.22, linewidth=0)
-        ax.plot(P / N, f, color=colours[N], linewidth=1)
+        ax.fill_between(
+            P / N, *band, color=colours[N], alpha=0.22, lw=0, label=unlisted(f"N = {N}, band")
+        )
+        ax.plot(P / N, f, color=colours[N], linewidth=1, label=unlisted(f"N = {N}, every P"))
         ax.errorbar(
             found.alpha_eff, found.f, fmt="o", color=colours[N], label=f"$N = {N}$", **POINTS
         )
@@ -92,7 +96,9 @@ def capacity_by_size(result: Any, *, theory: Theory = None, ax: Axes | None = No
         ]
         if found:
             x, y, error = np.transpose(found)
-            label = method + (" (too few samples for some errors)" * bool(np.isnan(error).any()))
+            label = METHOD_WORDS[method] + " (no bar: too few samples)" * bool(
+                np.isnan(error).any()
+            )
             ax.errorbar(x, y, error, fmt=f"{marker}-", lw=0.6, color=colour, label=label, **POINTS)
     limit, label = limit_of(result, theory)
     if np.isfinite(limit):
@@ -100,11 +106,9 @@ def capacity_by_size(result: Any, *, theory: Theory = None, ax: Axes | None = No
     has_k_opt = any(it.method == "k_opt" for it in estimates)
     is_apart = theory is not False and result.attrs["kappa"] and has_k_opt
     if is_apart and np.isfinite(unmargined := predicted_capacity(result.attrs, "k_opt")):
-        label = rf"{capacity_label(unmargined)} at $\kappa = 0$, for k_opt"
+        label = rf"{capacity_label(unmargined)} at $\kappa = 0$, for the stability"
         ax.axhline(unmargined, color=SERIES[2], linestyle=":", label=label)
     inverse_size_axis(ax, [it.N for it in estimates])
-    low, high = ax.get_ylim()
-    ax.set_ylim(low, high + 0.3 * (high - low))  # room for the legend
     title = describe(result.attrs)
     if margin_steps(result.attrs, []):
         title += "\n(the effective margin differs from size to size)"
@@ -116,10 +120,10 @@ def inverse_size_axis(ax: Axes, sizes: Iterable[int]) -> None:
     first, *others = sorted(set(sizes))
     named = [first]
     for N in others:
-        if 1 / named[-1] - 1 / N > 0.045 / first:
+        if 1 / named[-1] - 1 / N > 0.07 / first:
             named.append(N)
     ax.set_xlim(0, 1.06 / first)
     ax.tick_params(top=False)
     top = ax.secondary_xaxis("top")
-    top.set_xticks([0, *(1 / N for N in named)], [r"$N = \infty$", *map(str, named)])
+    top.set_xticks([0, *(1 / N for N in named)], [r"$N\!=\!\infty$", *map(str, named)])
     top.tick_params(direction="in", labelsize="small")

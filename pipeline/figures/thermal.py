@@ -11,6 +11,7 @@ from ..aggregation.thermal import QUANTITIES
 from ..analysis.results import as_result, describe, has_theory
 from ..errors import InputError
 from .cells import Theory, cells_by_size, draw_prediction, nearest_cell
+from .numbers import unlisted
 from .style import finish, new_axes, size_colours
 
 
@@ -38,14 +39,15 @@ def thermodynamics(
         T, mean, stderr = (
             cell[it].values for it in ("temperature", f"{quantity}_mean", f"{quantity}_stderr")
         )
-        ax.fill_between(T, mean - stderr, mean + stderr, color=colours[N], alpha=0.25, linewidth=0)
+        band: dict = {"color": colours[N], "alpha": 0.25, "label": unlisted(f"N = {N}, band")}
+        ax.fill_between(T, mean - stderr, mean + stderr, linewidth=0, **band)
         label = f"$N = {N}$, $P/N$ = {float(cell.alpha_eff):.2f}"
         ax.plot(T, mean, color=colours[N], linewidth=1, label=label)
     if theory is not False and has_theory(result.attrs):
         with suppress(ValueError):  # No theory for this network, or beyond the solver's range.
             _draw_equilibrium(ax, result.attrs, quantity, float(cells[max(cells)].alpha_eff))
     ax.set_xlim(0, 1)
-    ylabel = f"{QUANTITIES[quantity]} per weight"
+    ylabel = f"{QUANTITIES[quantity]} / $N$"
     return finish(ax, "temperature $T$", ylabel, describe(result.attrs))
 
 

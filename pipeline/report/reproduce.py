@@ -10,19 +10,22 @@ from pathlib import Path
 import xarray as xr
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
+from matplotlib.axes import Axes
 
 from ..analysis.results import describe
 from ..curves.published import comparison
 from ..curves.stage import theory_curves
-from ..figures.gallery import Named, make_directory, paper_figures, result_figures
-from ..figures.style import save_figure
+from ..figures.gallery import Named, make_directory, paper_figures, result_figures, save_all
+from ..figures.style import METHOD_WORDS, POINTS, finish, save_figure
 from ..messages import say
+from ..request.sweep import parse_request
 from ..runs.running import run
 from .published import (
     SIMULATIONS,
     SIZES,
     TOLERANCE,
     Comparison,
+    Simulation,
     compare_capacities,
     compare_theory,
     compare_variance,
@@ -31,30 +34,52 @@ from .published import (
 _STEPS = len(SIMULATIONS) + 2
 
 
-def reproduce(directory: Path) -> tuple[Path, list[Comparison]]:
+def reproduce(
+    directory: Path, suffix: str = "png", numbers: bool = False, workers: str | None = None
+) -> tuple[Path, list[Comparison]]:
     """The report's path and its comparisons. Samples already in the folder's stores are kept."""
+
+    def kept(folder: str, figures: Iterable[Named]) -> dict[str, str]:
+        drawn = list(figures)
+        list(save_all(drawn, directory / "figures" / folder, suffix, numbers=numbers))
+        return _embedded(drawn)
+
+    parse_request(N=SIZES, workers=workers)  # Bad input leaves no folder behind.
     make_directory(directory)
     results, tables = {}, {}
     for step, simulation in enumerate(SIMULATIONS, 1):
         kind = simulation.patterns
         say(f"step {step} of {_STEPS}: the simulation with {kind} patterns")
         store = directory / f"{kind}.zarr"
-        results[kind] = run(SIZES, samples=simulation.samples, patterns=kind, store=store)
+        results[kind] = run(
+            SIZES, samples=simulation.samples, patterns=kind, store=store, workers=workers
+        )
         tables[kind] = compare_capacities(simulation, results[kind])
     tables["gaussian"].append(compare_variance(results["gaussian"]))
 
     say(f"step {_STEPS - 1} of {_STEPS}: replica and upstart theory")
     theory = theory_curves("committee:3", 0.0, progress=True)
-    images = {"theory": _embedded(paper_figures(results["binary"], theory))}
+    images = {"theory": kept("theory", paper_figures(results["binary"], theory))}
     tables["theory"] = list(map(compare_theory, comparison()))
 
     say(f"step {_STEPS} of {_STEPS}: figures and report")
-    images |= {kind: _embedded(result_figures(it, theory)) for kind, it in results.items()}
+    for simulation in SIMULATIONS:
+        drawn = dict(result_figures(results[simulation.patterns], theory))
+        _add_published(drawn["capacity_by_size"].axes[0], simulation)
+        images[simulation.patterns] = kept(simulation.patterns, drawn.items())
 
     path, partial = directory / "report.html", directory / "report.html.partial"
     partial.write_text(render(results, tables, images), encoding="utf-8")
     partial.replace(path)
     return path, [row for table in tables.values() for row in table]
+
+
+def _add_published(ax: Axes, simulation: Simulation) -> None:
+    label = f"Kocher & Monasson: {METHOD_WORDS[simulation.method]}"
+    style: dict = POINTS | {"color": "black", "markerfacecolor": "white", "markersize": 5}
+    inverse = [1 / N for N in SIZES]
+    ax.errorbar(inverse, simulation.capacities, simulation.errors, fmt="v", label=label, **style)
+    finish(ax, ax.get_xlabel(), ax.get_ylabel(), ax.get_title())
 
 
 def render(

@@ -1,5 +1,7 @@
 """Figures show the numbers they claim to, and stay sane on thin data."""
 
+import csv
+
 import numpy as np
 import pytest
 from made_up import result_of
@@ -8,7 +10,7 @@ from numpy.testing import assert_allclose
 import capsweep
 from capsweep.pipeline import figures
 from capsweep.pipeline.errors import InputError
-from capsweep.pipeline.figures.gallery import result_figures, scaling_figures
+from capsweep.pipeline.figures.gallery import result_figures, save_all, scaling_figures
 from capsweep.pipeline.figures.style import offscreen_axes
 from capsweep.theory import replica
 
@@ -95,6 +97,31 @@ def test_k_opt_on_a_lattice_gets_bars_and_no_gaussian(ax):
     assert_allclose([bar.get_center()[0] for bar in ax.patches], [-1 / 3, 1 / 3, 1])
     assert [bar.get_height() for bar in ax.patches] == [0.25, 0.5, 0.25]
     assert not any("Gaussian" in it.get_label() for it in ax.lines)
+
+
+def test_the_k_opt_histograms_share_their_range(result):
+    small, large = dict(result_figures(result, None))["k_opt_histogram"].axes
+    assert small.get_xlim() == large.get_xlim()
+
+
+def test_the_overlap_is_marked_beyond_the_capacity(result, ax):
+    figures.overlap_mean(result, ax=ax)
+    (shade,) = [it for it in ax.collections if it.get_label().startswith("beyond")]
+    assert shade.get_paths()[0].vertices[:, 0].min() == pytest.approx(0.9206, abs=3e-3)
+
+
+def test_files_have_real_fonts_and_the_numbers_are_those_of_the_result(result, ax, tmp_path):
+    drawn = [("entropy", figures.entropy(result, ax=ax).figure)]
+    (svg,) = save_all(drawn, tmp_path, "svg")
+    pdf, numbers = save_all(drawn, tmp_path, "pdf", numbers=True)
+    assert ">committee:3, Gaussian patterns</text>" in svg.read_text("utf-8")
+    assert (b"/FontFile2" in pdf.read_bytes(), b"/Type3" in pdf.read_bytes()) == (True, False)
+    rows = list(csv.DictReader(numbers.read_text("utf-8").splitlines()))
+    median = result.sel(N=15, quantile_level=0.5)
+    assert np.isneginf(median.solutions_entropy[-1])
+    for column, name in ("y", ""), ("y_low", "_low"), ("y_high", "_high"):
+        written = [float(it[column]) for it in rows if it["series"] == "N = 15"]
+        assert_allclose(written, median[f"solutions_entropy{name}"], atol=1e-11)
 
 
 def assert_sane(named_figures):

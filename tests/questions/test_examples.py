@@ -30,11 +30,11 @@ def test_the_capacity_follows_the_replica_curve_in_the_margin(tmp_path):
         np.testing.assert_allclose(capacity.sel(network=network), predicted, rtol=0.1)
 
 
-def test_the_teacher_is_left_alone_earlier_as_N_grows(tmp_path):
+def test_the_teacher_is_left_alone_near_the_predicted_load(tmp_path):
     root = result_of("teacher", tmp_path)
     assert root.solutions_mean.min() >= 1
     alone = root.teacher_alone_mean
-    assert alone.sel(alpha=1).max() < 0.2 < 0.8 < alone.sel(alpha=4).min()
+    assert alone.sel(alpha=1).max() < 0.5 < alone.sel(alpha=1.5).min()
 
 
 def test_neighbours_move_apart_as_solutions_get_rarer(tmp_path):

@@ -1,6 +1,7 @@
 """The figures: their words and the data that they plot, but not their looks."""
 
 from collections import Counter
+from functools import reduce
 
 import numpy as np
 from matplotlib import pyplot
@@ -11,6 +12,17 @@ import capsweep
 
 from .cases import SOLVED, add, case, refuses
 from .shell import result, store
+
+# The release named the estimates by their keys, and the figures now say them in words.
+RELEASED_WORDS = {
+    "half are storable": "half",
+    "mean number stored": "mean",
+    "mean stability is zero": "k_opt",
+}
+
+
+def _as_released(text):
+    return reduce(lambda text, words: text.replace(*words), RELEASED_WORDS.items(), text)
 
 
 def shown(ax):
@@ -26,8 +38,10 @@ def shown(ax):
             drawn[f"{name} {seen[name]}"] = True if is_trained else _data(artist)
     return {
         "title": " ".join(ax.get_title(side) for side in ("left", "center", "right")).strip(),
-        "axes": [ax.get_xlabel(), ax.get_xscale(), ax.get_ylabel(), ax.get_yscale()],
-        "legend": {text.get_text(): True for text in legend.get_texts()} if legend else {},
+        "axes": [ax.get_xlabel(), ax.get_xscale(), _as_released(ax.get_ylabel()), ax.get_yscale()],
+        "legend": {_as_released(it.get_text()): True for it in legend.get_texts()}
+        if legend
+        else {},
         "drawn": drawn,
     }
 

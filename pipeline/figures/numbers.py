@@ -1,0 +1,91 @@
+"""The numbers behind a figure, read off what it draws, so that the two cannot differ."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.container import BarContainer, ErrorbarContainer
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import StepPatch
+
+COLUMNS = "panel", "series", "x", "y", "y_low", "y_high", "x_axis", "y_axis"
+# The label of a line at which a figure draws −∞.
+FLOOR = "_floor"
+# Matplotlib's own names for what has none, such as guides and the parts of an error bar.
+_UNNAMED = re.compile(r"_(child\d+|container\d+|nolegend_)|")
+
+Points = Iterator[tuple[float, float, float, float]]
+
+
+def unlisted(name: str) -> str:
+    """A label that names a series here, and stays out of the legend."""
+    return f"_{name}"
+
+
+def write_numbers(figure: Figure, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([COLUMNS, *(row for ax in figure.axes for row in _rows(ax))])
+
+
+def _rows(ax: Axes) -> Iterator[list[Any]]:
+    floor = next((it.get_xydata()[0, 1] for it in ax.lines if it.get_label() == FLOOR), math.nan)
+    panel = _words(ax.get_title() or ax.figure.get_suptitle())
+    axes = _words(ax.get_xlabel()), _words(ax.get_ylabel())
+    for drawn in (*ax.containers, *ax.lines, *ax.collections, *ax.patches):
+        label = str(drawn.get_label() or "")
+        if _UNNAMED.fullmatch(label) or label == FLOOR:
+            continue
+        for x, *heights in _points(ax, drawn):
+            values = x, *(-math.inf if math.isclose(it, floor) else it for it in heights)
+            cells = ("" if math.isnan(it) else f"{it:.12g}" for it in values)
+            yield [panel, _words(label), *cells, *axes]
+
+
+def _words(label: str) -> str:
+    return " ".join(label.removeprefix("_").replace("$", "").split())
+
+
+def _points(ax: Axes, drawn: Any) -> Points:
+    """Each as x, y and the ends of y's bar or band. What it does not have is NaN."""
+    if isinstance(drawn, ErrorbarContainer):
+        return _with_error_bars(drawn)
+    if isinstance(drawn, Line2D):
+        return _of_line(ax, drawn)
+    if isinstance(drawn, BarContainer):
+        return ((*bar.get_center()[:1], bar.get_height(), math.nan, math.nan) for bar in drawn)
+    if isinstance(drawn, StepPatch):
+        heights, edges, _ = drawn.get_data()
+        centres = (edges[1:] + edges[:-1]) / 2
+        return ((x, y, math.nan, math.nan) for x, y in zip(centres, heights, strict=True))
+    return _of_band(ax, drawn)
+
+
+def _with_error_bars(drawn: Any) -> Points:
+    line, _, bars = drawn.lines
+    points = line.get_xydata()
+    segments = bars[0].get_segments() if bars else [()] * len(points)
+    for (x, y), ends in zip(points, segments, strict=True):
+        low, high = ends[:, 1] if len(ends) == 2 else (math.nan, math.nan)
+        yield x, y, low, high
+
+
+def _of_line(ax: Axes, line: Line2D) -> Points:
+    """One that crosses the whole figure has only an x, or only a y."""
+    points = np.asarray(line.get_xydata())
+    has_x, has_y = line.get_transform().contains_branch_separately(ax.transData)
+    for x, y in points[~np.isnan(points).any(axis=1)] if has_x and has_y else points[:1]:
+        yield x if has_x else math.nan, y if has_y else math.nan, math.nan, math.nan
+
+
+def _of_band(ax: Axes, band: Any) -> Points:
+    if band.get_transform().contains_branch(ax.transData):
+        for path in band.get_paths():
+            loads, heights = path.vertices.T
+            for x in np.unique(loads):
+                yield x, math.nan, heights[loads == x].min(), heights[loads == x].max()

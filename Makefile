@@ -2,16 +2,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-extended test-slow lint
+.PHONY: demo test test-extended test-slow lint redraw
 
 demo: .venv/.with-nothing
 	$(BIN)/capsweep run examples/demo.toml
 	$(BIN)/capsweep plot results.zarr -o figures
 
+redraw: .venv/.with-nothing
+	$(BIN)/python examples/study/redraw.py
+
 test: .venv/.with-test
 	$(BIN)/pytest -n 2 --dist loadfile
 
-test-extended: .venv/.with-test
+test-extended: .venv/.with-test .venv/.with-notebook
 	$(BIN)/pytest -n 2 --dist loadfile -m extended
 	$(BIN)/pytest --doctest-modules --pyargs $(addprefix capsweep.,common pipeline storage theory workers)
 

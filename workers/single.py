@@ -45,8 +45,26 @@ Solution.__doc__ = "What `solve` found. The fields of measures that were not ask
 def draw(
     N: int, P: int, *, sample: int = 0, seed: int = 0, patterns: str | Drawing = "binary"
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """The first P patterns (P, N) and labels (P,) of a sample, just as `run` sees them.
+    """The first patterns of a sample, just as `run` sees them.
 
+    Parameters
+    ----------
+    N, P : int
+        The numbers of inputs and of patterns.
+    sample : int
+        Its index in a sweep.
+    seed : int
+        The sweep's seed.
+    patterns : str or function
+        "binary", "gaussian", or a function(rng, N) that yields (pattern, label).
+
+    Returns
+    -------
+    xi : array (P, N)
+    labels : array (P,)
+
+    Examples
+    --------
     >>> xi, labels = draw(N=9, P=4, sample=7)
     >>> xi.shape, labels.shape
     ((4, 9), (4,))
@@ -78,10 +96,28 @@ def check(
     network: str = "committee:3",
     kappa: float = 0.0,
 ) -> NDArray[np.bool_]:
-    """Which of the patterns (P, N) these weights (N,) of ±1 store. Labels default to +1.
+    """Which of the patterns these weights store.
 
-    Several weight vectors (Z, N) give one row each, (Z, P).
+    Parameters
+    ----------
+    xi : array (P, N)
+        The patterns: any real numbers.
+    labels : array (P,)
+        Their labels, ±1; by default +1.
+    weights : array (N,) or (Z, N)
+        One or several vectors of ±1.
+    network : str
+        Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
+        "symmetric".
+    kappa : float
+        The margin κ.
 
+    Returns
+    -------
+    array of bool, (P,) or (Z, P)
+
+    Examples
+    --------
     >>> check([[1, 1, -1], [1, -1, -1]], [1, 1], [1, 1, 1])
     array([ True, False])
     """
@@ -114,11 +150,29 @@ def solutions(
     kappa: float = 0.0,
     limit: int = 1_000_000,
 ) -> NDArray[np.int64]:
-    """All weight vectors (Z, N) that store the patterns (P, N). Labels default to +1.
+    """All weight vectors that store the patterns.
 
-    The rows are in lexicographic order, with −1 before +1. If there are more than `limit`, this
-    raises ValueError, and never gives just some of them.
+    Parameters
+    ----------
+    xi : array (P, N)
+        The patterns: any real numbers.
+    labels : array (P,)
+        Their labels, ±1; by default +1.
+    network : str
+        Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
+        "symmetric".
+    kappa : float
+        The margin κ.
+    limit : int
+        With more solutions than this it raises ValueError, and never gives just some of them.
 
+    Returns
+    -------
+    array (Z, N)
+        In lexicographic order, with −1 before +1.
+
+    Examples
+    --------
     >>> solutions([[1, 1, -1], [1, -1, -1]], network="perceptron")
     array([[ 1, -1, -1],
            [ 1,  1, -1]])
@@ -156,13 +210,33 @@ def solve(
     kappa: float = 0.0,
     engine: str = "auto",
 ) -> Any:
-    """Solve one sample of real patterns (P, N) exactly. Labels (P,) are ±1 and default to +1.
+    """Solve one sample exactly.
 
-    The verdict, `p_max` and its weights come. `measure` adds any of "k_opt", "solutions",
-    "min_errors", "overlap", "clusters", "density_of_states" and "bethe_entropy"; by default it adds
-    "k_opt" where that is defined, unless all inputs are ±1. Only "bethe_entropy" alone makes no
-    search, and gives no verdict. `engine` is "masks", the slow reference "gray", or "auto".
+    Parameters
+    ----------
+    xi : array (P, N)
+        The patterns: any real numbers.
+    labels : array (P,)
+        Their labels, ±1; by default +1.
+    measure : str or sequence
+        Any of "k_opt", "solutions", "min_errors", "overlap", "clusters", "density_of_states" and
+        "bethe_entropy". By default "k_opt" where that is defined, unless all inputs are ±1.
+        "bethe_entropy" alone makes no search, and gives no verdict.
+    network : str
+        Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
+        "symmetric".
+    kappa : float
+        The margin κ.
+    engine : "auto", "masks" or "gray"
+        "gray" is the slow reference.
 
+    Returns
+    -------
+    record
+        `storable`, `p_max` and `weights`, and a field for each measure.
+
+    Examples
+    --------
     >>> xi, labels = draw(N=21, P=12, sample=7)
     >>> solution = solve(xi, labels)
     >>> solution.storable, bool(check(xi, labels, solution.weights).all())

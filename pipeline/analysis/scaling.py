@@ -51,20 +51,32 @@ def scaling(
 ) -> xr.Dataset:
     """Fit α_N = limit + corrections(N) for several forms and several smallest sizes.
 
-    results   A dataset from `run` or `open`, a store, or a list of those, of one network and κ.
-    method    Which α_N to fit: "half", "mean", "k_opt" or "refined".
-    forms     Corrections to try besides the built-in ones, such as "1/N + N^-1.5". Each term
-              gets an amplitude of its own.
-    N_min     The smallest sizes to fit from; by default up to four, spread over the data.
+    Read the result's `attrs["summary"]` before quoting any one limit.
 
-    The result is over (series, form, N_min), where a series is a pattern kind or "joint". It has
-    `limit`, `limit_stderr`, `chi2`, `dof`, `p_value`, `held_out_miss` and `held_out_stderr`, and
-    the last five again as `pinned_...` with the limit at the replica value. A fit that cannot be
-    tested is NaN, and `note` says why. Read `attrs["summary"]` before quoting any one limit.
+    Parameters
+    ----------
+    results : xarray.Dataset, store, or a list of them
+        Of one network and one margin.
+    method : "half", "mean", "k_opt" or "refined"
+        Which estimate of α_N.
+    forms : sequence of str
+        Corrections to try besides the built-in ones, such as "1/N + N^-1.5". Each term gets an
+        amplitude of its own.
+    N_min : int or sequence
+        The smallest sizes to fit from; by default up to four, spread over the data.
 
-    `excluded_by` names an `upper_bound` that a limit exceeds, and `assumption` says what that
-    needs. Where they were measured, there are also `shift`, `gap` and `excess` (ln Z − S_B).
+    Returns
+    -------
+    xarray.Dataset
+        Over (series, form, N_min), where a series is a pattern kind or "joint". It has `limit`,
+        `limit_stderr`, `chi2`, `dof`, `p_value`, `held_out_miss` and `held_out_stderr`, and the
+        last five again as `pinned_...` with the limit at the replica value. A fit that cannot be
+        tested is NaN, and `note` says why. `excluded_by` names an `upper_bound` that a limit
+        exceeds, and `assumption` says what that needs. Where they were measured, there are also
+        `shift`, `gap` and `excess` (ln Z − S_B).
 
+    Examples
+    --------
     >>> fits = capsweep.scaling(["binary.zarr", "gaussian.zarr"])  # doctest: +SKIP
     >>> fits.limit.sel(series="joint").where(fits.p_value > 0.05)  # doctest: +SKIP
     """

@@ -16,7 +16,23 @@ _SOUND_SHARE = 0.9
 
 
 def shift_and_gap(results: Any, *, ax: Axes | None = None) -> Axes:
-    """The two parts of N(α_N − α_S) against N. If the capacity is not α_S, one grows like N."""
+    """The two parts of N(α_N − α_S) against N. If the capacity is not α_S, one grows like N.
+
+    Parameters
+    ----------
+    results : xarray.Dataset, store, or a list of them
+        From `capsweep.run` or `capsweep.open`.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> shift_and_gap("results.zarr")  # doctest: +SKIP
+    """
     found, title = _measured(results, "shift", "the measure p_bethe")
     ax, colours = new_axes(ax), cycle(SERIES)
     for name in (it for it in ("shift", "gap") if it in found):
@@ -32,7 +48,23 @@ def shift_and_gap(results: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def entropy_excess(results: Any, *, ax: Axes | None = None) -> Axes:
-    """Mean ln Z − S_B against N at each load. If the replica entropy is wrong, it grows like N."""
+    """Mean ln Z − S_B against N at each load. If the replica entropy is wrong, it grows like N.
+
+    Parameters
+    ----------
+    results : xarray.Dataset, store, or a list of them
+        From `capsweep.run` or `capsweep.open`.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> entropy_excess("results.zarr")  # doctest: +SKIP
+    """
     found, title = _measured(results, "excess", "the measures solutions and bethe_entropy")
     ax = new_axes(ax)
     for alpha, colour in zip(found.alpha.values, cycle(SERIES)):

@@ -34,6 +34,25 @@ def capacity_by_margin(
     """α_N against κ for each network and kind of pattern, beside the replica curves.
 
     With ±1 patterns each point stands at its effective margin.
+
+    Parameters
+    ----------
+    results : xarray.Dataset, store, or a list of them
+        From `capsweep.run` or `capsweep.open`.
+    method : "half", "mean", "k_opt" or "refined"
+        Which estimate of α_N.
+    theory : bool
+        False leaves out the replica values.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> capacity_by_margin("margin.zarr")  # doctest: +SKIP
     """
     if method == "k_opt":
         raise NothingToDraw("K_opt ignores the margin: use the method half, mean or refined")
@@ -59,6 +78,25 @@ def capacity_by_branches(
     """α_N against the number K of hidden units, beside the replica values.
 
     The perceptron counts as the committee of one.
+
+    Parameters
+    ----------
+    results : xarray.Dataset, store, or a list of them
+        From `capsweep.run` or `capsweep.open`.
+    method : "half", "mean", "k_opt" or "refined"
+        Which estimate of α_N.
+    theory : bool
+        False leaves out the replica values.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> capacity_by_branches("networks.zarr")  # doctest: +SKIP
     """
 
     def family(it: Experiment) -> dict[str, Any]:

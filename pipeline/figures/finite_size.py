@@ -36,6 +36,23 @@ def extrapolations(results: Any, fits: xr.Dataset, *, ax: Axes | None = None) ->
 
     With both pattern kinds these are the joint fits. Results of belief propagation add the upper
     bounds, and a fit whose limit exceeds one is dotted.
+
+    Parameters
+    ----------
+    results : xarray.Dataset, store, or a list of them
+        From `capsweep.run` or `capsweep.open`.
+    fits : xarray.Dataset
+        What `capsweep.scaling` gave for them.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> extrapolations("results.zarr", capsweep.scaling("results.zarr"))  # doctest: +SKIP
     """
     series, attrs = _series(results, fits.attrs["method"])
     ax = new_axes(ax)
@@ -84,7 +101,25 @@ def _draw_fit(ax: Axes, fit: xr.Dataset, series: dict[str, list[Point]], exclude
 
 
 def scaled_shift(results: Any, *, method: str = "half", ax: Axes | None = None) -> Axes:
-    """N(α_N − α_S) against N: level if α_N tends to α_S like 1/N, sloping if to another limit."""
+    """N(α_N − α_S) against N: level if α_N tends to α_S like 1/N, sloping if to another limit.
+
+    Parameters
+    ----------
+    results : xarray.Dataset, store, or a list of them
+        From `capsweep.run` or `capsweep.open`.
+    method : "half", "mean", "k_opt" or "refined"
+        Which estimate of α_N.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> scaled_shift("results.zarr")  # doctest: +SKIP
+    """
     series, attrs = _series(results, method)
     alpha_S = predicted_capacity(attrs, method)
     if math.isnan(alpha_S):
@@ -100,7 +135,23 @@ def scaled_shift(results: Any, *, method: str = "half", ax: Axes | None = None) 
 
 
 def p_max_distribution(results: Any, *, ax: Axes | None = None) -> Axes:
-    """The distributions of p_max, each shifted and scaled to mean 0 and variance 1."""
+    """The distributions of p_max, each shifted and scaled to mean 0 and variance 1.
+
+    Parameters
+    ----------
+    results : xarray.Dataset, store, or a list of them
+        From `capsweep.run` or `capsweep.open`.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> p_max_distribution("results.zarr")  # doctest: +SKIP
+    """
     series, attrs = _series(results, "mean")
     spread = [it for points in series.values() for it in points if _moments(it)[1] > 0]
     if not spread:
@@ -128,6 +179,21 @@ def p_max_variance(results: Any, *, ax: Axes | None = None) -> Axes:
     """The variance of p_max against N, beside a line of the predicted slope.
 
     Theory gives no intercept, so the line is laid through the larger half of the sizes.
+
+    Parameters
+    ----------
+    results : xarray.Dataset, store, or a list of them
+        From `capsweep.run` or `capsweep.open`.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> p_max_variance("results.zarr")  # doctest: +SKIP
     """
     series, attrs = _series(results, "mean")
     ax = new_axes(ax)

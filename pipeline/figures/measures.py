@@ -17,6 +17,23 @@ def measure_mean(result: Any, name: str, *, ax: Axes | None = None) -> Axes:
     """A measure's mean with its error against α, over the samples for which it is defined.
 
     A vector is drawn against its index, at the largest N and a few loads.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        From `capsweep.run` or `capsweep.open`, of one experiment.
+    name : str
+        The measure.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> measure_mean("results.zarr", "clusters")  # doctest: +SKIP
     """
     result = as_result(result)
     cells = cells_by_size(result, name)

@@ -13,7 +13,25 @@ from .style import GUIDE, LOAD_LABEL, SERIES, THEORY, finish, new_axes
 def overlap_and_entropy(
     result: Any = None, *, theory: Theory = None, ax: Axes | None = None
 ) -> Axes:
-    """The replica-symmetric q(α) and S(α); dotted where the entropy is negative."""
+    """The replica-symmetric q(α) and S(α); dotted where the entropy is negative.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        Gives the network and κ; by default committee:3 at κ = 0.
+    theory : xarray.Dataset
+        A store's `theory` group. By default the curves are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> overlap_and_entropy()  # doctest: +SKIP
+    """
     theory = theory_with(result, theory, "entropy")
     ax = new_axes(ax)
     curves = theory.sortby("rs_load")
@@ -39,7 +57,25 @@ def overlap_and_entropy(
 
 
 def phase_diagram(result: Any = None, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """The freezing line T_c(α), with the zero-temperature thresholds on the axis."""
+    """The freezing line T_c(α), with the zero-temperature thresholds on the axis.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        Gives the network and κ; by default committee:3 at κ = 0.
+    theory : xarray.Dataset
+        A store's `theory` group. By default the curves are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> phase_diagram()  # doctest: +SKIP
+    """
     theory = theory_with(result, theory, "T_c")
     ax = new_axes(ax)
     T_c = theory.T_c.sortby("frozen_load")
@@ -57,7 +93,25 @@ def phase_diagram(result: Any = None, *, theory: Theory = None, ax: Axes | None 
 
 
 def margin_curve(result: Any = None, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """κ(α); dotted where replica symmetry is unstable."""
+    """κ(α); dotted where replica symmetry is unstable.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        Gives the network and κ; by default committee:3 at κ = 0.
+    theory : xarray.Dataset
+        A store's `theory` group. By default the curves are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> margin_curve()  # doctest: +SKIP
+    """
     theory = theory_with(result, theory, "optimal_margin")
     ax = new_axes(ax)
     curve = theory.sortby("margin_load")

@@ -28,6 +28,23 @@ def entropy(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Ax
     """The median of ln Z / N for each size, and more quantiles for the largest, against S(α).
 
     Samples without a solution count: a quantile that falls among them is drawn on the line Z = 0.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        From `capsweep.run` or `capsweep.open`, of one experiment.
+    theory : xarray.Dataset or False
+        A store's `theory` group, or False for no curves. By default they are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> entropy("results.zarr")  # doctest: +SKIP
     """
     result = as_result(result)
     cells = cells_by_size(result, "solutions")
@@ -65,7 +82,25 @@ def _draw_quantile_bands(ax: Axes, cells: xr.Dataset, floor: float, colour: Any)
 
 
 def ground_state_error(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """The mean least fraction of errors, against the frozen replica solution."""
+    """The mean least fraction of errors, against the frozen replica solution.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        From `capsweep.run` or `capsweep.open`, of one experiment.
+    theory : xarray.Dataset or False
+        A store's `theory` group, or False for no curves. By default they are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> ground_state_error("results.zarr")  # doctest: +SKIP
+    """
     result = as_result(result)
     cells = cells_by_size(result, "min_errors")
     ax, colours = new_axes(ax), size_colours(cells)
@@ -84,6 +119,23 @@ def overlap_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) 
     """The mean overlap of two solutions against q(α).
 
     Only samples with two solutions or more have one. Where they are a minority the point is open.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        From `capsweep.run` or `capsweep.open`, of one experiment.
+    theory : xarray.Dataset or False
+        A store's `theory` group, or False for no curves. By default they are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> overlap_mean("results.zarr")  # doctest: +SKIP
     """
     result = as_result(result)
     cells = _cells_with_pairs(result)
@@ -116,6 +168,25 @@ def overlap_distribution(
 
     By default alpha is 0.8 times the predicted capacity. A sample with very many solutions
     contributes the pairs of a uniform subset of them.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        From `capsweep.run` or `capsweep.open`, of one experiment.
+    alpha : float
+        The cell nearest to this load is drawn.
+    theory : xarray.Dataset or False
+        A store's `theory` group, or False for no curves. By default they are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> overlap_distribution("results.zarr", alpha=0.7)  # doctest: +SKIP
     """
     result = as_result(result)
     cells = _cells_with_pairs(result)

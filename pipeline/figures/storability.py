@@ -39,6 +39,23 @@ def storable_fraction(result: Any, *, theory: Theory = None, ax: Axes | None = N
 
     If the grid misses the fall of some size, the figure covers the loads over which f falls. A size
     without `storable` shows the estimate of `refined`, at the grid's cells only.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        From `capsweep.run` or `capsweep.open`, of one experiment.
+    theory : xarray.Dataset or False
+        A store's `theory` group, or False for no curves. By default they are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> storable_fraction("results.zarr")  # doctest: +SKIP
     """
     result = as_result(result)
     refined = {int(N): finished_cells(result.sel(N=N), "refined") for N in result.N.values}
@@ -84,7 +101,25 @@ def _falls_off_the_grid(cells: dict[int, xr.Dataset]) -> list[float]:
 
 
 def capacity_by_size(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """α_N against 1/N by each method, with the replica prediction for infinite N."""
+    """α_N against 1/N by each method, with the replica prediction for infinite N.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        From `capsweep.run` or `capsweep.open`, of one experiment.
+    theory : xarray.Dataset or False
+        A store's `theory` group, or False for no curves. By default they are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> capacity_by_size("results.zarr")  # doctest: +SKIP
+    """
     result = as_result(result)
     estimates = [it for it in estimates_in(result) if not np.isnan(it.alpha_N)]
     if not estimates:

@@ -27,6 +27,27 @@ def thermodynamics(
 
     Each size shows its cell nearest to alpha, which is by default the largest load. The replica
     curve is for the load of the largest size.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        From `capsweep.run` or `capsweep.open`, of one experiment.
+    quantity : "free_energy", "energy" or "entropy"
+        What to draw.
+    alpha : float
+        The cell nearest to this load is drawn.
+    theory : xarray.Dataset or False
+        A store's `theory` group, or False for no curves. By default they are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> thermodynamics("results.zarr", quantity="energy")  # doctest: +SKIP
     """
     if quantity not in QUANTITIES:
         raise InputError(f"unknown quantity {quantity!r}: use {', '.join(QUANTITIES)}")

@@ -19,7 +19,23 @@ _ANSATZ_LABELS = {"rs": "RS", "1rsb": "1RSB"}
 
 
 def perceptron_errors(*, kappa: float = 0.0, ax: Axes | None = None) -> Axes:
-    """The least error rate of one real-weight perceptron against the load."""
+    """The least error rate of one real-weight perceptron against the load.
+
+    Parameters
+    ----------
+    kappa : float
+        The margin κ.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> perceptron_errors(kappa=0.1)  # doctest: +SKIP
+    """
     curves = tables.perceptron_errors(tables.Request(kappa=[kappa]))
     return draw_errors(curves.assign_attrs(kappa=kappa), ax=ax)
 
@@ -36,7 +52,25 @@ def draw_errors(theory: xr.Dataset, *, ax: Axes | None) -> Axes:
 
 
 def upstart_capacity(result: Any = None, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """α_c against ln K for both ansätze, with the bound and the simulated networks."""
+    """α_c against ln K for both ansätze, with the bound and the simulated networks.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        Gives the network and κ; by default committee:3 at κ = 0.
+    theory : xarray.Dataset
+        A store's `theory` group. By default the curves are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> upstart_capacity()  # doctest: +SKIP
+    """
     theory = theory_with(result, theory, "upstart_1rsb", upstart=True)
     ax = new_axes(ax)
     curves = theory.sortby("units")
@@ -52,7 +86,21 @@ def upstart_capacity(result: Any = None, *, theory: Theory = None, ax: Axes | No
 
 
 def upstart_slope(*, ax: Axes | None = None) -> Axes:
-    """γ against κ, with the exponential fitted at small margins."""
+    """γ against κ, with the exponential fitted at small margins.
+
+    Parameters
+    ----------
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> upstart_slope()  # doctest: +SKIP
+    """
     return draw_slope(tables.upstart_slope(tables.Request()), ax=ax)
 
 
@@ -74,7 +122,25 @@ def draw_slope(theory: xr.Dataset, *, ax: Axes | None) -> Axes:
 def capacity_per_weight(
     result: Any = None, *, theory: Theory = None, ax: Axes | None = None
 ) -> Axes:
-    """Upstart networks and tree machines against their hidden units, with a result's α_N."""
+    """Upstart networks and tree machines against their hidden units, with a result's α_N.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or store
+        Gives the network and κ; by default committee:3 at κ = 0.
+    theory : xarray.Dataset
+        A store's `theory` group. By default the curves are solved.
+    ax : Axes
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> capacity_per_weight("results.zarr")  # doctest: +SKIP
+    """
     result = None if result is None else as_result(result)
     theory = theory_with(result, theory, "upstart_1rsb", upstart=True)
     ax = new_axes(ax)

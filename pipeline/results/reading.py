@@ -34,6 +34,17 @@ def open(store: StoreLike) -> xr.Dataset:
     During a run this is a consistent snapshot. If chunks are missing or damaged it warns, and
     the aggregates cover only the samples before the first gap.
 
+    Parameters
+    ----------
+    store : path, URL or Zarr store
+        What a run has written.
+
+    Returns
+    -------
+    xarray.Dataset
+
+    Examples
+    --------
     >>> capsweep.open("results.zarr").f.sel(N=21)  # doctest: +SKIP
     """
     for pause in (*_PAUSES, 0):
@@ -76,10 +87,23 @@ def open_samples(
 ) -> xr.Dataset:
     """The values of one N, sample by sample, in memory.
 
-    The variables are `p_max(sample)`, `weights(sample, input)`, `k_opt(P, sample)` and so on.
-    Each holds its finished prefix of samples, and NaN beyond that and at a P nobody asked for.
-    In a store of several experiments, `network`, `patterns` and `kappa` choose one.
+    Parameters
+    ----------
+    store : path, URL or Zarr store
+        What a run has written.
+    N : int
+        The size.
+    network, patterns, kappa : str, str and float
+        In a store of several experiments, these choose one.
 
+    Returns
+    -------
+    xarray.Dataset
+        `p_max(sample)`, `weights(sample, input)`, `k_opt(P, sample)` and so on. Each holds the
+        samples before its first gap, and NaN beyond that and at a P nobody asked for.
+
+    Examples
+    --------
     >>> capsweep.open_samples("results.zarr", N=21).p_max.mean()  # doctest: +SKIP
     """
     found, N = load(store), single("N", whole_numbers("N", N, least=1))

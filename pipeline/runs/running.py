@@ -61,31 +61,59 @@ def run(
 ) -> xr.Dataset:
     """Compute what the store lacks of a sweep, and return its aggregates over (N, alpha).
 
-    N, alpha      Sizes and loads: scalars, sequences, arrays or text such as "9:45:6".
-                  By default alpha runs from 0.7 to 1.2 in steps of 0.05.
-    samples       Q, one for all or one for each N; by default 1000.
-    patterns      "binary", "gaussian", or a function(rng, N) that yields (pattern, label).
-    measure       Any of storable, k_opt, solutions, min_errors, overlap, clusters,
-                  density_of_states, bethe_entropy, p_bethe and refined, and functions(xi, labels)
-                  that return a number or a vector. By default storable, and unless patterns are
-                  ±1 also k_opt.
-    network, kappa, seed
-                  With `patterns`, these make the experiment. A sequence of networks, patterns or
-                  margins adds a dimension.
-    store         A path, URL or Zarr store; None keeps nothing. However a run ends, even by
-                  SIGKILL, the same call resumes it and gives the values of an unbroken run.
-    scheduler     "threads", "processes", a `distributed.Client`, or a scheduler's address or
-                  file. By default the active Client, else threads.
-    workers       How many threads or processes; by default one for each core.
-    time_limit    Seconds, or text such as "12h". Then `run` warns and returns what it has.
-    target_error  Draw samples until α_N has this standard error, one for all or one for each
-                  N. `samples` is then the cap, and there is none by default.
-    part          "i/n": only the i-th of n shares of the samples, for `capsweep merge`.
-    progress      Whether to show progress on stderr.
+    A sequence of networks, kinds of pattern or margins adds a dimension.
 
-    Bad input raises ValueError before anything is written. If shards keep failing, the rest
-    is finished and stored, and RuntimeError names them.
+    Parameters
+    ----------
+    N, alpha : numbers, or text such as "9:45:6"
+        The sizes and the loads P/N. By default alpha runs from 0.7 to 1.2 in steps of 0.05.
+    samples : int or sequence
+        Q, one for all or one for each N; by default 1000.
+    patterns : str, function or sequence
+        "binary", "gaussian", or a function(rng, N) that yields (pattern, label).
+    measure : str, function or sequence
+        Any of storable, k_opt, solutions, min_errors, overlap, clusters, density_of_states,
+        bethe_entropy, p_bethe and refined, and functions(xi, labels) that return a number or a
+        vector. By default storable, and unless patterns are ±1 also k_opt.
+    network : str or sequence
+        Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
+        "symmetric".
+    kappa : float or sequence
+        The margin κ.
+    seed : int
+        Selects the samples.
+    store : path, URL or Zarr store
+        None keeps nothing. However a run ends, even by SIGKILL, the same call resumes it and gives
+        the values of an unbroken run.
+    scheduler : str or distributed.Client
+        "threads", "processes", a client, or a scheduler's address or file. By default the active
+        client, else threads.
+    workers : int
+        How many threads or processes; by default one for each core.
+    time_limit : float or str
+        Seconds, or text such as "12h". Then `run` warns and returns what it has.
+    target_error : float or sequence
+        Draw samples until α_N has this standard error, one for all or one for each N. `samples` is
+        then the cap, and there is none by default.
+    part : str
+        "i/n": only the i-th of n shares of the samples, for `capsweep merge`.
+    progress : bool
+        Whether to show progress on stderr.
 
+    Returns
+    -------
+    xarray.Dataset
+        The aggregates of the whole store, such as `f` and `alpha_N`.
+
+    Raises
+    ------
+    ValueError
+        For bad input, before anything is written.
+    RuntimeError
+        If some samples keep failing. The rest are finished and stored.
+
+    Examples
+    --------
     >>> ds = run(N=9, alpha=[0.5, 1.0], samples=20, progress=False)
     >>> ds.f.dims, ds.P.values.tolist()
     (('N', 'alpha'), [[5, 9]])

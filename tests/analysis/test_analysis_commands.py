@@ -125,6 +125,7 @@ def test_scaling_prints_fits_and_draws_four_figures(stores, tmp_path, capsys):
         ("scaling STORE --method median", "use half, mean, k_opt"),
         ("scaling STORE --method k_opt", "too few sizes"),
         ("scaling STORE -o a_file/below", "cannot make the folder"),
+        ("reproduce --workers 0", "workers"),
         ("reproduce -o a_file/below", "cannot make the folder"),
     ],
 )
@@ -157,7 +158,7 @@ def test_text_stays_text_in_the_report(stores):
 @pytest.mark.extended
 def test_reproduce_resumes_and_writes_a_self_contained_report(tmp_path, capsys):
     begun = capsweep.run(9, samples=10_000, store=tmp_path / "binary.zarr", progress=False)
-    assert main(["reproduce", "-o", str(tmp_path)]) == 0
+    assert main(["reproduce", "-o", str(tmp_path), "--format=svg", "--csv", "--workers=2"]) == 0
     out, page = capsys.readouterr().out, (tmp_path / "report.html").read_text(encoding="utf-8")
     assert capsweep.open(tmp_path / "binary.zarr").cpu_seconds[0] == begun.cpu_seconds[0]
     gaussian = capsweep.open(tmp_path / "gaussian.zarr")
@@ -165,5 +166,7 @@ def test_reproduce_resumes_and_writes_a_self_contained_report(tmp_path, capsys):
     assert re.search(r"N = 9, ±1 patterns .* agrees", out)
     assert re.search(r"N = 9, Gaussian patterns .* differs", out)
     assert len(re.findall('<td class="(?:agrees|differs)">', page)) == 17
-    assert page.count("<img") == 12
+    assert page.count("<img") == len(list(tmp_path.glob("figures/*/*.svg"))) == 12
+    numbers = (tmp_path / "figures/gaussian/capacity_by_size.csv").read_text(encoding="utf-8")
+    assert re.search(r"Kocher & Monasson.*,0.902,0.901,0.903,", numbers)
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]{0,9})', page))

@@ -97,6 +97,6 @@ def test_what_is_no_tree_of_signs_is_refused(layers, message):
 
 
 def test_the_examples_of_the_manual():
-    page = Path(__file__).parents[2] / "docs" / "gauge.md"
+    page = Path(__file__).parents[2] / "docs" / "networks.md"
     failed, tried = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert failed == 0 < tried

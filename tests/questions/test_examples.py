@@ -1,4 +1,4 @@
-"""The scripts in examples/, run as a user would run them."""
+"""The scripts and the notebook in examples/, run as a user would run them."""
 
 import os
 import subprocess
@@ -41,3 +41,14 @@ def test_neighbours_move_apart_as_solutions_get_rarer(tmp_path):
     distance = result_of("neighbours", tmp_path).nearest_neighbour_mean
     assert distance.min() >= 1
     assert (distance.sel(alpha=0.9) > distance.sel(alpha=0.7)).all()
+
+
+def test_the_notebook_goes_from_a_sweep_to_a_figure(tmp_path, monkeypatch):
+    import nbclient  # Only the extended tests install these.
+    import nbformat
+
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    notebook = nbformat.read(EXAMPLES / "first_sweep.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd=tmp_path)
+    assert any("image/png" in it.get("data", {}) for it in notebook.cells[-1].outputs)
+    assert (tmp_path / "storable_fraction.pdf").exists()

@@ -10,6 +10,20 @@ from ._thresholds import capacity
 def annealed_bound(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     """The upper bound −ln 2 / ln p, where random weights store one pattern with probability p.
 
+    Parameters
+    ----------
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    float or array
+        A load.
+
+    Examples
+    --------
     >>> annealed_bound(kappa=[0, 0.5]).round(4)
     array([1.    , 0.4672])
     """
@@ -28,6 +42,13 @@ def constructive_bound() -> float:
 
     Three perceptrons trained in turn, each on the failures of those before it, reach this load.
 
+    Returns
+    -------
+    float
+        A load.
+
+    Examples
+    --------
     >>> round(constructive_bound(), 4)
     0.5554
     """

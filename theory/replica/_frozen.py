@@ -41,6 +41,24 @@ def equilibrium(
 ) -> Equilibrium:
     """The replica-symmetric solution above T_c(α). Below it, all stays as it was at T_c.
 
+    Parameters
+    ----------
+    alpha : float or array
+        The load P/N.
+    T : float or array
+        The temperature.
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    record
+        `free_energy`, `energy` and `entropy`, per weight.
+
+    Examples
+    --------
     >>> equilibrium(1.5, T=[0.1, 0.3, 1.0]).energy.round(4)
     array([0.1187, 0.1187, 0.4202])
     """
@@ -72,6 +90,22 @@ def freezing_temperature(
 ) -> Values:
     """T_c(α), where the replica-symmetric entropy vanishes. It is 0 up to the capacity.
 
+    Parameters
+    ----------
+    alpha : float or array
+        The load P/N.
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    float or array
+        T_c.
+
+    Examples
+    --------
     >>> freezing_temperature([0.5, 1.5]).round(4)
     array([0.    , 0.3387])
     """
@@ -87,6 +121,22 @@ def ground_state_error(
 ) -> Values:
     """The least fraction of patterns that any weights get wrong. It is 0 up to the capacity.
 
+    Parameters
+    ----------
+    alpha : float or array
+        The load P/N.
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    float or array
+        Errors over patterns.
+
+    Examples
+    --------
     >>> ground_state_error([0.5, 1.5]).round(4)
     array([0.    , 0.0791])
     """
@@ -104,6 +154,24 @@ def frozen_solution(
 ) -> FrozenSolution:
     """The solution above the capacity for T ≤ T_c(α). Raises ValueError outside that phase.
 
+    Parameters
+    ----------
+    alpha : float or array
+        The load P/N.
+    T : float or array
+        The temperature.
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    record
+        `T_c`, `m`, `q0`, `qhat0`, `free_energy`, `error` and `replicon`.
+
+    Examples
+    --------
     >>> frozen = frozen_solution(1.5, T=0.1)
     >>> round(frozen.m, 4), round(frozen.q0, 4)
     (0.2952, 0.4029)

@@ -35,6 +35,28 @@ def one_step_phi(
 
     Accurate to about 1e-6 for up to three branches, and to a few 1e-3 for more.
 
+    Parameters
+    ----------
+    alpha : float or array
+        The load P/N.
+    q0, q1, qhat0, qhat1 : float or array
+        The overlaps, and their conjugates.
+    m : float or array
+        The block size.
+    T : float or array
+        The temperature.
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    float or array
+        φ₁, per weight.
+
+    Examples
+    --------
     >>> round(one_step_phi(0.5, q0=0.2174, q1=0.6, qhat0=0.3464, qhat1=2.0, m=1), 4)
     0.3316
     """

@@ -40,6 +40,24 @@ def symmetric_solution(
     The solution is physical only where its entropy is not negative; elsewhere
     `frozen_solution` takes over. It is followed up to q = 0.95, and raises ValueError beyond.
 
+    Parameters
+    ----------
+    alpha : float or array
+        The load P/N.
+    T : float or array
+        The temperature.
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    record
+        `q`, `qhat`, `phi`, `free_energy`, `energy`, `error`, `entropy` and `replicon`.
+
+    Examples
+    --------
     >>> solution = symmetric_solution(0.5)
     >>> round(solution.q, 4), round(solution.entropy, 4)
     (0.2174, 0.3316)

@@ -25,6 +25,20 @@ def capacity(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
 
     Warns with `UnstableWarning` if that load lies beyond the de Almeida–Thouless line.
 
+    Parameters
+    ----------
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    float or array
+        α_S.
+
+    Examples
+    --------
     >>> round(capacity(network="committee:3"), 4)
     0.9206
     >>> capacity(network="perceptron", kappa=[0, 0.5]).round(4)
@@ -41,6 +55,20 @@ def optimal_margin(alpha: ArrayLike, *, network: str = "committee:3") -> Values:
 
     It is negative above the capacity. Divide by √(N/K) to compare it with K_opt.
 
+    Parameters
+    ----------
+    alpha : float or array
+        The load P/N.
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+
+    Returns
+    -------
+    float or array
+        κ(α).
+
+    Examples
+    --------
     >>> round(optimal_margin(0.5), 4)
     0.3642
     """
@@ -56,6 +84,20 @@ def optimal_margin(alpha: ArrayLike, *, network: str = "committee:3") -> Values:
 def instability_load(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     """α_AT, where the zero-temperature solution turns unstable (de Almeida–Thouless, Λ = 1).
 
+    Parameters
+    ----------
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    float or array
+        α_AT.
+
+    Examples
+    --------
     >>> round(instability_load(), 3)
     1.284
     """
@@ -69,6 +111,20 @@ def saturation_load(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> 
 
     It is not a capacity. It is infinite for K = ∞, and for parity, whose overlap stays 0.
 
+    Parameters
+    ----------
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    float or array
+        α_E.
+
+    Examples
+    --------
     >>> round(saturation_load(), 4)
     2.5625
     """
@@ -80,6 +136,20 @@ def saturation_load(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> 
 def p_max_variance_slope(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     """The predicted b in Var(p_max) = a + bN, which is Var(ln Z)/N over ⟨ln Ψ⟩² at α_S.
 
+    Parameters
+    ----------
+    network : str
+        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    float or array
+        b.
+
+    Examples
+    --------
     >>> round(p_max_variance_slope(), 3)
     0.177
     """

@@ -24,14 +24,35 @@ class _Unit(NamedTuple):
 class Classifier:
     """Grows one hidden layer of real-weight perceptrons until every training pattern is right.
 
-    Each unit is trained by the thermal perceptron rule for `sweeps` passes, cooling from
-    `temperature`. A pattern counts as right only if the units that decide it meet the margin
-    `kappa`. Equal seeds give equal networks.
+    Each unit is trained by the thermal perceptron rule.
 
-    After `fit`: `n_units_`; `weights_` (units, N) with |W|² = N; `thresholds_`;
-    `output_weights_`, exact integers ±2^generation; `classes_`; and `margin_`, which is `kappa`
-    unless some patterns of opposite classes are too close for it (then `fit` warns).
+    Parameters
+    ----------
+    kappa : float
+        A pattern counts as right only if the units that decide it meet this margin.
+    sweeps : int
+        The passes over the patterns for each unit.
+    temperature : float
+        The rule's temperature at the start, from which it cools.
+    seed : int
+        Equal seeds give equal networks.
 
+    Attributes
+    ----------
+    n_units_ : int
+        Like the others, it is there after `fit`.
+    weights_ : array (units, N)
+        With |W|² = N.
+    thresholds_ : array (units,)
+    output_weights_ : list of int
+        Exactly ±2^generation.
+    classes_ : array
+        The labels.
+    margin_ : float
+        `kappa`, unless some patterns of opposite classes are too close for it. Then `fit` warns.
+
+    Examples
+    --------
     >>> X = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
     >>> Classifier().fit(X, [0, 1, 1, 0]).predict(X)
     array([0, 1, 1, 0])
@@ -136,6 +157,26 @@ def simulate(
 
     The point (K, α/K) compares with `capacity`. It lies lower, as training misses the minimum.
 
+    Parameters
+    ----------
+    alpha : float or array
+        The load P/N.
+    N : int
+        The number of inputs.
+    kappa : float
+        The margin κ.
+    sweeps : int
+        The passes over the patterns for each unit.
+    seed : int or array
+        Selects the sample, and the order of training.
+
+    Returns
+    -------
+    float or array
+        K.
+
+    Examples
+    --------
     >>> simulate(1.0, N=31)
     1.0
     """

@@ -38,8 +38,22 @@ class ErrorRates:
 
 
 def perceptron_capacity(*, bias: ArrayLike = 0.0, kappa: ArrayLike = 0.0) -> Values:
-    """The load up to which one perceptron makes no errors; a target is 1 with chance (1 + bias)/2.
+    """The load up to which one perceptron with real weights makes no errors.
 
+    Parameters
+    ----------
+    bias : float or array
+        A target is 1 with probability (1 + bias)/2.
+    kappa : float or array
+        The margin κ.
+
+    Returns
+    -------
+    float or array
+        A load.
+
+    Examples
+    --------
     >>> perceptron_capacity(bias=[0, 0.9]).round(4)
     array([2.    , 6.0828])
     """
@@ -60,6 +74,24 @@ def error_rates(
     threshold is that at saturation. Just above it, for α/α_c − 1 < 0.002 + 0.03κ, "1rsb" returns
     the replica-symmetric solution, whose rates differ by less than 2e-6.
 
+    Parameters
+    ----------
+    alpha : float or array
+        The load P/N.
+    bias : float or array
+        A target is 1 with probability (1 + bias)/2.
+    kappa : float or array
+        The margin κ.
+    ansatz : "1rsb" or "rs"
+        One step of replica symmetry breaking, or none.
+
+    Returns
+    -------
+    record
+        `total`, `wrongly_off` and `wrongly_on`, with `theta`, `x`, `w` and `q0`.
+
+    Examples
+    --------
     >>> round(error_rates(4, ansatz="rs").total, 4), round(error_rates(4).total, 4)
     (0.062, 0.0774)
     """
@@ -88,6 +120,20 @@ def threshold_onset(kappa: ArrayLike, *, ansatz: str = "1rsb") -> Values:
 
     It is infinite without a margin.
 
+    Parameters
+    ----------
+    kappa : float or array
+        The margin κ.
+    ansatz : "1rsb" or "rs"
+        One step of replica symmetry breaking, or none.
+
+    Returns
+    -------
+    float or array
+        α_p.
+
+    Examples
+    --------
     >>> round(threshold_onset(0.5), 2)
     8.01
     """

@@ -55,13 +55,29 @@ def capacity(
 ) -> Values:
     """α_c(K): the largest load that upstart II stores with at most K hidden units, divided by K.
 
-    ansatz: "rs" (K up to 200,000) or "1rsb" (up to 4001), for the error rates of each unit.
-    rule: "additive" counts every false alarm as a new error, as the publication does; "overlap"
+    Parameters
+    ----------
+    K : int or array
+        The number of hidden units.
+    kappa : float or array
+        The margin κ.
+    ansatz : "1rsb" or "rs"
+        For the error rates of each unit. K may be up to 4001 with "1rsb", and 200,000 with "rs".
+    rule : "additive" or "overlap"
+        "additive" counts every false alarm as a new error, as the publication does. "overlap"
         leaves out those on patterns that were wrong already, which is the exact count.
-    first_unit: "pinned" holds the first unit's threshold at 0, so that units come in pairs and an
-        even K stores no more than K − 1; "free" takes its true minimum, which differs above
+    first_unit : "pinned" or "free"
+        "pinned" holds the first unit's threshold at 0, so that units come in pairs and an even K
+        stores no more than K − 1. "free" takes its true minimum, which differs above
         `threshold_onset`.
 
+    Returns
+    -------
+    float or array
+        α_c(K).
+
+    Examples
+    --------
     >>> capacity(K=[1, 11]).round(3)
     array([2.   , 2.326])
     """
@@ -81,8 +97,28 @@ def history(
     rule: str = "additive",
     first_unit: str = "pinned",
 ) -> History:
-    """The growth of the network at one load, until no error is left. Options as for `capacity`.
+    """The growth of the network at one load, until no error is left.
 
+    Parameters
+    ----------
+    alpha : float
+        The load P/N.
+    kappa : float
+        The margin κ.
+    ansatz : "1rsb" or "rs"
+        One step of replica symmetry breaking, or none.
+    rule : "additive" or "overlap"
+        How false alarms are counted: see `capacity`.
+    first_unit : "pinned" or "free"
+        Whether the first unit's threshold stays 0: see `capacity`.
+
+    Returns
+    -------
+    record
+        `K`, `wrongly_off` and `wrongly_on` after each generation.
+
+    Examples
+    --------
     >>> history(20).K
     array([1, 3, 5, 7, 9])
     """

@@ -26,6 +26,18 @@ class SlopeFit(NamedTuple):
 def mitchison_durbin_bound(K: ArrayLike) -> Values:
     """log₂ K: for large K, the most patterns per weight that K hidden units can store.
 
+    Parameters
+    ----------
+    K : int or array
+        The number of hidden units.
+
+    Returns
+    -------
+    float or array
+        A capacity per weight.
+
+    Examples
+    --------
     >>> mitchison_durbin_bound(8)
     3.0
     """
@@ -38,6 +50,22 @@ def slope(kappa: ArrayLike = 0.0, *, ansatz: str = "1rsb", rule: str = "additive
     The 1RSB slope has a plateau there and falls beyond it, so γ is not an asymptotic law. The
     first unit is pinned.
 
+    Parameters
+    ----------
+    kappa : float or array
+        The margin κ.
+    ansatz : "1rsb" or "rs"
+        One step of replica symmetry breaking, or none.
+    rule : "additive" or "overlap"
+        How false alarms are counted: see `capacity`.
+
+    Returns
+    -------
+    float or array
+        γ.
+
+    Examples
+    --------
     >>> round(slope(0.0), 3)
     0.363
     """
@@ -54,6 +82,22 @@ def fit_slope(
 ) -> SlopeFit:
     """The least-squares line through ln γ at these margins. It holds up to about κ = 0.15.
 
+    Parameters
+    ----------
+    kappa : sequence
+        The margins.
+    ansatz : "1rsb" or "rs"
+        One step of replica symmetry breaking, or none.
+    rule : "additive" or "overlap"
+        How false alarms are counted: see `capacity`.
+
+    Returns
+    -------
+    record
+        `amplitude` and `exponent` of γ = amplitude × exp(exponent × κ).
+
+    Examples
+    --------
     >>> round(fit_slope([0.0, 0.1]).exponent, 1)
     -6.8
     """
@@ -73,8 +117,20 @@ def fit_slope(
 def bound_crossing(*, reading: str = "slope", rule: str = "additive") -> int:
     """The K at which the replica-symmetric curve at κ = 0 passes the Mitchison–Durbin bound.
 
-    reading: "slope" finds where dα_c/d ln K reaches 1/ln 2, and "value" where α_c reaches log₂ K.
+    Parameters
+    ----------
+    reading : "slope" or "value"
+        Where dα_c/d ln K reaches 1/ln 2, or where α_c reaches log₂ K.
+    rule : "additive" or "overlap"
+        How false alarms are counted: see `capacity`.
 
+    Returns
+    -------
+    int
+        K.
+
+    Examples
+    --------
     >>> bound_crossing(rule="overlap")
     82
     """

@@ -11,15 +11,22 @@ def effective_couplings(first_layer: ArrayLike, *later_layers: ArrayLike) -> NDA
     that enter it. Each first-layer unit thus collects the signs on its path to the output (Kocher
     & Monasson 1992). All weights are -1, +1, or 0 for a missing link, and sgn 0 = 0.
 
-    Args:
-        first_layer: shape (K, N), a row for each hidden unit, connected in any way; or shape (N,)
-            for K branches on disjoint inputs, as `solve` and `check` lay them out.
-        later_layers: from the first hidden layer to the output, each of shape (units above, units
-            below), with at most one link out of each unit. The last may be a vector.
+    Parameters
+    ----------
+    first_layer : array (K, N) or (N,)
+        A row for each hidden unit, connected in any way; or K branches on disjoint inputs, as
+        `solve` and `check` lay them out.
+    *later_layers : arrays (units above, units below)
+        From the first hidden layer to the output, with at most one link out of each unit. The last
+        may be a vector.
 
-    Returns:
-        An array of the shape of `first_layer`.
+    Returns
+    -------
+    array
+        Of the shape of `first_layer`.
 
+    Examples
+    --------
     >>> effective_couplings([1, 1, -1, 1, -1, 1, 1, 1, 1], [1, -1, 1]).tolist()
     [1, 1, -1, -1, 1, -1, 1, 1, 1]
     """

@@ -11,8 +11,8 @@ from .output import folder_option, format_option, numbers_option, print_table
 @folder_option("The folder for the report, its figures and its stores.", "reproduction")
 @format_option
 @numbers_option
-@click.option("--workers", metavar="COUNT", help="The number of threads.  [default: all cores]")
-def command(output: Path, suffix: str, numbers: bool, workers: str | None) -> None:
+@click.option("--workers", type=int, help="The number of threads.  [default: all cores]")
+def command(output: Path, suffix: str, numbers: bool, workers: int | None) -> None:
     """Reproduce both papers, in one HTML report.
 
     Runs the published simulations at their published Q and solves the theory, then puts every

@@ -34,10 +34,12 @@ def write_numbers(figure: Figure, path: Path) -> None:
 
 
 def _rows(ax: Axes) -> Iterator[list[Any]]:
-    floor = next((it.get_xydata()[0, 1] for it in ax.lines if it.get_label() == FLOOR), math.nan)
+    floors = (np.ravel(it.get_ydata())[0] for it in ax.lines if it.get_label() == FLOOR)
+    floor = next(floors, math.nan)
     panel = _words(ax.get_title() or ax.figure.get_suptitle())
     axes = _words(ax.get_xlabel()), _words(ax.get_ylabel())
-    for drawn in (*ax.containers, *ax.lines, *ax.collections, *ax.patches):
+    everything: list[Any] = [*ax.containers, *ax.lines, *ax.collections, *ax.patches]
+    for drawn in everything:
         label = str(drawn.get_label() or "")
         if _UNNAMED.fullmatch(label) or label == FLOOR:
             continue
@@ -58,7 +60,7 @@ def _points(ax: Axes, drawn: Any) -> Points:
     if isinstance(drawn, Line2D):
         return _of_line(ax, drawn)
     if isinstance(drawn, BarContainer):
-        return ((*bar.get_center()[:1], bar.get_height(), math.nan, math.nan) for bar in drawn)
+        return ((bar.get_center()[0], bar.get_height(), math.nan, math.nan) for bar in drawn)
     if isinstance(drawn, StepPatch):
         heights, edges, _ = drawn.get_data()
         centres = (edges[1:] + edges[:-1]) / 2
@@ -69,7 +71,7 @@ def _points(ax: Axes, drawn: Any) -> Points:
 def _with_error_bars(drawn: Any) -> Points:
     line, _, bars = drawn.lines
     points = line.get_xydata()
-    segments = bars[0].get_segments() if bars else [()] * len(points)
+    segments = bars[0].get_segments() if bars else [np.empty(0)] * len(points)
     for (x, y), ends in zip(points, segments, strict=True):
         low, high = ends[:, 1] if len(ends) == 2 else (math.nan, math.nan)
         yield x, y, low, high

@@ -35,7 +35,7 @@ _STEPS = len(SIMULATIONS) + 2
 
 
 def reproduce(
-    directory: Path, suffix: str = "png", numbers: bool = False, workers: str | None = None
+    directory: Path, suffix: str = "png", numbers: bool = False, workers: int | None = None
 ) -> tuple[Path, list[Comparison]]:
     """The report's path and its comparisons. Samples already in the folder's stores are kept."""
 

@@ -23,11 +23,11 @@ def result_of(name, folder):
     return capsweep.open(folder / f"{name}.zarr")
 
 
-def test_the_capacity_follows_the_replica_curve_in_the_margin(tmp_path):
+def test_the_capacity_is_within_a_pattern_of_the_replica_curve(tmp_path):
     capacity = result_of("margin", tmp_path).alpha_N.sel(N=21, estimator="half")
     for network in "perceptron", "committee:3":
         predicted = replica.capacity(network=network, kappa=capacity.kappa.values)
-        np.testing.assert_allclose(capacity.sel(network=network), predicted, rtol=0.1)
+        np.testing.assert_allclose(capacity.sel(network=network), predicted, atol=1 / 21)
 
 
 def test_the_teacher_is_left_alone_near_the_predicted_load(tmp_path):

@@ -60,6 +60,7 @@ def assert_whole(old, new, case):
     assert set(old.data_vars) >= read_recording()[case]["variables"].keys()
     for name in ("network", "patterns", "kappa", "seed", "stream_version", "format_version"):
         assert old.attrs[name] == new.attrs[name]
+    new = new.drop_vars(new.coords.keys() - old.variables.keys())
     for name in old.data_vars:
         xr.testing.assert_allclose(old[name], new[name], rtol=1e-9, atol=1e-12)
 

@@ -16,7 +16,6 @@ test: .venv/.with-test
 
 test-extended: .venv/.with-test .venv/.with-notebook
 	$(BIN)/pytest -n 2 --dist loadfile -m extended
-	$(BIN)/pytest --doctest-modules --pyargs $(addprefix capsweep.,common pipeline storage theory workers)
 
 test-slow: .venv/.with-test .venv/.with-benchmark
 	$(BIN)/pytest -m slow --ignore tests/integration

@@ -155,7 +155,8 @@ def simulate(
 ) -> Values:
     """The hidden units K that `Classifier` needs for one random sample of αN patterns per seed.
 
-    The point (K, α/K) compares with `capacity`. It lies lower, as training misses the minimum.
+    The point (K, α/K) compares with `capacity`. It lies lower, mostly because training misses
+    the least error.
 
     Parameters
     ----------

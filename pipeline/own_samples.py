@@ -28,7 +28,7 @@ def solve_file(
         parsed = parse_network(network)
 
         def check_inputs(count: int, odd: bool) -> None:
-            parsed.branch_size(count * parsed.readers, odd=odd)
+            parsed.branch_size(count * parsed.weights_per_input, odd=odd)
 
         sample = read_sample(path, check_inputs, MAX_GIVEN_PATTERNS, **reading)
         # Only now, so that a bad file is refused without waiting for Numba.
@@ -42,7 +42,7 @@ def solve_file(
             measure=measure or default_measures(parsed, is_binary=False),
             engine=engine,
         )
-    P, N = len(sample.xi), sample.xi.shape[1] * parsed.readers
+    P, N = len(sample.xi), sample.xi.shape[1] * parsed.weights_per_input
     found = {key: value for key, value in dataclasses.asdict(solution).items() if value is not None}
     return {"network": parsed.name, "kappa": kappa, "N": N, "P": P, **found}, sample.notes
 
@@ -89,7 +89,7 @@ def draw_set(
 
     with checking_input():
         experiment = Experiment(**experiment_options)
-        inputs = N // parse_network(experiment.network).readers
+        inputs = experiment.inputs(N)
         draw_one = partial(draw, inputs, P, seed=experiment.seed, patterns=experiment.patterns)
         solve_one = partial(solve, network=experiment.network, kappa=experiment.kappa)
         if not writing.holds_sets(path):

@@ -1,8 +1,10 @@
 """A user's own ensembles and measures, called sample by sample. Imports Numba only to compute."""
 
 import hashlib
+import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,20 +15,29 @@ from .engines.interface import Answer, Answers, Asked, Engine, Question, Work
 from .model.ensembles import ENSEMBLES
 from .model.experiment import MAX_PATTERNS, Experiment
 from .model.given import read_given
-from .model.networks import parse_network
 from .model.own_ensembles import OwnSample, Patterns, blaming
 
-MAX_LENGTH = 1024
-PROBED_SAMPLES = range(3)
+_MAX_LENGTH = 1024
+_PROBED_SAMPLES = range(3)
 
 
 class Probe(NamedTuple):
     """A few fixed samples, by which a function is recognised."""
 
-    patterns: str
-    seed: int
-    inputs: int
+    experiment: Experiment
+    N: int
     Ps: tuple[int, ...]
+
+    @property
+    def key(self) -> str:
+        it = self.experiment
+        return f"{it.network} {it.patterns} {it.kappa!r} {self.N} {','.join(map(str, self.Ps))}"
+
+    @classmethod
+    def of(cls, key: str, seed: int) -> "Probe":
+        network, patterns, kappa, N, Ps = key.split()
+        experiment = Experiment(network, patterns, float(kappa), seed)
+        return cls(experiment, int(N), tuple(map(int, Ps.split(","))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,34 +51,34 @@ class Function:
     # Those on which a worker must agree with the driver.
     probes: tuple[Probe, ...] = ()
 
+    @cached_property
+    def settings(self) -> list[str]:
+        """Those of the experiment that a measure asks for. A parameter with a default keeps it."""
+        parameters = inspect.signature(self.call).parameters.values()
+        required = {it.name for it in parameters if it.default is it.empty}
+        return [name for name in ("network", "kappa") if name in required]
+
 
 class Functions(tuple[Function, ...]):
     def named(self, name: str) -> Function:
         return next(it for it in self if it.name == name)
 
-    def sample(
-        self, patterns: str, seed: int, inputs: int, index: int
-    ) -> Callable[[int], Patterns]:
+    def sample(self, experiment: Experiment, N: int, index: int) -> Callable[[int], Patterns]:
         """What gives the first P patterns and labels of a sample, of any ensemble."""
-        if patterns not in ENSEMBLES:
-            return OwnSample(self.named(patterns).call, seed, inputs, index).first
-        from .model.streams import draw_patterns
-
-        def first(P: int) -> Patterns:
-            xi, labels = draw_patterns(seed, ENSEMBLES[patterns].number, inputs, index, P)
-            return xi / ENSEMBLES[patterns].scale, labels
-
-        return first
+        which = experiment.seed, experiment.inputs(N), index
+        if experiment.ensemble.is_own:
+            return OwnSample(self.named(experiment.patterns).call, *which).first
+        return partial(built_in_sample, experiment.patterns, *which)
 
     def probed(self, name: str, probe: Probe, shape: tuple | None = None) -> Iterator[NDArray]:
         """What a function gives on the probe's samples."""
-        for index in PROBED_SAMPLES:
-            first = self.sample(probe.patterns, probe.seed, probe.inputs, index)
+        for index in _PROBED_SAMPLES:
+            first = self.sample(probe.experiment, probe.N, index)
             for P in probe.Ps:
-                if name == probe.patterns:
+                if name == probe.experiment.patterns:
                     yield np.column_stack(first(P))
                 else:
-                    yield _measured(self.named(name), first(P), index, shape)
+                    yield _measured(self.named(name), probe.experiment, first(P), index, shape)
 
     def digest(self, name: str, probe: Probe) -> str:
         """In single precision, because the last bits may depend on the CPU and its libraries."""
@@ -81,21 +92,34 @@ class Functions(tuple[Function, ...]):
 NO_FUNCTIONS = Functions()
 
 
+def built_in_sample(patterns: str, seed: int, inputs: int, index: int, P: int) -> Patterns:
+    from .model.streams import draw_patterns
+
+    xi, labels = draw_patterns(seed, ENSEMBLES[patterns].number, inputs, index, P)
+    return xi / ENSEMBLES[patterns].scale, labels
+
+
 def _measured(
-    measure: Function, sample: Patterns, index: int, shape: tuple | None = None
+    measure: Function, experiment: Experiment, sample: Patterns, index: int, shape: tuple | None
 ) -> NDArray:
     P, inputs = sample[0].shape
     with blaming(measure.call, f"sample {index} with {inputs} inputs and P = {P}"):
-        found = np.asarray(given := measure.call(*sample))
-        if found.dtype.kind not in "biuf" or found.ndim > 1 or not 0 < found.size <= MAX_LENGTH:
+        settings = {name: getattr(experiment, name) for name in measure.settings}
+        found = np.asarray(given := measure.call(*sample, **settings))
+        if found.dtype.kind not in "biuf" or found.ndim > 1 or not 0 < found.size <= _MAX_LENGTH:
             what = f"an array of shape {found.shape}" if found.ndim else repr(given)
             raise ValueError(
-                f"it gave {what}: return a real number, or a vector of up to {MAX_LENGTH}"
+                f"it gave {what}: return a real number, or a vector of up to {_MAX_LENGTH}"
+            )
+        if shape == () and found.ndim:
+            raise ValueError(
+                "it gave a vector, and on the first samples a single number or NaN: where it is "
+                "undefined, return a vector of NaN, and start a new store"
             )
         if shape not in (None, found.shape) and (found.ndim or not np.isnan(found)):
             raise ValueError(
-                f"it gave the shape {found.shape}, and on the first samples {shape}: let the "
-                "length depend on N alone, filling up with NaN"
+                f"it gave the shape {found.shape}, and on other samples of this N {shape}: let the "
+                "length depend on N alone, not on P or the network, filling up with NaN"
             )
     return found.astype(np.float64)
 
@@ -111,7 +135,8 @@ def measure_cells(
     done = 0
     for index, first in _samples(functions, experiment, work):
         for (name, P), values in found.items():
-            values[done] = _measured(functions.named(name), first(P or 0), index, values.shape[1:])
+            measure, shape = functions.named(name), values.shape[1:]
+            values[done] = _measured(measure, experiment, first(P or 0), index, shape)
         done += 1
     for values in found.values():
         values.view(np.uint64)[np.isnan(values)] = UNDEFINED
@@ -157,8 +182,7 @@ def _joined(answers: Sequence[Answer]) -> Answer:
 def _samples(
     functions: Functions, experiment: Experiment, work: Work
 ) -> Iterator[tuple[int, Callable[[int], Patterns]]]:
-    inputs = work.N // parse_network(experiment.network).readers
     for index in work.samples:
         if work.stop[0]:
             return
-        yield index, functions.sample(experiment.patterns, experiment.seed, inputs, index)
+        yield index, functions.sample(experiment, work.N, index)

@@ -18,10 +18,10 @@ from .limits import MAX_GIVEN_PATTERNS, check_solution_count, engine_for
 from .measures import MEASURES, default_measures
 from .model.ensembles import built_in
 from .model.experiment import Experiment, whole_number
-from .model.given import Given, read_given, signs
+from .model.given import Given, is_binary, read_given, signs
 from .model.own_ensembles import Drawing, OwnSample
 from .model.samples import weights_of
-from .own import NO_FUNCTIONS
+from .own import built_in_sample
 
 MAX_DRAWN_INPUTS = 2**27
 _FIELDS_AT_ONCE = 2**20
@@ -75,17 +75,13 @@ def draw(
     sample = whole_number("sample", sample, 0, 2**63 - 1)
     if callable(patterns):
         return OwnSample(patterns, seed, N, sample).first(P)
-    return NO_FUNCTIONS.sample(built_in(scalar(patterns)), seed, N, sample)(P)
+    return built_in_sample(built_in(scalar(patterns)), seed, N, sample, P)
 
 
 def _read(xi: ArrayLike, labels: ArrayLike | None, network: str, kappa: float) -> Given:
     given = read_given(xi, labels, network, kappa)
-    given.network.branch_size(given.N, odd=_is_binary(xi))
+    given.network.branch_size(given.N, odd=is_binary(xi))
     return given
-
-
-def _is_binary(xi: ArrayLike) -> bool:
-    return bool(np.size(xi) and (np.abs(np.asarray(xi)) == 1).all())
 
 
 def check(
@@ -245,7 +241,7 @@ def solve(
     given = _read(xi, labels, network, kappa)
     N, P = given.N, given.P
     if measure is None:
-        measure = default_measures(given.network, is_binary=_is_binary(xi))
+        measure = default_measures(given.network, is_binary=is_binary(xi))
     names = _with_verdict([measure] if isinstance(measure, str) else list(measure))
     chosen = engine_for(given.network, N, names, engine)
     measures = [MEASURES[name] for name in names]

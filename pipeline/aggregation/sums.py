@@ -78,20 +78,30 @@ class Sums:
 class OwnSums(Sums):
     """A user's measure: a number or a vector, each entry over the samples where it is not NaN."""
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self.samples = self._used = 0
-        self._shape, self._entries = shape, [Moments() for _ in np.ndindex(shape)]
+    def __init__(self, experiment: Experiment, N: int, shape: tuple[int, ...]) -> None:
+        super().__init__(experiment, N, None)
+        self._used, self._entries = 0, [Moments() for _ in np.ndindex(shape)]
+        # Infinite values, as of ln 0, are summed apart: they would turn a running mean into NaN.
+        self._infinite = np.zeros(shape)
 
     def add(self, values: NDArray) -> None:
         columns = values.reshape(len(values), -1).T
         self.samples += len(values)
         self._used += int((~np.isnan(columns)).any(axis=0).sum())
-        with np.errstate(all="ignore"):  # An infinite value leaves the variance undefined.
+        with np.errstate(all="ignore"):
+            self._infinite += np.where(np.isinf(values), values, 0).sum(axis=0)
             for moments, column in zip(self._entries, columns, strict=True):
-                moments.add(column[~np.isnan(column)])
+                moments.add(column[np.isfinite(column)])
 
     def aggregates(self) -> dict[str, Any]:
-        return {"samples": self.samples, "used": self._used} | {
-            name: np.reshape([getattr(it, moment) for it in self._entries], self._shape)
-            for name, moment in {"mean": "mean", "stderr": "stderr", "var": "variance"}.items()
+        def of_entries(moment: str, if_infinite: NDArray | float) -> NDArray:
+            finite = np.reshape([getattr(it, moment) for it in self._entries], self._infinite.shape)
+            return np.where(self._infinite == 0, finite, if_infinite)
+
+        return {
+            "samples": self.samples,
+            "used": self._used,
+            "mean": of_entries("mean", self._infinite),
+            "stderr": of_entries("stderr", np.nan),
+            "var": of_entries("variance", np.nan),
         }

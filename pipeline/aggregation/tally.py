@@ -56,7 +56,7 @@ class Tally:
 
     def new_sums(self, variable: str, P: int | None) -> Sums:
         if variable in self.own:
-            return OwnSums(self.own[variable].sample_shape(self.N))
+            return OwnSums(self.experiment, self.N, self.own[variable].sample_shape(self.N))
         return new_sums(variable, self.experiment, self.N, P)
 
     def capacity(self) -> dict[str, tuple[float, float]]:

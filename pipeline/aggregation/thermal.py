@@ -13,7 +13,7 @@ TEMPERATURES = np.concatenate([np.arange(40) / 40, np.arange(10, 21) / 10])
 QUANTITIES = {"free_energy": "free energy", "energy": "energy", "entropy": "entropy"}
 
 
-def thermodynamics(density: NDArray) -> dict[str, NDArray]:
+def _quantities(density: NDArray) -> dict[str, NDArray]:
     """Each quantity (sample, T), of a density (sample, errors)."""
     ground, levels = density.astype(bool).argmax(axis=1)[:, None], np.arange(density.shape[1])
     # Counted from each sample's ground state, so that nothing underflows as T goes to 0.
@@ -38,7 +38,7 @@ class ThermalSums(Sums):
 
     def add(self, values: NDArray) -> None:
         self.samples += len(values)
-        for name, each in thermodynamics(values[:, : self._levels]).items():
+        for name, each in _quantities(values[:, : self._levels]).items():
             self._quantities[name].add(each / self.N)
 
     def root_values(self, variable: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import xarray as xr
 from ...workers.model.experiment import MAX_PATTERNS, Experiment
 from ..aggregation.estimates import FIT_TERMS, METHODS, never_unstorable, positive_rows
 from ..aggregation.labels import SETTINGS
-from .results import finished_cells, margin_steps, predicted_capacity
+from .results import finished_cells, predicted_capacity
 
 CSV_COLUMNS = (
     "network",
@@ -26,6 +26,10 @@ CSV_COLUMNS = (
 
 # Over a wider window the cubic term can shift the zero by more than about 0.001.
 _WIDEST_WINDOW = 0.45
+_NO_ESTIMATE = (
+    "α_N needs finished samples of storable, k_opt or refined, and there are none; for other "
+    "measures use capsweep plot, or capsweep.open"
+)
 _UNFINISHED = (
     "samples are missing, and only those before the first gap count: finish the run, or merge "
     "the remaining parts"
@@ -69,14 +73,14 @@ def notes_on(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[str
         if estimate.note:
             sizes.setdefault(estimate.note, set()).add(estimate.N)
     if idle := set(result.N.values.tolist()) - {estimate.N for estimate in estimates}:
-        sizes["α_N needs finished samples of storable, k_opt or refined, and there are none"] = idle
+        sizes[_NO_ESTIMATE] = idle
     notes = [f"N = {', '.join(map(str, sorted(Ns)))}: {note}" for note, Ns in sizes.items()]
     fitted = any(estimate.window for estimate in estimates)
     if fitted and Experiment.of(result.attrs).ensemble.is_binary:
         notes.append("with ±1 patterns mean K_opt has steps, which bias its fit: prefer half")
     if fitted and result.attrs["kappa"]:
         notes.append("K_opt ignores the margin, so the method k_opt estimates α_N at κ = 0")
-    if steps := margin_steps(result.attrs, result.N.values.tolist()):
+    if steps := Experiment.of(result.attrs).margin_steps(result.N.values.tolist()):
         notes.append(steps)
     return notes
 

@@ -32,19 +32,19 @@ def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
     Our two kinds of pattern share their limit, which a user's own need not.
     """
 
-    def limit_of(result: xr.Dataset) -> dict[str, Any]:
+    def settings_of_limit(result: xr.Dataset) -> dict[str, Any]:
         free = ("patterns", "seed") if has_theory(result.attrs) else ("seed",)
         return {
             key: it for key, it in asdict(Experiment.of(result.attrs)).items() if key not in free
         }
 
-    first, *others = map(limit_of, results)
+    first, *others = map(settings_of_limit, results)
     for other in others:
         if other != first:
             raise InputError(
                 f"results of {describe(first)} and of {describe(other)} have different limits: "
-                "analyse one network and margin at a time, chosen by sel, or by --network and "
-                "--kappa"
+                "analyse one network, margin and ensemble of your own at a time, chosen by sel, or "
+                "by --network, --kappa and --patterns"
             )
     return first
 

@@ -1,7 +1,7 @@
 """What reports, fits and figures read from the root dataset of a store."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ import xarray as xr
 from ...common.cases import AXES
 from ...theory import replica
 from ...workers.model.ensembles import ensemble_named
-from ...workers.model.experiment import Experiment
 from ..aggregation.labels import SETTINGS
 from ..errors import InputError
 from ..request.experiments import chosen_settings, require_among
@@ -25,17 +24,29 @@ def experiments_in(result: Any) -> list[xr.Dataset]:
     if not isinstance(result, xr.Dataset):
         result = reading.open(result)
     whole = "alpha_N" in result and {"N", "alpha", "method"} <= set(result.dims)
+    labels = [name for name in SETTINGS if name in result.coords]
+    # Only a dataset from before the coordinates may fall back on its attributes.
+    if labels and (lost := [name for name in AXES if name not in labels]):
+        raise InputError(
+            f"this dataset has lost its coordinate {lost[0]}, so its experiment is unknown: select "
+            "without drop=True"
+        )
     if not whole or not {*result.attrs, *result.coords} >= set(AXES):
         raise InputError(
             "this dataset is not a whole result: pass what capsweep.run or capsweep.open returns, "
             "and select with lists, as in ds.sel(N=[21])"
         )
-    labels = [name for name in SETTINGS if name in result.coords]
     varied = {dim: size for name in labels for dim, size in result[name].sizes.items()}
+    if mixed := [name for name in labels if {"N", "alpha"} & set(result[name].dims)]:
+        raise InputError(
+            f"this dataset joins results that differ in {mixed[0]} along N or alpha: concat them "
+            f"along {mixed[0]!r}"
+        )
     found = []
     for index in np.ndindex(*varied.values()):
         one = result.isel(dict(zip(varied, index, strict=True)))
         one = one.assign_attrs({name: one[name].item() for name in labels})
+        # The root has NaN here exactly where an experiment does not have a size.
         if (exists := one.cpu_seconds.notnull().values).any():
             found.append(one.isel(N=exists))
     if not found:
@@ -101,18 +112,6 @@ def threshold_for(function: Callable[..., float], attrs: Mapping[str, Any], kapp
         return function(network=attrs["network"], kappa=kappa) if has_theory(attrs) else math.nan
     except ValueError:
         return math.nan
-
-
-def margin_steps(attrs: Mapping[str, Any], sizes: Iterable[int]) -> str | None:
-    """What a reader must know if ±1 patterns meet a margin."""
-    experiment = Experiment.of(attrs)
-    if not experiment.kappa or not experiment.ensemble.is_binary:
-        return None
-    margins = ", ".join(f"{experiment.effective_margin(N):.3g} at N = {N}" for N in sizes)
-    return (
-        f"with ±1 patterns the margin moves in steps, so α_N jumps from size to size: "
-        f"κ = {experiment.kappa:g} acts as {margins}; Gaussian patterns have no steps"
-    )
 
 
 def finished_cells(size: xr.Dataset, measure: str) -> xr.Dataset:

@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from ...workers.model.experiment import Experiment
 from ..errors import InputError
 from ..request.values import whole_numbers
 from .bethe import bethe_by_size, bethe_records
@@ -18,7 +19,7 @@ from .capacity import with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
 from .pooling import Point, pooled_points, shared_experiment
-from .results import as_results, describe, margin_steps, predicted_capacity
+from .results import as_results, describe, predicted_capacity
 
 JOINT = "joint"
 # A fit is kept in the summary and the figure if its χ² is at least this probable.
@@ -102,11 +103,8 @@ def scaling(
     bounds = upper_bounds(attrs, bethe)
     fits["excluded_by"] = excluding_bound(fits.limit, bounds)
     summary, binary = _summary(fits), [it.N for it in points if it.patterns == "binary"]
-    if (
-        binary
-        and method != "k_opt"
-        and (steps := margin_steps(attrs | {"patterns": "binary"}, binary))
-    ):
+    steps = Experiment.of(attrs | {"patterns": "binary"}).margin_steps(binary)
+    if binary and steps and method != "k_opt":
         warnings.warn(f"these fits cross steps that no form describes: {steps}", stacklevel=2)
         summary = f"Do not trust the fits to ±1 patterns, whose margin moves in steps. {summary}"
     return fits.merge(bounds).merge(bethe, join="outer").assign_attrs(summary=summary)

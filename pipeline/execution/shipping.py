@@ -40,6 +40,7 @@ def _modules_beside(function: Callable) -> list[ModuleType]:
         module
         for name, module in list(sys.modules.items())
         if (path := getattr(module, "__dict__", {}).get("__file__")) and name == module.__name__
-        if Path(path).is_relative_to(folder) and _INSTALLED.isdisjoint(Path(path).parts)
+        if (place := Path(path).resolve()).is_relative_to(folder)
+        if _INSTALLED.isdisjoint(place.parts)
         if name.partition(".")[0] not in ("capsweep", *sys.stdlib_module_names)
     ]

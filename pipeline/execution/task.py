@@ -27,7 +27,7 @@ spare_memory: dict[str, float] = {}
 functions: dict[str, Functions] = {}
 
 # The identity of each experiment, with each of its N and its rows there.
-Work = Sequence[tuple[dict[str, Any], int, tuple[Row, ...]]]
+Cases = Sequence[tuple[dict[str, Any], int, tuple[Row, ...]]]
 
 
 class Request(NamedTuple):
@@ -94,7 +94,7 @@ def describe(error: BaseException) -> str:
 
 
 def load_kernels(
-    request: Request, work: Work, own: Functions, compiling: Callable[[], None], check: bool
+    request: Request, work: Cases, own: Functions, compiling: Callable[[], None], check: bool
 ) -> list[str]:
     """Load the kernels, or call `compiling` and compile them. `check` adds their fingerprints."""
     from ...workers.compiling.jit import before_compiling
@@ -110,7 +110,7 @@ def load_kernels(
 
 async def admit(
     request: Request,
-    work: Work,
+    work: Cases,
     pickled_functions: bytes,
     expected: list[str],
     resources: dict,

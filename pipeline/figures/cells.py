@@ -40,6 +40,12 @@ def nearest_cell(cells: xr.Dataset, alpha: float) -> xr.Dataset:
     return cells.isel(alpha=np.abs(cells.alpha_eff.values - alpha).argmin())
 
 
+def transition_load(result: xr.Dataset, method: str) -> float:
+    """α_S; without a theory, the typical measured α_N; without that, the middle of the grid."""
+    loads = predicted_capacity(result.attrs, method), result.alpha_N.median(), result.alpha.median()
+    return next(float(it) for it in loads if not np.isnan(it))
+
+
 def theory_of(result: xr.Dataset, theory: Theory, curve: str) -> xr.Dataset:
     """What holds this curve. It is empty if there is to be no overlay, or if there is none."""
     if isinstance(theory, xr.Dataset):

@@ -1,7 +1,7 @@
 """The capacity across experiments: against the margin, and against the number of branches."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -57,7 +57,7 @@ def capacity_by_margin(
     if method == "k_opt":
         raise NothingToDraw("K_opt ignores the margin: use the method half, mean or refined")
     points = _points(results, method, lambda it: it.kappa, "margins")
-    series = _grouped(points, lambda it: {"network": it.network, "patterns": it.patterns})
+    title, series = _grouped(points, lambda it: {"network": it.network, "patterns": it.patterns})
     ax, drawn = new_axes(ax), set()
     for (label, own), style in zip(series.items(), _styles(), strict=False):
         margins = [it.experiment.effective_margin(it.N) for it in own]
@@ -67,15 +67,15 @@ def capacity_by_margin(
             kappa = np.linspace(min(margins), max(margins), _CURVE_POINTS)
             if _draw_theory(ax, kappa, [attrs | {"kappa": it} for it in kappa], method, style, ""):
                 drawn.add(attrs["network"])
-    is_stepped = any(it.experiment.kappa and it.experiment.ensemble.is_binary for it in points)
+    is_stepped = any(it.experiment.has_steps for it in points)
     xlabel = r"margin $\kappa$" + " (the effective one, for ±1 patterns)" * is_stepped
-    return _finish(ax, points, xlabel, bool(drawn))
+    return _finish(ax, points, xlabel, title, bool(drawn))
 
 
 def capacity_by_branches(
     results: Any, *, method: str = "half", theory: bool | None = None, ax: Axes | None = None
 ) -> Axes:
-    """α_N against the number K of hidden units, beside the replica values.
+    """α_N against the number K of branches, beside the replica values.
 
     The perceptron counts as the committee of one.
 
@@ -108,14 +108,15 @@ def capacity_by_branches(
 
     points = _points(results, method, branches, "numbers of branches")
     ax, drawn = new_axes(ax), False
-    for (label, own), style in zip(_grouped(points, family).items(), _styles(), strict=False):
+    title, series = _grouped(points, family)
+    for (label, own), style in zip(series.items(), _styles(), strict=False):
         _draw_sizes(ax, own, [branches(it.experiment) for it in own], label, style)
         machines = sorted({it.experiment for it in own}, key=branches)
         if theory is not False:
             K, each = list(map(branches, machines)), [it.identity for it in machines]
             drawn |= _draw_theory(ax, K, each, method, style, "_")
     ax.set_xticks(sorted({branches(it.experiment) for it in points}))
-    return _finish(ax, points, "hidden units $K$", drawn)
+    return _finish(ax, points, "branches $K$", title, drawn)
 
 
 def _points(results: Any, method: str, x: Callable[[Experiment], float], what: str) -> list[_Point]:
@@ -133,15 +134,23 @@ def _points(results: Any, method: str, x: Callable[[Experiment], float], what: s
     return points
 
 
-def _grouped(points: list[_Point], key: Callable[[Experiment], dict]) -> dict[str, list[_Point]]:
+def _grouped(
+    points: list[_Point], key: Callable[[Experiment], dict]
+) -> tuple[str, dict[str, list[_Point]]]:
+    """A title of the settings that all share, and the series, named by the others."""
+    settings = [key(it.experiment).items() for it in points]
+    shared = set(settings[0]).intersection(*settings)
     series: dict[str, list[_Point]] = {}
-    for point in points:
-        series.setdefault(describe(key(point.experiment)), []).append(point)
-    return series
+    for point, own in zip(points, settings, strict=True):
+        rest = dict(own - shared)
+        series.setdefault(describe(rest) or ("κ = 0" if rest else "measured"), []).append(point)
+    return describe(dict(shared)), series
 
 
-def _styles() -> Any:
-    return ({"color": it, "marker": mark} for it, mark in zip(cycle(SERIES), cycle("osD^vP<")))
+def _styles() -> Iterator[dict[str, Any]]:
+    """Open markers, so that series at the same place do not hide each other."""
+    for colour, marker in zip(cycle(SERIES), cycle("osD^vP<")):
+        yield {"color": colour, "marker": marker, "markerfacecolor": "none", "markersize": 5}
 
 
 def _draw_sizes(
@@ -154,7 +163,7 @@ def _draw_sizes(
         span = f"{sizes[0]} (pale) to {N}" if len(sizes) > 1 else N
         name = f"{label}, $N$ = {span}" if sizes[-1] == N else unlisted(f"{label}, N = {N}")
         where, alpha_N, stderr = np.transpose(own)
-        ax.errorbar(where, alpha_N, stderr, ls="", alpha=strength, label=name, **style, **POINTS)
+        ax.errorbar(where, alpha_N, stderr, ls="", alpha=strength, label=name, **POINTS | style)
 
 
 def _draw_theory(
@@ -167,7 +176,7 @@ def _draw_theory(
             warnings.simplefilter("always", replica.UnstableWarning)
             values[index] = predicted_capacity(attrs, method)
         is_stable[index] = not any(it.category is replica.UnstableWarning for it in caught)
-    line: dict = {"color": style["color"], "linewidth": 0.9, "marker": marker, "markersize": 12}
+    line: dict = {"color": style["color"], "linewidth": 0.9, "marker": marker, "markersize": 14}
     label = unlisted(f"replica, {experiments[-1]['network']}")
     ax.plot(x, np.where(is_stable, values, np.nan), linestyle="--", label=label, **line)
     if not is_stable.all():
@@ -175,12 +184,12 @@ def _draw_theory(
     return bool(np.isfinite(values).any())
 
 
-def _finish(ax: Axes, points: list[_Point], xlabel: str, has_curves: bool) -> Axes:
+def _finish(ax: Axes, points: list[_Point], xlabel: str, title: str, has_curves: bool) -> Axes:
     if has_curves:
-        ax.plot([], [], **THEORY, label=r"replica $\alpha_S$")
+        ax.plot([], [], **THEORY, label=r"replica $\alpha_S$, in the same colour")
     if max(it.alpha_N for it in points) > 10 * min(it.alpha_N for it in points):
         ax.set_yscale("log")
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         ax.yaxis.set_major_formatter("{x:g}")
         ax.yaxis.set_minor_formatter(NullFormatter())
-    return finish(ax, xlabel, r"capacity $\alpha_N$", "")
+    return finish(ax, xlabel, r"capacity $\alpha_N$", title)

@@ -66,8 +66,9 @@ def _figures_of_one(store: str, result: xr.Dataset) -> Iterator[Named]:
     yield from result_figures(result, saved_theory(store))
     network = parse_network(result.attrs["network"])
     is_tree = not network.shares_inputs and not network.is_two_sided
-    if is_tree and has_theory(result.attrs) and not axes_in(result.attrs):
-        both = partial(upstart_curves.capacity_per_weight, result, theory=theory_for(store))
+    if is_tree and has_theory(result.attrs):
+        theory = None if axes_in(result.attrs) else theory_for(store)
+        both = partial(upstart_curves.capacity_per_weight, result, theory=theory)
         yield from _drawn({"capacity_per_weight": both})
 
 

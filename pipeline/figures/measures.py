@@ -36,9 +36,10 @@ def measure_mean(result: Any, name: str, *, ax: Axes | None = None) -> Axes:
     >>> measure_mean("results.zarr", "clusters")  # doctest: +SKIP
     """
     result = as_result(result)
+    if name not in (held := _measures_in(result)):
+        choices = f"give one of the names {', '.join(held)}" if held else "measure it first"
+        raise NothingToDraw(f"there is nothing to draw: {name} has no mean here; {choices}")
     cells = cells_by_size(result, name)
-    if f"{name}_mean" not in result or result[f"{name}_mean"].isnull().all():
-        raise NothingToDraw(f"there is nothing to draw: {name} has no mean")
     ax, title = new_axes(ax), describe(result.attrs)
     if f"{name}_index" in result.dims:
         _draw_vectors(ax, cells[max(cells)], name)
@@ -49,6 +50,11 @@ def measure_mean(result: Any, name: str, *, ax: Axes | None = None) -> Axes:
         draw_cells(ax, defined, defined[f"{name}_mean"], defined[f"{name}_stderr"], colours[N])
     set_loads(ax, cells)
     return finish(ax, LOAD_LABEL, f"mean {name}", title)
+
+
+def _measures_in(result: xr.Dataset) -> list[str]:
+    counted = (str(it).removesuffix("_samples") for it in result if str(it).endswith("_samples"))
+    return [it for it in counted if np.isfinite(result.get(f"{it}_mean", np.nan)).any()]
 
 
 def _draw_vectors(ax: Axes, cells: xr.Dataset, name: str) -> None:

@@ -19,6 +19,7 @@ from .cells import (
     set_loads,
     shade_invalid,
     theory_of,
+    transition_load,
 )
 from .numbers import FLOOR, unlisted
 from .style import GUIDE, LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
@@ -190,7 +191,7 @@ def overlap_distribution(
     """
     result = as_result(result)
     cells = _cells_with_pairs(result)
-    load = 0.8 * predicted_capacity(result.attrs, "half") if alpha is None else alpha
+    load = 0.8 * transition_load(result, "half") if alpha is None else alpha
     largest = nearest_cell(cells[max(cells)], load)
     load = float(largest.alpha_eff) if alpha is None else alpha
     ax, colours = new_axes(ax), size_colours(cells)

@@ -11,7 +11,7 @@ from numpy.polynomial import polynomial
 from numpy.typing import NDArray
 
 from ...workers.model.networks import parse_network
-from ..analysis.results import as_result, describe, predicted_capacity
+from ..analysis.results import as_result, describe
 from .cells import (
     Theory,
     cells_by_size,
@@ -23,6 +23,7 @@ from .cells import (
     set_loads,
     shade_invalid,
     theory_of,
+    transition_load,
 )
 from .numbers import unlisted
 from .style import GUIDE, LOAD_LABEL, SERIES, NothingToDraw, finish, new_axes, size_colours
@@ -71,7 +72,7 @@ def k_opt_histogram(
     N = max(cells) if N is None else N
     if N not in cells:
         raise NothingToDraw(f"N = {N} has no K_opt: choose from {', '.join(map(str, cells))}")
-    load = predicted_capacity(result.attrs, "k_opt") if alpha is None else alpha
+    load = transition_load(result, "k_opt") if alpha is None else alpha
     shown = {size: nearest_cell(found, load) for size, found in cells.items()}
     cell, ax = shown[N], new_axes(ax)
     on_lattice = result.attrs["patterns"] == "binary"

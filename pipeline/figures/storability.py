@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from ...workers.model.experiment import Experiment
 from ..aggregation.estimates import METHODS, storable_counts, wilson_interval
 from ..analysis.capacity import estimates_in
-from ..analysis.results import as_result, describe, finished_cells, margin_steps, predicted_capacity
+from ..analysis.results import as_result, describe, finished_cells, predicted_capacity
 from .cells import (
     Theory,
     capacity_label,
@@ -85,7 +86,7 @@ def storable_fraction(result: Any, *, theory: Theory = None, ax: Axes | None = N
     mark_prediction(ax, limit, label)
     set_loads(ax, {} if falls else cells, including=[*falls, limit])
     ax.set_ylim(-0.03, 1.03)
-    return finish(ax, LOAD_LABEL, r"storable fraction $f_N$", describe(result.attrs))
+    return finish(ax, LOAD_LABEL, r"storable fraction $f_N$", _title(result))
 
 
 def _falls_off_the_grid(cells: dict[int, xr.Dataset]) -> list[float]:
@@ -144,10 +145,12 @@ def capacity_by_size(result: Any, *, theory: Theory = None, ax: Axes | None = No
         label = rf"{capacity_label(unmargined)} at $\kappa = 0$, for the stability"
         ax.axhline(unmargined, color=SERIES[2], linestyle=":", label=label)
     inverse_size_axis(ax, [it.N for it in estimates])
-    title = describe(result.attrs)
-    if margin_steps(result.attrs, []):
-        title += "\n(the effective margin differs from size to size)"
-    return finish(ax, "$1/N$", r"capacity $\alpha_N$", title)
+    return finish(ax, "$1/N$", r"capacity $\alpha_N$", _title(result))
+
+
+def _title(result: xr.Dataset) -> str:
+    remark = "\n(the effective margin differs from size to size)"
+    return describe(result.attrs) + remark * Experiment.of(result.attrs).has_steps
 
 
 def inverse_size_axis(ax: Axes, sizes: Iterable[int]) -> None:

@@ -53,6 +53,8 @@ def thermodynamics(
         raise InputError(f"unknown quantity {quantity!r}: use {', '.join(QUANTITIES)}")
     result = as_result(result)
     by_size = cells_by_size(result, "density_of_states")
+    if "temperature" not in result.dims:
+        raise InputError("this dataset has a single temperature: pass it before selecting one")
     load = float(by_size[max(by_size)].alpha_eff.max()) if alpha is None else alpha
     cells = {N: nearest_cell(it, load).sel(temperature=slice(0, 1)) for N, it in by_size.items()}
     ax, colours = new_axes(ax), size_colours(cells)

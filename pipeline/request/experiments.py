@@ -12,8 +12,8 @@ from ...workers.model.experiment import Experiment
 from ...workers.model.networks import Unfit, parse_network
 from ...workers.model.own_ensembles import name_of
 from ..errors import InputError, checking_input
-from .functions import is_sequence, items_of, names_in
-from .values import numbers, single
+from .functions import names_in
+from .values import is_sequence, items_of, numbers, single
 
 MAX_EXPERIMENTS = 500
 
@@ -32,7 +32,7 @@ def parse_choices(
     labels: dict[str, list] = {
         "network": [parse_network(str(it)).name for it in items_of(network)],
         "patterns": [*map(built_in, plain), *own],
-        "kappa": [float(it) + 0.0 for it in numbers("kappa", kappa)],
+        "kappa": _margins(kappa),
     }
     labels = {axis: list(dict.fromkeys(it)) for axis, it in labels.items()}
     if (count := len(list(product(*labels.values())))) > MAX_EXPERIMENTS:
@@ -40,6 +40,14 @@ def parse_choices(
     given = zip(AXES, (network, patterns, kappa), strict=True)
     axes = (axis for axis, it in given if len(labels[axis]) > 1 or _is_list(axis, it))
     return Choices(labels, tuple(axes))
+
+
+def _margins(kappa: Any) -> list[float]:
+    """In a list, 0.1 + 0.2 is 0.3. A single margin is kept to the last bit, as stores hold it."""
+    margins = [float(it) + 0.0 for it in numbers("kappa", kappa)]
+    if not _is_list("kappa", kappa):
+        return margins
+    return [round(it, 8) + 0.0 if round(it, 8) == round(it, 14) else it for it in margins]
 
 
 def chosen_settings(network: Any, patterns: Any, kappa: Any) -> dict[str, Any]:
@@ -52,7 +60,7 @@ def chosen_settings(network: Any, patterns: Any, kappa: Any) -> dict[str, Any]:
         name = name_of(patterns) if callable(patterns) else str(scalar(patterns))
         chosen["patterns"] = name.lower() if name.lower() in ENSEMBLES else name
     if kappa is not None:
-        chosen["kappa"] = float(single("kappa", numbers("kappa", kappa)))
+        chosen["kappa"] = single("kappa", _margins(kappa))
     return chosen
 
 
@@ -96,5 +104,5 @@ def _notes(axes: tuple[str, ...], unfit: list[tuple[dict[str, Any], Unfit]]) -> 
     notes = []
     for cause, cases in by_reason.items():
         shared = {axis: cases[0][axis] for axis in axes if len({it[axis] for it in cases}) == 1}
-        notes.append(f"{in_words(shared) or 'some experiments'} will have NaN, as {cause}")
+        notes.append(f"{in_words(shared) or 'an experiment'} is skipped where {cause}")
     return notes

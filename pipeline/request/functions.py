@@ -3,26 +3,15 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
-from ...common.scalars import scalar
 from ...workers.model.own_ensembles import name_of
 from ..errors import InputError
+from .values import items_of
 
 _REFERENCE = re.compile(r"[\w.]+:[\w.]+")
-
-
-def is_sequence(value: Any) -> bool:
-    return isinstance(value := scalar(value), Iterable) and not isinstance(value, str | bytes)
-
-
-def items_of(value: Any) -> list[Any]:
-    """One item or a sequence of them, where a text may list several between commas or spaces."""
-    items = map(scalar, value if is_sequence(value) else [value])
-    split = ([it] if callable(it) else re.findall(r"[^\s,]+", str(it)) for it in items)
-    return [item for each in split for item in each] or [""]
 
 
 def look_in(folder: str) -> None:

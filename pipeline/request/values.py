@@ -7,6 +7,7 @@ from datetime import timedelta
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from ...common.scalars import scalar
 from ..errors import InputError
 
 MAX_VALUES = 10_000
@@ -62,6 +63,17 @@ def numbers(name: str, value: Any) -> list[float]:
     if not 0 < len(found) <= MAX_VALUES:
         raise InputError(f"{name} has {len(found)} values: give from 1 to {MAX_VALUES}")
     return found
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value := scalar(value), Iterable) and not isinstance(value, str | bytes)
+
+
+def items_of(value: Any) -> list[Any]:
+    """One item or a sequence of them, where a text may list several between commas or spaces."""
+    items = map(scalar, value if is_sequence(value) else [value])
+    split = ([it] if callable(it) else re.findall(r"[^\s,]+", str(it)) for it in items)
+    return [item for each in split for item in each] or [""]
 
 
 def whole_numbers(name: str, value: Any, *, least: int, most: float = math.inf) -> list[int]:

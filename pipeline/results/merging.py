@@ -10,6 +10,7 @@ from ...common.cases import Case
 from ...common.variables import Row
 from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.samples import SampleGroup
+from ...storage.sweep_store.schema import FUNCTIONS
 from ...storage.sweep_store.spans import Spans, union
 from ...storage.sweep_store.store import Store, check_destination, find_destination, writing
 from ...workers.model.experiment import Experiment
@@ -17,9 +18,11 @@ from ...workers.shards import seconds_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import InputError, checking_input
 from ..request.parts import Part
+from .records import from_text, warn_of_unchecked
 from .stores import SCHEMA, load, warn_of_damage
 
 _BYTES_AT_ONCE = 2**24
+_HOLES_NAMED = 8
 
 
 def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
@@ -31,12 +34,13 @@ def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
         for store in stores:
             schema = schema.including(store.schema.functions)
         # What any of them varies may differ between them.
-        every = filter(None, [*stores, find_destination(location, schema)])
+        every = list(filter(None, [*stores, find_destination(location, schema)]))
         varied = {axis for store in every for axis in store.axes}
         identity = {key: it for key, it in stores[0].identity.items() if key not in varied}
         for store in stores[1:]:
             store.require(identity, str(stores[0].location))
         check_destination(location, schema, identity, str(stores[0].location))
+    warn_of_unchecked([from_text(store.attrs.get(FUNCTIONS)) for store in every])
     for store in stores:
         store.survey()
         warn_of_damage(store, "merging the rest")
@@ -129,6 +133,8 @@ def _holes(merged: Store, stores: Sequence[Store]) -> list[str]:
         if (hole := union(Spans([range(Q)]) - group.done[r] for r, Q in group.ledger.asked.items()))
     }
     lines = [f"{label} lacks {hole.count} samples ({hole})" for label, hole in holes.items()]
+    if more := lines[_HOLES_NAMED:]:
+        lines[_HOLES_NAMED:] = [f"{len(more)} more lack samples too (see capsweep status)"]
     parts = {Part.parse(store.attrs["part"]) for store in stores if "part" in store.attrs}
     if not holes:
         return []

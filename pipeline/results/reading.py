@@ -137,9 +137,10 @@ def open_samples(
 
 
 def _group_with(store: Store, wanted: Mapping[str, Any]) -> SampleGroup:
-    cases = list(store.groups)
+    cases, holder = list(store.groups), str(store.location)
     for key, value in wanted.items():
-        require_among(key, value, (getattr(it, key) for it in cases), f"{store.location} has")
+        require_among(key, value, (getattr(it, key) for it in cases), f"{holder} has")
+        holder += f" with {key} = {value}"
         cases = [case for case in cases if getattr(case, key) == value]
     for axis in store.axes:
         if len(held := sorted({getattr(case, axis) for case in cases})) > 1:

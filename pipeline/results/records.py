@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...common.variables import Axis, Variable
@@ -10,14 +11,14 @@ from ...common.variables import Axis, Variable
 ENSEMBLE, MEASURE = "ensemble", "measure"
 
 
-class Record(NamedTuple):
+class FunctionRecord(NamedTuple):
     kind: str
-    # By the samples that they were taken on, as "patterns inputs P,P,...".
+    # By the key of the probe that they were taken on.
     digests: dict[str, str]
     # Of a measure's vectors, by N as text. A number has none.
     lengths: dict[str, int]
 
-    def agrees_with(self, other: "Record") -> bool:
+    def agrees_with(self, other: "FunctionRecord") -> bool:
         same_form = (self.kind, bool(self.lengths)) == (other.kind, bool(other.lengths))
         mine, theirs = self.digests | self.lengths, other.digests | other.lengths
         return same_form and all(theirs.get(key, it) == it for key, it in mine.items())
@@ -27,7 +28,7 @@ class Record(NamedTuple):
         return Variable(name, "float64", float("nan"), name, axis if self.lengths else None)
 
 
-Records = Mapping[str, Record]
+Records = Mapping[str, FunctionRecord]
 
 
 def to_text(records: Records) -> str | None:
@@ -35,22 +36,40 @@ def to_text(records: Records) -> str | None:
     return json.dumps(plain, sort_keys=True) if records else None
 
 
-def from_text(text: str | None) -> dict[str, Record]:
+def from_text(text: str | None) -> dict[str, FunctionRecord]:
     """An attribute that someone else has given this name is no record."""
     try:
-        records = {name: Record(**it) for name, it in json.loads(text or "").items()}
+        records = {name: FunctionRecord(**it) for name, it in json.loads(text or "").items()}
     except (AttributeError, TypeError, ValueError):
         return {}
     return {name: it for name, it in records.items() if re.fullmatch(r"\w+", name)}
 
 
-def joined(records: Records, others: Records) -> dict[str, Record]:
+def joined(records: Records, others: Records) -> dict[str, FunctionRecord]:
     both = dict(records)
     for name, other in others.items():
         if not (mine := both.setdefault(name, other)).agrees_with(other):
             raise changed(name)
-        both[name] = Record(mine.kind, mine.digests | other.digests, mine.lengths | other.lengths)
+        both[name] = FunctionRecord(
+            mine.kind, mine.digests | other.digests, mine.lengths | other.lengths
+        )
     return both
+
+
+def warn_of_unchecked(records: Sequence[Records]) -> None:
+    """Of the functions that several stores hold, without a probe that all of them have."""
+    for name in sorted({name for each in records for name in each}):
+        if not set.intersection(*(set(each[name].digests) for each in records if name in each)):
+            warn_unchecked(name)
+
+
+def warn_unchecked(name: str) -> None:
+    warnings.warn(
+        f"the function {name} was tried on other samples when it was stored, so a change in it "
+        "cannot be noticed: make sure that it is the same function",
+        RuntimeWarning,
+        stacklevel=2,
+    )
 
 
 def changed(name: str) -> ValueError:

@@ -1,5 +1,6 @@
 """Trying a user's functions on a few fixed samples before a run, to know them again."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,11 +8,12 @@ from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.schema import Schema
 from ...storage.sweep_store.store import Store, check_destination
 from ...workers.model.ensembles import ENSEMBLES
+from ...workers.model.given import is_binary
 from ...workers.model.networks import parse_network
 from ...workers.own import Function, Functions, Probe
 from ..errors import checking_input
 from ..request.sweep import Size, Sweep
-from ..results.records import ENSEMBLE, MEASURE, Record, changed, from_text
+from ..results.records import ENSEMBLE, MEASURE, FunctionRecord, changed, from_text, warn_unchecked
 from ..results.stores import SCHEMA, schema_with
 
 _ENSEMBLE_PATTERNS = 64
@@ -29,51 +31,65 @@ def examine(sweep: Sweep, location: Location) -> tuple[Sweep, Schema, Store | No
         for it in sweep.functions:
             records[it.name] = record = _record(sweep, it.name, known.get(it.name))
             lengths = {int(N): length for N, length in record.lengths.items()}
-            probes = tuple(_probe_named(key, seed) for key in record.digests)
+            probes = tuple(Probe.of(key, seed) for key in record.digests)
             functions.append(Function(it.name, it.call, lengths, probes))
         schema = schema_with(records)
         store = check_destination(location, schema, sweep.identity)
     return replace(sweep, functions=Functions(functions)), schema, store
 
 
-def _record(sweep: Sweep, name: str, known: Record | None) -> Record:
+def _record(sweep: Sweep, name: str, known: FunctionRecord | None) -> FunctionRecord:
     own = [size for size in sweep.sizes if size.experiment.patterns == name]
     kind, sizes = (ENSEMBLE, own) if own else (MEASURE, sweep.sizes)
     sizes, seed = sorted(sizes, key=lambda size: size.N), sweep.identity["seed"]
     available = {*ENSEMBLES, *(size.experiment.patterns for size in sweep.sizes)}
     if known and known.kind != kind:
         raise changed(name)
-    digests = {}
-    for key, digest in known.digests.items() if known else ():
-        if (probe := _probe_named(key, seed)).patterns in available:
-            if sweep.functions.digest(name, probe) != digest:
-                raise changed(name)
-            digests[key] = digest
+    stored = {Probe.of(key, seed): it for key, it in known.digests.items()} if known else {}
+    digests = {probe: it for probe, it in stored.items() if probe.experiment.patterns in available}
+    if any(sweep.functions.digest(name, probe) != it for probe, it in digests.items()):
+        raise changed(name)
+    if stored and not digests:
+        warn_unchecked(name)
     for size in sizes:
-        if not any(key.split()[0] == size.experiment.patterns for key in digests):
+        if size.experiment.patterns not in {it.experiment.patterns for it in digests}:
             probe = _probe_at(size, name)
-            key = f"{probe.patterns} {probe.inputs} {','.join(map(str, probe.Ps))}"
-            digests[key] = _steady_digest(sweep.functions, name, probe)
+            digests[probe] = _steady_digest(sweep.functions, name, probe)
+    if own:
+        _check_binary_inputs(sweep.functions, sizes)
     lengths = {} if own else _lengths(sweep.functions, name, sizes, known)
-    return Record(kind, digests, lengths)
+    return FunctionRecord(kind, {probe.key: it for probe, it in digests.items()}, lengths)
 
 
 def _probe_at(size: Size, name: str) -> Probe:
-    experiment = size.experiment
     Ps = [row.P for row in size.rows if row.measure == name and row.P] or [_ENSEMBLE_PATTERNS]
     spread = tuple(dict.fromkeys((Ps[0], Ps[len(Ps) // 2], Ps[-1])))
-    inputs = size.N // parse_network(experiment.network).readers
-    return Probe(experiment.patterns, experiment.seed, inputs, spread)
+    return Probe(size.experiment, size.N, spread)
 
 
-def _probe_named(key: str, seed: int) -> Probe:
-    patterns, inputs, Ps = key.split()
-    return Probe(patterns, seed, int(inputs), tuple(map(int, Ps.split(","))))
+def _check_binary_inputs(functions: Functions, sizes: Sequence[Size]) -> None:
+    """An ensemble of ±1 inputs has the zero fields and the steps that ours would have."""
+    xi, _ = functions.sample(sizes[0].experiment, sizes[0].N, 0)(_ENSEMBLE_PATTERNS)
+    if not is_binary(xi):
+        return
+    for size in sizes:
+        parse_network(size.experiment.network).branch_size(size.N, odd=True)
+    if any(size.experiment.kappa for size in sizes):
+        warnings.warn(
+            f"{sizes[0].experiment.patterns} gives ±1 inputs, on which the margin moves in steps: "
+            "α_N will jump from size to size, and kappa_eff does not show it",
+            RuntimeWarning,
+            stacklevel=2,
+        )
 
 
 def _steady_digest(functions: Functions, name: str, probe: Probe) -> str:
     if (digest := functions.digest(name, probe)) != functions.digest(name, probe):
-        source = "the generator that it is given" if name == probe.patterns else "its arguments"
+        source = (
+            "the generator that it is given"
+            if name == probe.experiment.patterns
+            else "its arguments"
+        )
         raise ValueError(
             f"the function {name} gives other values each time on the same sample, so a run could "
             f"not be resumed: take all its randomness from {source}"
@@ -82,7 +98,7 @@ def _steady_digest(functions: Functions, name: str, probe: Probe) -> str:
 
 
 def _lengths(
-    functions: Functions, name: str, sizes: Sequence[Size], known: Record | None
+    functions: Functions, name: str, sizes: Sequence[Size], known: FunctionRecord | None
 ) -> dict[str, int]:
     """Of a measure's vectors. A plain NaN says nothing, as it may stand for a whole vector."""
 
@@ -99,6 +115,7 @@ def _lengths(
                 f"the function {name} gave no vector on the first samples of {size}, so its length "
                 "is unknown: where it is undefined, return a vector of NaN"
             )
-    # This raises if the length follows P, as it does for a value of each pattern.
-    list(functions.probed(name, _probe_at(sizes[0], name), (lengths[str(sizes[0].N)],)))
+    # This raises if the length follows P, as it does for a value of each pattern, or the network.
+    for size in {it.experiment.network: it for it in reversed(sizes)}.values():
+        list(functions.probed(name, _probe_at(size, name), (lengths[str(size.N)],)))
     return lengths

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,8 @@ def run(
     measure : str, function or sequence
         Any of storable, k_opt, solutions, min_errors, overlap, clusters, density_of_states,
         bethe_entropy, p_bethe and refined, and functions(xi, labels) that return a number or a
-        vector. By default storable, and unless patterns are ±1 also k_opt.
+        vector; one with further parameters `network` or `kappa` is given those of the experiment.
+        By default storable, and unless patterns are ±1 also k_opt.
     network : str or sequence
         Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
         "symmetric".
@@ -118,7 +120,8 @@ def run(
     >>> ds.f.dims, ds.P.values.tolist()
     (('N', 'alpha'), [[5, 9]])
     """
-    outcome = execute(*parse_request(**locals()))
+    sweep, settings = parse_request(**locals())
+    outcome = execute(sweep, settings)
     if outcome.stop in (Stop.INTERRUPTED, Stop.TERMINATED):
         if outcome.shortfall:
             say(outcome.shortfall)
@@ -127,7 +130,16 @@ def run(
         raise RuntimeError(outcome.shortfall)
     if outcome.shortfall:
         warnings.warn(outcome.shortfall, RuntimeWarning, stacklevel=2)
+    _note_margin_steps(sweep)
     return labelled(outcome.store.root_dataset())
+
+
+def _note_margin_steps(sweep: Sweep) -> None:
+    """The command has this among the notes under its table. One experiment stands for all."""
+    for experiment, sizes in groupby(sweep.sizes, lambda size: size.experiment):
+        if note := experiment.margin_steps(size.N for size in sizes):
+            say(f"note: {note}")
+            return
 
 
 def execute(sweep: Sweep, settings: Settings) -> Outcome:

@@ -71,7 +71,7 @@ class Store:
                 f"{self.location} holds another experiment: it has {mine}, but {whose} has "
                 f"{theirs}; use the same settings or another store"
                 + can_vary
-                * ", or run both values as a list to make them a dimension"
+                * ". To keep both in one store, first run it with a list of both values"
             )
 
     def require_samples(self) -> None:

@@ -82,7 +82,7 @@ def test_a_store_grows_along_each_axis_and_computes_only_what_is_new(store, comp
         20,
     ]
     xr.testing.assert_allclose(untimed(root.sel(network="committee:3", kappa=0)), untimed(run()))
-    with pytest.raises(ValueError, match=r"patterns=binary.*as a list"):
+    with pytest.raises(ValueError, match=r"patterns=binary.*a list of both"):
         run(store, patterns="gaussian")
 
 
@@ -127,8 +127,8 @@ def test_parts_merge_and_status_know_the_experiments(tmp_path, capsys):
 def test_what_only_some_networks_take_is_nan_with_a_note(store, capsys):
     root = run(store, N=[9, 11], network=["committee:3", "perceptron", "parity:3"], kappa=[0, 0.5])
     notes = capsys.readouterr().err
-    assert "committee:3 will have NaN, as N = 11 does not split" in notes
-    assert "parity:3, kappa = 0.5 will have NaN, as parity:3 has no margin" in notes
+    assert "committee:3 is skipped where N = 11 does not split" in notes
+    assert "parity:3, kappa = 0.5 is skipped where parity:3 has no margin" in notes
     assert root.f.notnull().all("alpha").sum("N").values.tolist() == [[1, 1], [1, 0], [2, 2]]
     status, out, err = command(capsys, "capacity", store, "--csv")
     rows = list(csv.DictReader(io.StringIO(out)))
@@ -144,7 +144,7 @@ def test_sel_and_concat_leave_no_stale_label():
     apart = xr.concat([run(kappa=0), run(kappa=0.5)], "kappa", data_vars="all")
     for root in apart, run(kappa=[0, 0.5]):
         ax = figures.storable_fraction(root.sel(kappa=0.5), ax=offscreen_axes()[0])
-        assert ax.get_title() == "committee:3, ±1 patterns, κ = 0.5"
+        assert ax.get_title().splitlines()[0] == "committee:3, ±1 patterns, κ = 0.5"
         assert f"{replica.capacity(kappa=0.5):.4f}" in ax.get_legend().get_texts()[-1].get_text()
         with pytest.raises(ValueError, match=r"ds.sel\(kappa=0.0\)"):
             figures.storable_fraction(root)
@@ -225,3 +225,37 @@ def test_the_storable_fraction_is_drawn_where_it_falls():
     alpha, f = ax.lines[0].get_data()
     seen = f[(ax.get_xlim()[0] <= alpha) & (alpha <= ax.get_xlim()[1])]
     assert (seen.max() >= 0.99, seen.min() <= 0.01, ax.get_xlim()[1] < 0.9) == (True, True, True)
+
+
+def test_a_dataset_whose_experiment_is_unknown_is_refused():
+    small = {"samples": 10, "patterns": "gaussian", "measure": "storable", "progress": False}
+    one, other = capsweep.run(N=9, **small), capsweep.run(N=15, kappa=0.5, **small)
+    both = xr.concat(
+        [one, other], "kappa", data_vars="all", coords="different", join="outer", compat="equals"
+    )
+    with pytest.raises(ValueError, match="lost its coordinate kappa"):
+        figures.storable_fraction(both.sel(kappa=0.5, drop=True))
+    mixed = xr.concat(
+        [one, other], "N", data_vars="all", coords="different", join="outer", compat="equals"
+    )
+    with pytest.raises(ValueError, match="differ in kappa along N"):
+        figures.capacity_by_size(mixed)
+
+
+def test_margins_from_arange_are_the_decimals_that_were_meant():
+    small = {"N": 9, "samples": 2, "patterns": "gaussian", "measure": "storable", "progress": False}
+    margins = [*np.arange(-0.3, 0.35, 0.1), 1 / 3]
+    expected = [-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3, 1 / 3]
+    assert capsweep.run(kappa=margins, **small).kappa.values.tolist() == expected
+    assert capsweep.run(kappa=0.1 + 0.2, **small).kappa == 0.1 + 0.2
+
+
+def test_python_too_hears_of_the_steps_of_the_margin(capsys):
+    capsweep.run(N=[9, 15], kappa=-0.5, samples=2, progress=False)
+    assert "acts as 0 at N = 9, -0.894 at N = 15" in capsys.readouterr().err
+
+
+def test_without_a_theory_the_histogram_is_of_a_cell_near_the_measured_capacity():
+    grid = {"N": 15, "alpha": [0.2, 0.6, 1.4], "samples": 50, "progress": False}
+    root = capsweep.run(network="full-committee:3", patterns="gaussian", **grid)
+    assert "P/N = 0.600" in figures.k_opt_histogram(root).get_title()

@@ -10,7 +10,10 @@ import xarray as xr
 from sweeps import RUN, command, files, open_plainly
 
 import capsweep
+from capsweep.pipeline.execution.shipping import pickled
 from capsweep.pipeline.figures.gallery import result_figures
+from capsweep.pipeline.request.sweep import parse_request
+from capsweep.pipeline.results.merging import merge
 
 GRID = {"N": [7, 9], "alpha": [0.6, 1.2], "network": "perceptron", "samples": 12, "progress": False}
 
@@ -201,6 +204,73 @@ def test_a_faulty_function_is_refused_before_anything_is_written(key, function, 
     with pytest.raises(ValueError, match=words):
         run(tmp_path / "a.zarr", **{key: function})
     assert not list(tmp_path.iterdir())
+
+
+def test_a_function_that_cannot_be_compared_is_pointed_out(tmp_path):
+    stores = [tmp_path / f"{N}.zarr" for N in (7, 9)]
+    for N, store in zip((7, 9), stores, strict=True):
+        run(store, N=N, patterns=[biased], measure=frozen_share)
+    with pytest.warns(RuntimeWarning, match="tried on other samples") as caught:
+        merge(stores, tmp_path / "merged.zarr")
+    assert [str(it.message).split()[2] for it in caught] == ["biased", "frozen_share"]
+    with pytest.warns(RuntimeWarning, match="frozen_share was tried on other samples"):
+        run(stores[0], patterns=["gaussian"], measure=frozen_share)
+
+
+def test_a_measure_is_given_the_settings_that_it_asks_for():
+    def count(xi, labels, network, kappa):
+        return len(capsweep.solutions(xi, labels, network=network, kappa=kappa))
+
+    def own_margin(xi, labels, kappa=7):
+        return kappa
+
+    experiments = {"network": ["perceptron", "full-committee:3"], "kappa": [0, 0.4]}
+    root = run(N=9, patterns="gaussian", measure=["solutions", count, own_margin], **experiments)
+    np.testing.assert_allclose(root.count_mean, root.solutions_mean)
+    assert len(set(root.count_mean.isel(alpha=0).values.ravel())) == 4
+    assert (root.own_margin_mean == 7).all()
+
+
+def test_a_vector_whose_length_follows_the_network_is_refused_at_once(tmp_path):
+    Hebb = named("Hebb", lambda xi, labels: labels @ xi)
+    with pytest.raises(ValueError, match="not on P or the network"):
+        run(tmp_path / "a.zarr", N=9, network=["committee:3", "full-committee:3"], measure=Hebb)
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_infinite_mean_does_not_depend_on_how_the_samples_came(store):
+    def entropy_of(xi, labels):
+        Z = len(capsweep.solutions(xi, labels, network="perceptron"))
+        return np.log(Z) if Z else -np.inf
+
+    for samples in 10, 20:
+        root = run(store, N=9, alpha=[0.1, 1.2], measure=entropy_of, samples=samples)
+        assert root.entropy_of_mean.values[0].tolist() == [pytest.approx(np.log(256)), -np.inf]
+        assert root.entropy_of_stderr.isnull().values.tolist() == [[False, True]]
+
+
+def test_an_ensemble_of_signs_has_the_guards_of_ours():
+    def signs(rng, N):
+        while True:
+            yield rng.choice([-1, 1], N), rng.choice([-1, 1])
+
+    with pytest.raises(ValueError, match="N = 10 is even"):
+        run(N=[9, 10], patterns=signs)
+    with pytest.warns(RuntimeWarning, match="the margin moves in steps"):
+        run(patterns=signs, kappa=0.5)
+
+
+def test_a_function_travels_from_a_folder_that_is_reached_by_a_link(tmp_path, monkeypatch):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "real/linked.py").write_text("def seven(xi, labels):\n    return 7")
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    monkeypatch.syspath_prepend(tmp_path / "link")
+    sweep, _ = parse_request(N=9, measure="linked:seven")
+    worker = "import pickle, sys; print(pickle.load(sys.stdin.buffer)[0].call(0, 0))"
+    sent = pickled(sweep.functions)
+    assert (
+        subprocess.check_output([sys.executable, "-c", worker], input=sent, cwd=tmp_path) == b"7\n"
+    )
 
 
 MODULE = """

@@ -3,6 +3,9 @@
 The recording was made once, by running program.py under that release, and is never made anew.
 """
 
+import hashlib
+
+import numpy as np
 import pytest
 
 from .program import CASES
@@ -12,6 +15,9 @@ from .use_names import FLAGS, SIGNATURE, add_interfaces
 RECORDED = read_recording()
 NAMES = RECORDED.pop("names")
 add_interfaces(NAMES)
+# NumPy 2.5 draws a few binomials differently, which moves a resampled error in any release of ours.
+_RESAMPLES = np.random.default_rng(0).multinomial(1000, [0.01, 0.1, 0.3, 0.4, 0.15, 0.04], 2000)
+RESAMPLES_AS_RECORDED = hashlib.md5(_RESAMPLES).hexdigest().startswith("0ad34a")
 
 
 @pytest.mark.parametrize(
@@ -23,7 +29,11 @@ add_interfaces(NAMES)
 )
 def test_it_gives_what_was_released(name):
     case = CASES[name]
-    changed = list(differences(RECORDED[name], case.outcome(), case.tolerance))
+    outcome = case.outcome()
+    changed = list(differences(RECORDED[name], outcome, case.tolerance))
+    if not RESAMPLES_AS_RECORDED:
+        far = list(differences(RECORDED[name], outcome, 0.002))
+        changed = [it for it in changed if "/alpha_N_stderr/" not in it or it in far]
     assert not changed, "\n".join(changed)
 
 

@@ -6,17 +6,7 @@ import numpy as np
 
 from ...common.variables import Variable
 from ..engines.interface import Question
-from ..model.networks import Network
-from .measure import Measure
-
-
-def needs_monotone_tree(network: Network) -> str | None:
-    if network.shares_inputs:
-        return "belief propagation takes the branches' fields to be independent"
-    if network.is_two_sided or not network.is_monotone:
-        return "belief propagation learns nothing where flipped weights do as well"
-    return None
-
+from .measure import Measure, needs_monotone_tree
 
 MEASURE = Measure(
     Question.BETHE_ENTROPY,

@@ -29,3 +29,12 @@ class Measure(NamedTuple):
     def per_cell(self) -> bool:
         """Whether it has a value for each P, and not one for the whole sample."""
         return not (self.question is Question.LONGEST_PREFIX or self.question.needs_stream)
+
+
+def needs_monotone_tree(network: Network) -> str | None:
+    """The objection of all measures that use belief propagation."""
+    if network.shares_inputs:
+        return "belief propagation takes the branches' fields to be independent"
+    if network.is_two_sided or not network.is_monotone:
+        return "belief propagation learns nothing where flipped weights do as well"
+    return None

@@ -4,8 +4,7 @@ import numpy as np
 
 from ...common.variables import Variable
 from ..engines.interface import Question
-from .bethe_entropy import needs_monotone_tree
-from .measure import Measure
+from .measure import Measure, needs_monotone_tree
 
 MEASURE = Measure(
     Question.BETHE_ZERO,

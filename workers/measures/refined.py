@@ -2,8 +2,7 @@
 
 from ...common.variables import Axis, Variable
 from ..engines.interface import CONTINUATIONS, Question
-from .bethe_entropy import needs_monotone_tree
-from .measure import Measure
+from .measure import Measure, needs_monotone_tree
 
 _CONTINUATION = Axis("continuation", "continuation of the stream", lambda N: CONTINUATIONS)
 

@@ -50,6 +50,7 @@ def built_in(name: object) -> str:
     """The name of one of our ensembles, or a ValueError."""
     if not isinstance(name, str) or name not in ENSEMBLES:
         raise ValueError(
-            f"unknown patterns {name!r}: use {' or '.join(ENSEMBLES)}, or a function of your own"
+            f"unknown patterns {name!r}: use {' or '.join(ENSEMBLES)}; capsweep run also takes "
+            "module:function, and Python a function"
         )
     return name

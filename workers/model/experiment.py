@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -65,6 +65,10 @@ class Experiment:
     def branch_size(self, N: int) -> int:
         return parse_network(self.network).branch_size(N, odd=self.ensemble.is_binary)
 
+    def inputs(self, N: int) -> int:
+        """The length of a pattern."""
+        return N // parse_network(self.network).weights_per_input
+
     def effective_margin(self, N: int) -> float:
         """Fields of ±1 patterns are odd, so κ acts like the even one between right and wrong."""
         if not self.ensemble.is_binary:
@@ -72,6 +76,20 @@ class Experiment:
         n = self.branch_size(N)
         above = (field for field in range(-n, n + 1, 2) if field / math.sqrt(n) > self.kappa)
         return (next(above, n + 2) - 1) / math.sqrt(n)
+
+    @property
+    def has_steps(self) -> bool:
+        return bool(self.kappa) and self.ensemble.is_binary
+
+    def margin_steps(self, sizes: Iterable[int]) -> str | None:
+        """What a reader must know if ±1 patterns meet a margin."""
+        if not self.has_steps:
+            return None
+        margins = ", ".join(f"{self.effective_margin(N):.3g} at N = {N}" for N in sizes)
+        return (
+            f"with ±1 patterns the margin moves in steps, so α_N jumps from size to size: "
+            f"κ = {self.kappa:g} acts as {margins}; Gaussian patterns have no steps"
+        )
 
 
 def whole_number(name: str, value: float, least: int, most: int) -> int:

@@ -39,7 +39,7 @@ def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float)
     if not np.isfinite(patterns).all():
         row, column = np.argwhere(~np.isfinite(patterns))[0]
         raise ValueError(f"xi[{row}, {column}] is {patterns[row, column]}: give finite numbers")
-    patterns = np.tile(patterns, network.readers)
+    patterns = np.tile(patterns, network.weights_per_input)
     P, N = patterns.shape
     K, n = network.branches, network.branch_size(N)
 
@@ -58,6 +58,10 @@ def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float)
     if threshold < 0:  # A zero field must pass even if the scaled margin underflowed.
         kappas = np.minimum(kappas, -np.finfo(float).tiny)
     return Given(network, inputs, np.ascontiguousarray(kappas))
+
+
+def is_binary(xi: ArrayLike) -> bool:
+    return bool(np.size(xi) and (np.abs(np.asarray(xi)) == 1).all())
 
 
 def first_contradiction(given: Given) -> int | None:

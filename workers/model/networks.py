@@ -30,7 +30,7 @@ class Network(Wiring):
         return 2 if self.is_two_sided else 1
 
     @property
-    def readers(self) -> int:
+    def weights_per_input(self) -> int:
         """The weights that read each input."""
         return self.branches if self.shares_inputs else 1
 

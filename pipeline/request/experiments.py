@@ -104,5 +104,5 @@ def _notes(axes: tuple[str, ...], unfit: list[tuple[dict[str, Any], Unfit]]) -> 
     notes = []
     for cause, cases in by_reason.items():
         shared = {axis: cases[0][axis] for axis in axes if len({it[axis] for it in cases}) == 1}
-        notes.append(f"{in_words(shared) or 'an experiment'} is skipped where {cause}")
+        notes.append(f"some cases of {in_words(shared) or 'the sweep'} are skipped, as {cause}")
     return notes

@@ -127,8 +127,8 @@ def test_parts_merge_and_status_know_the_experiments(tmp_path, capsys):
 def test_what_only_some_networks_take_is_nan_with_a_note(store, capsys):
     root = run(store, N=[9, 11], network=["committee:3", "perceptron", "parity:3"], kappa=[0, 0.5])
     notes = capsys.readouterr().err
-    assert "committee:3 is skipped where N = 11 does not split" in notes
-    assert "parity:3, kappa = 0.5 is skipped where parity:3 has no margin" in notes
+    assert "committee:3 are skipped, as N = 11 does not split" in notes
+    assert "parity:3, kappa = 0.5 are skipped, as parity:3 has no margin" in notes
     assert root.f.notnull().all("alpha").sum("N").values.tolist() == [[1, 1], [1, 0], [2, 2]]
     status, out, err = command(capsys, "capacity", store, "--csv")
     rows = list(csv.DictReader(io.StringIO(out)))

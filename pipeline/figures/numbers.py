@@ -80,7 +80,8 @@ def _with_error_bars(drawn: Any) -> Points:
 def _of_line(ax: Axes, line: Line2D) -> Points:
     """One that crosses the whole figure has only an x, or only a y."""
     points = np.asarray(line.get_xydata())
-    has_x, has_y = line.get_transform().contains_branch_separately(ax.transData)
+    has_x = line.get_transform() is not ax.get_yaxis_transform()
+    has_y = line.get_transform() is not ax.get_xaxis_transform()
     for x, y in points[~np.isnan(points).any(axis=1)] if has_x and has_y else points[:1]:
         yield x if has_x else math.nan, y if has_y else math.nan, math.nan, math.nan
 

@@ -21,16 +21,13 @@ from capsweep.workers.model.experiment import Experiment
 
 GAUSSIAN = Experiment(patterns="gaussian")
 
-# Network, margin, measure, N, alpha (None for p_max) and samples.
+# Measure, N, alpha and samples.
 REACH = [
-    ("committee:3", 0, "solutions", 57, 0.9, 30),
-    ("committee:3", 0, "overlap", 57, 0.8, 8),
-    ("committee:3", 0, "min_errors", 33, 1.5, 50),
-    ("committee:3", 0, "min_errors", 39, 1.5, 5),
-    ("committee:3", 0, "density_of_states", 27, 1.5, 4),
-    ("full-committee:3", 0, "storable", 45, None, 200),
-    ("full-committee:3", 0, "storable", 63, None, 20),
-    ("symmetric", 1, "storable", 35, None, 10),
+    ("solutions", 57, 0.9, 30),
+    ("overlap", 57, 0.8, 8),
+    ("min_errors", 33, 1.5, 50),
+    ("min_errors", 39, 1.5, 5),
+    ("density_of_states", 27, 1.5, 4),
 ]
 
 
@@ -85,11 +82,10 @@ def structured() -> None:
 
 def reach() -> None:
     unit, rows = unit_seconds(), []
-    for network, kappa, measure, N, alpha, Q in REACH:
-        row = Row(measure, alpha and patterns_at(N, alpha))
-        seconds = seconds_a_sample(Experiment(network, "gaussian", kappa), N, Q, (row,))
-        rows.append([network, measure, N, alpha or "", Q, seconds / unit])
-    print_table(["network", "measure", "N", "α", "samples", f"G ({unit:.3f} s)"], rows)
+    for measure, N, alpha, Q in REACH:
+        seconds = seconds_a_sample(GAUSSIAN, N, Q, (Row(measure, patterns_at(N, alpha)),))
+        rows.append([measure, N, alpha, Q, seconds / unit])
+    print_table(["measure", "N", "α", "samples", f"G ({unit:.3f} s)"], rows)
 
 
 if __name__ == "__main__":

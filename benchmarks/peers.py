@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from peers_model import Model, model_of, whole_inputs
+from peers_model import Model, margin_of, model_of, whole_inputs
 from peers_solvers import Search, cadical, cp_sat, highs
 
 import capsweep
@@ -61,7 +61,8 @@ def decide(peer: str, network: str, xi: NDArray, labels: NDArray, seconds: float
     if child.exitcode != 0:
         raise RuntimeError(f"{peer} failed with exit code {child.exitcode}")
     is_plus, spent = receiver.recv()
-    if is_plus and not capsweep.check(xi, labels, np.where(is_plus, 1, -1), network=network).all():
+    machine = {"network": network, "kappa": margin_of(parsed)}
+    if is_plus and not capsweep.check(xi, labels, np.where(is_plus, 1, -1), **machine).all():
         raise RuntimeError(f"{peer} gave weights that do not store the sample")
     return Outcome(is_plus is not None, spent)
 
@@ -158,7 +159,7 @@ PEERS = {
     ),
     "C float bound": Peer(
         _float_bound,
-        lambda network, it: network.branches == 1 and len(it) <= 64 and it[0].size <= 96,
+        lambda network, it: network.name == "perceptron" and len(it) <= 64 and it[0].size <= 96,
         is_public=False,
     ),
 }

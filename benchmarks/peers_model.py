@@ -4,6 +4,7 @@ Variables count from 1, and the first N say that a weight is +1. A literal is a 
 minus sign its negation.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -36,9 +37,15 @@ class Model(NamedTuple):
     evens: list[list[int]]  # of each list, an even number of variables is true
 
 
+def margin_of(network: Network) -> int:
+    """The κ at which it is compared."""
+    return int(network.is_two_sided)
+
+
 def whole_inputs(network: Network, xi: NDArray, labels: NDArray) -> NDArray[np.int64]:
     """(P, K, n), with the labels absorbed. In whole numbers, the peers can be exact."""
-    inputs = np.array(xi, np.float64).reshape(len(xi), network.branches, -1)
+    inputs = np.tile(np.array(xi, np.float64), network.weights_per_input)
+    inputs = inputs.reshape(len(xi), network.branches, -1)
     inputs[:, : network.labelled_branches] *= np.asarray(labels)[:, None, None]
     if (inputs % 1).any():
         inputs *= GAUSSIAN_SCALE
@@ -51,8 +58,12 @@ def model_of(network: Network, inputs: NDArray[np.int64]) -> Model:
     """It has a solution exactly when the sample is storable."""
     _, K, n = inputs.shape
     fresh, sums, evens = count(K * n + 1), [], []
+    scale = GAUSSIAN_SCALE if np.abs(inputs).max() > 1 else 1
     for pattern in inputs.tolist():
         branches = [_agreeing(part, 1 + branch * n) for branch, part in enumerate(pattern)]
+        if network.is_two_sided:
+            sums += _within(branches[0], math.isqrt(n * (margin_of(network) * scale) ** 2))
+            continue
         if not network.is_parity:
             sums += _majorities(ALWAYS, branches, network.fan_ins, fresh)
             continue
@@ -63,6 +74,11 @@ def model_of(network: Network, inputs: NDArray[np.int64]) -> Model:
     if network.is_parity:
         # Reversing two branches changes nothing, so all but one may start with +1.
         sums += [AtLeast(ALWAYS, [(1, 1 + branch * n)], 1) for branch in range(1, K)]
+    if network.is_two_sided:
+        sums.append(AtLeast(ALWAYS, [(1, 1)], 1))  # −J does as well as J.
+    if network.shares_inputs:
+        # The branches may be sorted by their first weight.
+        sums += [AtLeast(ALWAYS, [(1, it), (1, -it - n)], 1) for it in range(1, (K - 1) * n, n)]
     return Model(K * n, next(fresh) - 1, sums, evens)
 
 
@@ -74,6 +90,13 @@ def _agreeing(inputs: list[int], first: int) -> Terms:
 def _over_half(condition: int, terms: Terms) -> AtLeast:
     """A positive field, or a majority."""
     return AtLeast(condition, terms, sum(size for size, _ in terms) // 2 + 1)
+
+
+def _within(terms: Terms, largest: int) -> list[AtLeast]:
+    """The field is at most this far from zero."""
+    need = (sum(size for size, _ in terms) - largest + 1) // 2
+    opposite = [(size, -literal) for size, literal in terms]
+    return [AtLeast(ALWAYS, it, need) for it in (terms, opposite)]
 
 
 def _majorities(

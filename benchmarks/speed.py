@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [peers] [costs] [--network NAME]... [--largest N] [--plot cost.png]
 
-`peers` takes up to twelve minutes and `costs` about eight, on one core of a quiet machine. They
+`peers` takes up to fifteen minutes and `costs` about nine, on one core of a quiet machine. They
 need a C compiler, and `peers` the `benchmark` extra. A verdict that differs from ours is an error.
 """
 
@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 from peers import PEERS, decide, takes, unit_seconds
+from peers_model import margin_of
 from timing import P_MAX, print_table, seconds_a_sample, timed_shard
 
 import capsweep
 from capsweep.common.variables import Row
 from capsweep.workers.model.ensembles import ENSEMBLES
 from capsweep.workers.model.experiment import Experiment
+from capsweep.workers.model.networks import parse_network
 
 # By network and N: the samples, and the seconds that a peer may take for all of them.
 CONTESTS = {
@@ -29,6 +31,8 @@ CONTESTS = {
     "tree:3x3": {27: (20, 4), 45: (4, 10)},
     "parity:2": {18: (20, 4), 26: (10, 10)},
     "parity:3": {21: (20, 4), 27: (10, 10)},
+    "full-committee:3": {21: (20, 4), 33: (10, 10)},
+    "symmetric": {17: (20, 4), 25: (10, 10)},
 }
 # A peer is also stopped once it is this many times behind a public solver, if that is over 2 s.
 HOPELESS = 3
@@ -42,6 +46,8 @@ COSTS = {
     "tree:3x3": {27: 1000, 45: 10},
     "parity:2": {14: 20_000, 22: 10_000, 30: 2000, 38: 100, 46: 10, 54: 1},
     "parity:3": {15: 20_000, 27: 5000, 33: 1000, 39: 100, 45: 10, 51: 2},
+    "full-committee:3": {45: 200, 63: 20, 75: 4},
+    "symmetric": {25: 100, 35: 6},
 }
 
 # Seconds a sample by N, for each network and pattern kind.
@@ -53,6 +59,10 @@ class Time(NamedTuple):
 
     seconds: float
     decided: int
+
+
+def experiment_of(network: str, patterns: str) -> Experiment:
+    return Experiment(network, patterns, margin_of(parse_network(network)))
 
 
 def peer_time(
@@ -72,7 +82,7 @@ def peer_time(
 
 def contest(network: str, patterns: str, N: int, Q: int, limit: float) -> list[object]:
     """A row of the table, at the P where nearest to half of the samples are storable."""
-    experiment = Experiment(network, patterns)
+    experiment = experiment_of(network, patterns)
     values, p_max_seconds = timed_shard(experiment, N, Q)
     p_max = values[P_MAX[0]]["p_max"]
     P = min(range(1, p_max.max() + 1), key=lambda P: abs((p_max >= P).mean() - 0.5))
@@ -81,7 +91,8 @@ def contest(network: str, patterns: str, N: int, Q: int, limit: float) -> list[o
     if verdicts != (values[Row("solutions", P)]["solutions"] > 0).tolist():
         raise SystemExit(f"p_max and solutions disagree for {network}, N = {N}, P = {P}")
 
-    samples = [capsweep.draw(N, P, sample=index, patterns=patterns) for index in range(Q)]
+    inputs = experiment.inputs(N)
+    samples = [capsweep.draw(inputs, P, sample=index, patterns=patterns) for index in range(Q)]
     best, cells = Time(math.inf, 0), []
     for name, peer in PEERS.items():
         if not takes(name, network, *samples[0]):
@@ -128,7 +139,7 @@ def costs(networks: Sequence[str], largest: int) -> Curves:
         for network in networks:
             for N, Q in COSTS[network].items():
                 if largest >= N:
-                    times = [seconds_a_sample(Experiment(network, it), N, Q) for it in ENSEMBLES]
+                    times = [seconds_a_sample(experiment_of(network, it), N, Q) for it in ENSEMBLES]
                     for patterns, seconds in zip(ENSEMBLES, times, strict=True):
                         curves.setdefault((network, patterns), {})[N] = seconds
                     yield [network, N, Q, *times, *(seconds / unit for seconds in times)]

@@ -20,13 +20,15 @@ for kind in gaussian binary; do
     # ln Z − S_B, and the clusters near the transition.
     counts="capsweep run --patterns $kind --store committee-$kind-counts.zarr"
     case $kind in
-        gaussian) samples=20000,20000,12000,5000,1000 ;;
+        gaussian) samples=20000,20000,12000,5000,400 ;;
         binary) samples=10000,10000,5000,2000,400 ;;
     esac
     $counts --measure solutions,bethe_entropy,clusters -N 21:69:12 --alpha 0.8:1.04:0.04 -Q $samples
     capsweep run --network perceptron --patterns $kind --store perceptron-$kind-counts.zarr \
         --measure solutions,bethe_entropy -N 17:49:8 --alpha 0.68,0.72 -Q 10000,5000,2000,600,150
 done
+
+capsweep run --patterns gaussian --store committee-gaussian.zarr --measure refined -N 87 -Q 48
 
 # The other predictions of the replica theory.
 capsweep run --patterns gaussian --store solution-space.zarr --seed 1 \

@@ -5,14 +5,13 @@ python examples/study/redraw.py [DOCS_FOLDER]
 
 import re
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 import tables
 import xarray as xr
 from growth import interval
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 from tables import KINDS, NETWORKS
 
 import capsweep
@@ -37,40 +36,28 @@ def main(docs: Path) -> None:
         (network, kind): joint[network].sel(patterns=[kind]) for network in both for kind in KINDS
     }
     intervals = {key: interval(it, LOADS[key[0]]) for key, it in fits.items()}
+    tangents = {network: it.tangent for (network, _), it in intervals.items()}
 
-    def draw(name: str, *panels: Callable, width: float = 5.2) -> None:
-        figure = Figure(figsize=(width * len(panels), 4.2), layout="constrained")
-        for panel, ax in zip(
-            panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True
-        ):
-            panel(ax)
-        figure.savefig(docs / "study" / f"{name}.png", dpi=130)
-
-    for name, drawing in (
-        ("shift_and_gap", figures.shift_and_gap),
-        ("excess", figures.entropy_excess),
-    ):
-        draw(name, *(lambda ax, it=it, drawing=drawing: drawing(it, ax=ax) for it in both.values()))
-    draw(
-        "extrapolations",
-        lambda ax: figures.extrapolations(both["committee"], joint["committee"], ax=ax),
-        width=8.6,
-    )
-    draw(
-        "overlap_distribution",
-        lambda ax: figures.overlap_distribution(roots["solution-space"], alpha=0.76, ax=ax),
-        width=6.4,
-    )
+    for network, it in both.items():
+        save(figures.shift_and_gap(it), docs, f"{network}_shift_and_gap")
+        save(figures.entropy_excess(it), docs, f"{network}_excess")
+    save(figures.extrapolations(both["committee"], joint["committee"]), docs, "extrapolations")
+    overlaps = figures.overlap_distribution(roots["solution-space"], alpha=0.76)
+    save(overlaps, docs, "overlap_distribution")
     write_tables(
         docs / "study.md",
         committee=tables.sizes("committee", roots, fits),
         perceptron=tables.sizes("perceptron", roots, fits),
         intervals=tables.intervals(intervals, fits),
-        extrapolations=tables.extrapolations(joint),
+        extrapolations=tables.extrapolations(joint, tangents),
         clusters=tables.clusters(pd.read_csv(data / "clusters.csv"), fits["committee", "gaussian"]),
-        variances=tables.variances(pd.read_csv(data / "variances.csv")),
+        variances=tables.variances(pd.read_csv(data / "variances.csv"), roots),
         predictions=tables.predictions(roots["solution-space"]),
     )
+
+
+def save(ax: Axes, docs: Path, name: str) -> None:
+    ax.figure.savefig(docs / "study" / f"{name}.png", dpi=110)
 
 
 def write_tables(page: Path, **named: tables.Rows) -> None:

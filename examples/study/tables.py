@@ -14,6 +14,7 @@ NETWORKS = {"committee": "committee:3", "perceptron": "perceptron"}
 PASSING = 0.05
 # The variance of p_max is a straight line from here on.
 VARIANCE_FROM = 21
+BEYOND_THE_SEARCH = 105
 
 Rows = Iterator[list[str]]
 # By network and pattern kind.
@@ -44,10 +45,11 @@ def ends(found: Interval) -> tuple[str, str]:
 
 def sizes(network: str, roots: dict[str, xr.Dataset], fits: Fits) -> Rows:
     yield ["N", *(f"{it}, {kind}" for kind in KINDS.values() for it in ("α_N", "shift", "gap"))]
-    for N in roots[f"{network}-gaussian"].N.values:
+    Ns = roots[f"{network}-gaussian"].N.values
+    for N in Ns:
         row = [str(N)]
         for kind in KINDS:
-            capacity = roots[f"{network}-{kind}"].sel({"N": N, "method": "refined"})
+            capacity = roots[f"{network}-{kind}"].reindex(N=Ns).sel({"N": N, "method": "refined"})
             parts = fits[network, kind].sel(N=N, patterns=kind)
             row += [field(capacity, "alpha_N"), field(parts, "shift", "+")]
             row += [field(parts, "gap", "+")]
@@ -80,7 +82,7 @@ def intervals(found: dict[tuple[str, str], Interval], fits: Fits) -> Rows:
     yield ["replica α_S", *(f"{limit:.4f}" for limit in limits)]
 
 
-def extrapolations(joint: dict[str, xr.Dataset]) -> Rows:
+def extrapolations(joint: dict[str, xr.Dataset], tangents: dict[str, float]) -> Rows:
     yield [
         "network",
         "fits that pass",
@@ -96,7 +98,7 @@ def extrapolations(joint: dict[str, xr.Dataset]) -> Rows:
             network,
             f"{passing.sizes['fit']} of {int(fits.limit.count())}",
             " to ".join(extremes),
-            str(int((passing.limit > fits.upper_bound.sel(bound="tangent")).sum())),
+            str(int((passing.limit > tangents[network]).sum())),
             str(int((fits.pinned_p_value >= PASSING).sum())),
         ]
 
@@ -131,7 +133,7 @@ def clusters(table: pd.DataFrame, fits: xr.Dataset) -> Rows:
         ]
 
 
-def variances(table: pd.DataFrame) -> Rows:
+def variances(table: pd.DataFrame, roots: dict[str, xr.Dataset]) -> Rows:
     names = {"p_max": "Var `p_max`", "p_bethe": "Var P_B", "rest": "their difference"}
     yield ["slope of", *(f"{it} patterns" for it in KINDS.values()), "replica theory"]
     by_kind = [table[table.patterns == kind].set_index("N").to_xarray() for kind in KINDS]
@@ -139,6 +141,17 @@ def variances(table: pd.DataFrame) -> Rows:
         slopes = (slope_of(it[name], it[f"{name}_stderr"], VARIANCE_FROM) for it in by_kind)
         predicted = "0" if name == "rest" else f"{replica.p_max_variance_slope():.3f}"
         yield [title, *(f"{growth(it)}, p = {it.p_value:.2f}" for it in slopes), predicted]
+    far = []
+    for kind in KINDS:
+        root = roots[f"committee-{kind}"].isel(alpha=0)
+        # P_B is close to Gaussian there.
+        stderr = root.p_bethe_var * np.sqrt(2 / root.p_bethe_samples)
+        far.append(slope_of(root.p_bethe_var, stderr, BEYOND_THE_SEARCH))
+    yield [
+        "Var P_B, N = {}–{}".format(*far[0].sizes),
+        *(f"{growth(it)}, p = {it.p_value:.2f}" for it in far),
+        f"{replica.p_max_variance_slope():.3f}",
+    ]
 
 
 def predictions(root: xr.Dataset) -> Rows:

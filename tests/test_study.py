@@ -1,0 +1,35 @@
+"""The study's page says what its data give."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGE = (ROOT / "docs/study.md").read_text("utf-8")
+
+
+def test_the_data_are_small():
+    assert 0 < sum(it.stat().st_size for it in (ROOT / "docs/study/data").iterdir()) < 2e6
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/study.md"])
+def test_the_headline_covers_both_intervals_of_the_committee(page):
+    (row,) = re.findall(r"^\| \*\*interval.*", PAGE, re.MULTILINE)
+    ends = re.findall(r"0\.\d+", row)[:4]
+    assert f"between {min(ends)} and {max(ends)}" in (ROOT / page).read_text("utf-8")[:1000]
+
+
+@pytest.mark.extended
+def test_one_command_redraws_every_table_and_figure(tmp_path):
+    shutil.copytree(ROOT / "docs/study/data", tmp_path / "study/data")
+    without_tables, tables = re.subn(r"(<!-- \w+ -->\n)(\|.*\n)+", r"\1", PAGE)
+    assert tables == 7
+    (tmp_path / "study.md").write_text(without_tables, "utf-8")
+    subprocess.run([sys.executable, ROOT / "examples/study/redraw.py", tmp_path], check=True)
+    assert (tmp_path / "study.md").read_text("utf-8") == PAGE
+    drawn = {f"study/{it.name}" for it in (tmp_path / "study").glob("*.png")}
+    assert drawn == set(re.findall(r"study/\w+\.png", PAGE))

@@ -7,7 +7,8 @@ for kind in gaussian binary; do
     committee="capsweep run --patterns $kind --store committee-$kind.zarr"
     $committee --measure refined -N 9:69:6 --target-error 0.0003
     $committee --measure refined -N 75,81 --target-error 0.0005,0.001
-    $committee --measure p_bethe -N 9:81:6 -Q 10000
+    $committee --measure refined -N 87 -Q 48
+    $committee --measure p_bethe -N 9:87:6 -Q 10000
     $committee --measure p_bethe -N 105,147,207,297 -Q 9000,12000,16500,23000
 
     # The control, whose capacity is known.
@@ -27,8 +28,6 @@ for kind in gaussian binary; do
     capsweep run --network perceptron --patterns $kind --store perceptron-$kind-counts.zarr \
         --measure solutions,bethe_entropy -N 17:49:8 --alpha 0.68,0.72 -Q 10000,5000,2000,600,150
 done
-
-capsweep run --patterns gaussian --store committee-gaussian.zarr --measure refined -N 87 -Q 48
 
 # The other predictions of the replica theory.
 capsweep run --patterns gaussian --store solution-space.zarr --seed 1 \

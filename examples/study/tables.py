@@ -45,11 +45,10 @@ def ends(found: Interval) -> tuple[str, str]:
 
 def sizes(network: str, roots: dict[str, xr.Dataset], fits: Fits) -> Rows:
     yield ["N", *(f"{it}, {kind}" for kind in KINDS.values() for it in ("α_N", "shift", "gap"))]
-    Ns = roots[f"{network}-gaussian"].N.values
-    for N in Ns:
+    for N in roots[f"{network}-gaussian"].N.values:
         row = [str(N)]
         for kind in KINDS:
-            capacity = roots[f"{network}-{kind}"].reindex(N=Ns).sel({"N": N, "method": "refined"})
+            capacity = roots[f"{network}-{kind}"].sel({"N": N, "method": "refined"})
             parts = fits[network, kind].sel(N=N, patterns=kind)
             row += [field(capacity, "alpha_N"), field(parts, "shift", "+")]
             row += [field(parts, "gap", "+")]

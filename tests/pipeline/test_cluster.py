@@ -221,11 +221,17 @@ def test_dask_runs_as_many_samples_at_once_as_fit_in_a_workers_memory(kernels, s
 def test_an_adaptive_cluster_grows_while_much_is_left_and_shrinks_at_the_end(finished, time_is_up):
     with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
         cluster.adapt(minimum=0, maximum=4)
-        time_is_up(lambda _: len(cluster.scheduler.workers) == 4 or time.monotonic() > patience)
-        patience = time.monotonic() + 120
+        sizes, patience = set(), time.monotonic() + 120
+
+        # The cluster may shrink again before the run has returned.
+        def has_grown(_):
+            sizes.add(len(cluster.scheduler.workers))
+            return 4 in sizes or time.monotonic() > patience
+
+        time_is_up(has_grown)
         with pytest.warns(RuntimeWarning, match="time limit"):
             run(None, samples=10**10, scheduler=cluster, time_limit=1)
-        assert len(cluster.scheduler.workers) == 4
+        assert max(sizes) == 4
         wait_until(lambda: not cluster.scheduler.workers)
 
 

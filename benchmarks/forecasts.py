@@ -54,7 +54,7 @@ def main() -> int:
     for network, N, measure, kappa, alpha in GRID:
         request = {"network": network, "measure": measure, "kappa": kappa, "alpha": alpha}
         sweep, _ = parse_request(N=N, patterns="gaussian", **request)
-        work = sweep.sizes[0].experiment, N, sweep.sizes[0].rows
+        work = sweep.demands[0].experiment, N, sweep.demands[0].rows
         pace = pace_of(*work)
         seconds, count = later_samples(*work)
         too_high = count > 0 and pace.seconds > 3 * seconds

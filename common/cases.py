@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 # The settings in which the experiments of one store may differ, in the order of their dimensions.
 AXES = ("network", "patterns", "kappa")
+_WORDS = {"network": "{}", "patterns": "{} patterns", "kappa": "kappa {:g}", "seed": "seed {}"}
 
 
 class Case(NamedTuple):
@@ -24,10 +25,11 @@ class Case(NamedTuple):
         """What tells it from the others, where experiments differ along these axes.
 
         >>> Case("perceptron", "binary", 0.5, 9).label(["network", "kappa"])
-        'N = 9 (perceptron, kappa = 0.5)'
+        'N = 9 (perceptron, kappa 0.5)'
         """
         return f"N = {self.N}" + (f" ({in_words(self.settings(axes))})" if axes else "")
 
 
 def in_words(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"kappa = {it:g}" if key == "kappa" else it for key, it in settings.items())
+    """For messages, with the names that flags take."""
+    return ", ".join(_WORDS[key].format(it) for key, it in settings.items())

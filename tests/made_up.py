@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 from scipy.stats import norm
 
+from capsweep.common.cases import Case
 from capsweep.common.variables import Row
 from capsweep.pipeline.aggregation.summary import summarise
 from capsweep.pipeline.aggregation.tally import Tally
@@ -40,13 +41,18 @@ def tally_of(N, *, patterns="gaussian", **values):
     return tally
 
 
+def summarised(tallies, alpha, **options):
+    by_case = {Case.of(it.experiment.identity, it.N): it for it in tallies}
+    return summarise(by_case, alpha, dict.fromkeys(by_case, 1.0), **options)
+
+
 def result_of(values_by_size, alpha=(0.8, 0.9, 1.0), **experiment):
     """The root dataset of {N: values}, with values as for ArraySource."""
     experiment = Experiment(**{"patterns": "gaussian"} | experiment)
-    tallies = {N: Tally(experiment, N) for N in values_by_size}
-    for N, values in values_by_size.items():
-        tallies[N].catch_up(ArraySource(**values))
-    return summarise(tallies, alpha, dict.fromkeys(tallies, 1.0)).assign_attrs(asdict(experiment))
+    tallies = [Tally(experiment, N) for N in values_by_size]
+    for tally in tallies:
+        tally.catch_up(ArraySource(**values_by_size[tally.N]))
+    return summarised(tallies, alpha).assign_attrs(asdict(experiment))
 
 
 def assert_honest(estimates, truth):

@@ -107,8 +107,8 @@ def assert_nothing_lost():
 
 def run_biased(**request):
     sweep, settings = parse_request(**request)
-    sizes = [replace(it, experiment=replace(it.experiment, bias=0.5)) for it in sweep.sizes]
-    execute(replace(sweep, sizes=sizes), settings)
+    demands = [replace(it, experiment=replace(it.experiment, bias=0.5)) for it in sweep.demands]
+    execute(replace(sweep, demands=demands), settings)
 
 old = {"N": 9, "alpha": 1, "patterns": "gaussian", "kappa": 0.1, "seed": 7, "store": "results.zarr"}
 assert_nothing_lost()

@@ -28,9 +28,9 @@ Record = dict[str, Any]
 
 
 def summarise(
-    tallies: Mapping[Any, Tally],
+    tallies: Mapping[Case, Tally],
     alpha: ArrayLike,
-    cpu_seconds: Mapping[Any, float],
+    cpu_seconds: Mapping[Case, float],
     *,
     axes: Sequence[str] = (),
     estimates: bool = True,
@@ -40,8 +40,7 @@ def summarise(
     The variables of f and K_opt are always there, those of another measure once it is asked for.
     Shapes depend on the grid alone. Without `estimates`, α_N and the fits are left NaN.
     """
-    cases = {key: Case.of(it.experiment.identity, it.N) for key, it in tallies.items()}
-    grid = {dim: sorted({getattr(it, dim) for it in cases.values()}) for dim in (*axes, "N")}
+    grid = {dim: sorted({getattr(it, dim) for it in tallies}) for dim in (*axes, "N")}
     loads, each = np.unique(np.asarray(alpha, np.float64)), list(tallies.values())
     P = {N: np.array([patterns_at(N, load) for load in loads]) for N in grid["N"]}
     asked = {name for tally in each for name, rows in tally.sums.items() if rows}
@@ -51,15 +50,15 @@ def summarise(
     has_own_patterns = any(tally.experiment.ensemble.is_own for tally in each)
     methods = [method for method in METHODS if method != "refined" or has_refined]
     records = {
-        tuple(getattr(cases[key], dim) for dim in grid): _storable(it, P[it.N])
+        tuple(getattr(case, dim) for dim in grid): _storable(it, P[it.N])
         | _measures(it, P[it.N], variables)
         | _capacity(it, methods, estimates)
         | (_refined(it, P[it.N], "p_bethe" in asked) if has_refined else {})
         | (_stack([it.excess.aggregates(cell) for cell in P[it.N]]) if has_excess else {})
         | ({"never_unstorable": never_unstorable(it.p_max_hist)} if has_own_patterns else {})
         | {"kappa_eff": it.experiment.effective_margin(it.N)}
-        | {"cpu_seconds": cpu_seconds.get(key, np.nan)}
-        for key, it in tallies.items()
+        | {"cpu_seconds": cpu_seconds[case]}
+        for case, it in tallies.items()
     }
     declared = ROOT | own_root(each[0].own.values())
     values = _on_grid(records, list(grid.values()), declared)

@@ -10,7 +10,7 @@ import xarray as xr
 from ...workers.model.experiment import MAX_PATTERNS, Experiment
 from ..aggregation.estimates import FIT_TERMS, METHODS, never_unstorable, positive_rows
 from ..aggregation.labels import SETTINGS
-from .results import finished_cells, predicted_capacity
+from .results import capacity_origin, finished_cells, predicted_capacity
 
 CSV_COLUMNS = (
     "network",
@@ -99,7 +99,7 @@ def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
     if rows:
         predicted = [predicted_capacity(result.attrs, method) for method in methods]
         limits = ["-" if math.isnan(limit) else f"{limit:.4f}" for limit in predicted]
-        rows.append(["∞", "replica α_S", *limits, ""])
+        rows.append(["∞", f"{capacity_origin(result.attrs)} α_S", *limits, ""])
     columns = ["N", "samples", *methods, *(["fit window"] if "k_opt" in methods else [])]
     return columns, [row[: len(columns)] for row in rows]
 

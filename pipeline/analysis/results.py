@@ -10,6 +10,7 @@ import xarray as xr
 from ...common.cases import AXES
 from ...theory import replica
 from ...workers.model.ensembles import ensemble_named
+from ...workers.model.networks import parse_network
 from ..aggregation.labels import SETTINGS
 from ..errors import InputError
 from ..request.experiments import chosen_settings, require_among
@@ -105,6 +106,11 @@ def predicted_capacity(attrs: Mapping[str, Any], method: str) -> float:
     """The replica α_S that this method's α_N should tend to; NaN where there is none."""
     kappa = 0.0 if method == "k_opt" else attrs["kappa"]  # K_opt ignores the margin
     return threshold_for(replica.capacity, attrs, kappa)
+
+
+def capacity_origin(attrs: Mapping[str, Any]) -> str:
+    """The symmetric perceptron's capacity is proved."""
+    return "exact" if parse_network(attrs["network"]).is_two_sided else "replica"
 
 
 def threshold_for(function: Callable[..., float], attrs: Mapping[str, Any], kappa: float) -> float:

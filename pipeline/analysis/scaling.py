@@ -19,7 +19,7 @@ from .capacity import with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
 from .pooling import Point, pooled_points, shared_experiment
-from .results import as_results, describe, predicted_capacity
+from .results import as_results, capacity_origin, describe, predicted_capacity
 
 JOINT = "joint"
 # A fit is kept in the summary and the figure if its χ² is at least this probable.
@@ -206,8 +206,8 @@ def _summary(fits: xr.Dataset) -> str:
     if not math.isnan(fits.attrs["alpha_S"]):
         pinned = int((fits.pinned_p_value >= PASSING).sum())
         sentences.append(
-            f"With the limit pinned at the replica α_S = {fits.attrs['alpha_S']:.4f}, "
-            f"{pinned} pass."
+            f"With the limit pinned at the {capacity_origin(fits.attrs)} "
+            f"α_S = {fits.attrs['alpha_S']:.4f}, {pinned} pass."
         )
     sentences.append(
         "A good fit does not establish a limit: a slower correction that no form contains can "

@@ -98,12 +98,12 @@ def _run(sweep_file: str | None, dry_run: bool, flags: dict[str, Any]) -> int | 
 def _print_forecast(sweep: Any, settings: Any) -> None:
     from ..runs.forecast import forecast
 
-    sizes, axes = forecast(sweep, settings), sweep.sizes[0].axes
+    forecasts, axes = forecast(sweep, settings), sweep.demands[0].axes
     columns = ["N", "cells", "P", "Q", "to compute", "s/sample", "timed", "core-hours", "memory"]
     rows = [
         [
-            *it.size.case.settings(axes).values(),
-            f"{it.size.N}, cheap" if it.is_cheap else it.size.N,
+            *it.demand.case.settings(axes).values(),
+            f"{it.demand.N}, cheap" if it.is_cheap else it.demand.N,
             len(sweep.alpha),
             it.patterns,
             it.samples,
@@ -113,13 +113,13 @@ def _print_forecast(sweep: Any, settings: Any) -> None:
             f"{'≥' * it.is_bound}{it.core_hours:.3g}",
             format_bytes(it.memory),
         ]
-        for it in sizes
+        for it in forecasts
     ]
     print_table([*axes, *columns], rows)
     click.echo(
-        f"In all: {len(sweep.sizes) * len(sweep.alpha)} cells, "
-        f"{'at least ' * any(it.is_bound and it.missing for it in sizes)}"
-        f"{sum(it.core_hours for it in sizes):.3g} core-hours, "
-        f"{format_bytes(max(it.memory for it in sizes))} of memory for each core"
+        f"In all: {len(sweep.demands) * len(sweep.alpha)} cells, "
+        f"{'at least ' * any(it.is_bound and it.missing for it in forecasts)}"
+        f"{sum(it.core_hours for it in forecasts):.3g} core-hours, "
+        f"{format_bytes(max(it.memory for it in forecasts))} of memory for each core"
     )
-    print_notes([*sweep.notes, *(it.note for it in sizes if it.note)])
+    print_notes([*sweep.notes, *(it.note for it in forecasts if it.note)])

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ...common.cases import AXES, in_words
 from ..messages import format_duration, format_time_left
 from .output import print_json, print_notes, print_table
 
@@ -24,10 +25,9 @@ def command(store: str, as_json: bool) -> None:
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    words = {"network": "{}", "patterns": "{} patterns", "kappa": "kappa {:g}", "seed": "seed {}"}
-    axes = [key for key in words if isinstance(report[key], list)]
-    shared = (text.format(report[key]) for key, text in words.items() if key not in axes)
-    title = f"{report['store']}: {', '.join(shared)}"
+    axes = [key for key in AXES if isinstance(report[key], list)]
+    shared = {key: report[key] for key in (*AXES, "seed") if key not in axes}
+    title = f"{report['store']}: {in_words(shared)}"
     rows = [
         [
             *(size[key] for key in (*axes, "N")),

@@ -10,13 +10,13 @@ from queue import Empty, Queue
 from typing import Any, NamedTuple, Self
 
 from ...common.variables import Row
-from ..request.sweep import Size, Sweep
+from ..request.sweep import Demand, Sweep
 from . import memory, task
 from .knobs import knobs
 
 
 class Shard(NamedTuple):
-    size: Size
+    demand: Demand
     samples: range
     rows: tuple[Row, ...]
     # How long it is expected to take.
@@ -36,7 +36,7 @@ class Backend:
 
     def __init__(self, sweep: Sweep) -> None:
         self.request = task.Request(secrets.token_hex(6), knobs().kernels)
-        self.work = [(size.experiment.identity, size.N, size.rows) for size in sweep.sizes]
+        self.work = [(it.experiment.identity, it.N, it.rows) for it in sweep.demands]
         self.functions = sweep.functions
         self.needs = memory.needs(sweep)
         self._loading: Future | None = None
@@ -90,14 +90,14 @@ class Backend:
         task.halt(self.request.token)
 
     def _key(self, shard: Shard) -> str:
-        """Dask learns the durations of tasks by the start of their keys, so here by their size."""
+        """Dask learns the durations of tasks by the start of their keys, so here by their case."""
         unique = f"{next(self._serial)}{self.request.token}"
-        start = str(shard.size).replace(" ", "").replace("-", "_")
+        start = str(shard.demand).replace(" ", "").replace("-", "_")
         return f"{start}-{unique}-samples-{shard.samples[0]}-{shard.samples[-1]}"
 
     def _arguments(self, shard: Shard) -> tuple:
-        size, rows = shard.size, tuple(map(tuple, shard.rows))
-        return tuple(self.request), size.experiment.identity, size.N, shard.samples, rows
+        demand, rows = shard.demand, tuple(map(tuple, shard.rows))
+        return tuple(self.request), demand.experiment.identity, demand.N, shard.samples, rows
 
 
 def in_background(function: Callable[..., Any], *arguments: Any) -> Future:

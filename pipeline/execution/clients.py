@@ -63,12 +63,12 @@ def client_for(sweep: Sweep, scheduler: Any, workers: int | None) -> Iterator[Cl
 def _start_processes(sweep: Sweep, workers: int | None, opened: ExitStack) -> Cluster:
     """As many as fit in memory. LocalCluster's own would each run the user's script again."""
     cores, needs = memory.local_cores(workers), memory.needs(sweep)
-    need, size = memory.largest(needs)
+    need, demand = memory.largest(needs)
     budget = memory.local_budget(memory.worker_limit(need) * cores)
     memory.require_fit(needs, memory.worker_budget(budget), "this machine")
     count = max(1, min(cores, int(budget / memory.worker_limit(need))))
     if count < cores:
-        say(f"memory allows {count} processes at {size}")
+        say(f"memory allows {count} processes at {demand}")
     with dask.config.set(_QUIET):
         options = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
         cluster = opened.enter_context(LocalCluster(n_workers=0, **_LOOPBACK, **options))

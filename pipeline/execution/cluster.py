@@ -39,7 +39,7 @@ class Cluster(Backend):
         self.seconds_ahead = 3 * parse_timedelta(target)
         # Each with the workers that it is held to, if any.
         self._pending: dict[Future, tuple[Shard, set[str]]] = {}
-        # For each size that has yet to yield anything: when it last had a prospect of doing so.
+        # For each case that has yet to yield anything: when it last had a prospect of doing so.
         self._unproven = dict.fromkeys(self.needs, time.monotonic())
         self._keeping: Any = None
 
@@ -60,8 +60,8 @@ class Cluster(Backend):
 
     @property
     def waiting_for(self) -> str | None:
-        sizes = {shard.size for shard, _ in list(self._pending.values())}
-        return self._roster.waiting_for(sizes) or super().waiting_for
+        demands = {shard.demand for shard, _ in list(self._pending.values())}
+        return self._roster.waiting_for(demands) or super().waiting_for
 
     def _load_kernels(self, check: bool = True) -> Any:
         fingerprints = super()._load_kernels(check)
@@ -73,10 +73,10 @@ class Cluster(Backend):
         self._require_scheduler()
         batches: dict[tuple, dict[str, Shard]] = defaultdict(dict)
         for shard in shards:
-            batches[shard.size, shard.failed_on][self._key(shard)] = shard
-        for (size, failed_on), batch in batches.items():
+            batches[shard.demand, shard.failed_on][self._key(shard)] = shard
+        for (demand, failed_on), batch in batches.items():
             # Dask's own retries would let one faulty worker use up all the attempts at a shard.
-            others = self._roster.willing(size) - set(failed_on) if any(failed_on) else set()
+            others = self._roster.willing(demand) - set(failed_on) if any(failed_on) else set()
             graph = {
                 key: Task(key, operator.call, _PERFORM, *self._arguments(shard))
                 for key, shard in batch.items()
@@ -85,7 +85,7 @@ class Cluster(Backend):
                 graph,
                 list(graph),
                 workers=list(others) or None,
-                resources=self._roster.resources(size),
+                resources=self._roster.resources(demand),
                 fifo_timeout="0s",
                 sync=False,
             )
@@ -104,7 +104,7 @@ class Cluster(Backend):
             reply = task.Failure(task.describe(error))
         if shard := self._withdraw(future):
             if isinstance(reply, task.Result):
-                self._unproven.pop(shard.size, None)
+                self._unproven.pop(shard.demand, None)
                 self._roster.note_progress()
             self._replies.put((shard, reply))
 
@@ -118,17 +118,17 @@ class Cluster(Backend):
     def _rescue_stranded(self) -> None:
         """Where workers have served before, more will come. Otherwise the set-up is wrong."""
         now, hopeless = time.monotonic(), set()
-        for size, since in list(self._unproven.items()):
-            if not self._roster.all_refuse(size):
-                self._unproven[size] = now
+        for demand, since in list(self._unproven.items()):
+            if not self._roster.all_refuse(demand):
+                self._unproven[demand] = now
             elif now - since > knobs().refusal_seconds:
-                hopeless.add(size)
+                hopeless.add(demand)
         stuck = self._roster.stuck.pop() if self._roster.stuck else None
         for future, (shard, held_to) in list(self._pending.items()):
-            is_stranded = held_to and not held_to & self._roster.willing(shard.size)
+            is_stranded = held_to and not held_to & self._roster.willing(shard.demand)
             # A result that is not yet fetched may lie on the silent worker, or queue behind one.
             is_stuck = stuck is not None and (future.key in stuck or future.done())
-            if shard.size in hopeless and self._withdraw(future):
+            if shard.demand in hopeless and self._withdraw(future):
                 reason = f"no worker is left, as {self._roster.last_refusal}"
                 self._replies.put((shard, task.Failure(reason, attempts=0)))
             elif (is_stranded or is_stuck) and self._withdraw(future):

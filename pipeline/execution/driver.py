@@ -30,7 +30,7 @@ _SAVING, _PUBLISHING, _SHOWING = 0.5, 2.0, 0.25
 
 class Driver:
     def __init__(self, sweep: Sweep, store: Store, backend: Backend, watch: Watch) -> None:
-        self.jobs = {size: Job(sweep, size, store.group(size.case)) for size in sweep.sizes}
+        self.jobs = {it: Job(sweep, it, store.group(it.case)) for it in sweep.demands}
         self.backend, self._store, self._watch = backend, store, watch
         self._aggregates = Aggregates(store)
         self._in_flight: dict[tuple, Shard] = {}
@@ -65,10 +65,10 @@ class Driver:
         show()
 
     def _has_work(self) -> bool:
-        for size, job in self.jobs.items():
+        for demand, job in self.jobs.items():
             while job.idle and job.target.aiming:
                 self._save()
-                job.target.check(self._aggregates.tally(size.case))
+                job.target.check(self._aggregates.tally(demand.case))
                 job.ask()
                 self._store.commit()
         return not all(job.idle for job in self.jobs.values())
@@ -109,7 +109,7 @@ class Driver:
     def _collect(self, timeout: float) -> None:
         first = next(iter(self._in_flight.values()), None)
         for shard, reply in self.backend.collect(timeout):
-            job = self.jobs[shard.size]
+            job = self.jobs[shard.demand]
             if isinstance(reply, Result):
                 job.accept(shard, reply)
                 job.group.ledger.threads = self.backend.threads or None
@@ -119,10 +119,10 @@ class Driver:
                 self.backend.submit([again])
                 continue
             elif len(job.failures) == 1 and not self._watch.stop:
-                say(f"giving up on {shard.size}, samples {Spans([shard.samples])}: {reply.reason}")
+                say(f"giving up on {job.demand}, samples {Spans([shard.samples])}: {reply.reason}")
             del self._in_flight[_work_of(shard)]
         if first and _work_of(first) in self._in_flight and not self.backend.waiting_for:
-            self.jobs[first.size].overrun(first, time.monotonic() - self._first_since)
+            self.jobs[first.demand].overrun(first, time.monotonic() - self._first_since)
         else:
             self._first_since = time.monotonic()
 
@@ -157,4 +157,4 @@ class Driver:
 
 def _work_of(shard: Shard) -> tuple:
     """What stays the same when a shard is tried again."""
-    return shard.size, shard.samples, shard.rows
+    return shard.demand, shard.samples, shard.rows

@@ -1,4 +1,4 @@
-"""The work on one size: what its group lacks, its cutting into shards, and what has failed."""
+"""The work on one case: what its group lacks, its cutting into shards, and what has failed."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -9,7 +9,7 @@ from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.spans import Spans, stretches, union
 from ...workers.measures import CONTROLS
 from ..request.parts import WHOLE
-from ..request.sweep import Size, Sweep
+from ..request.sweep import Demand, Sweep
 from .backend import Shard
 from .knobs import kernels
 from .targets import Target
@@ -26,23 +26,23 @@ _LEAST_STRETCH = 64
 
 
 class Job:
-    def __init__(self, sweep: Sweep, size: Size, group: SampleGroup) -> None:
-        self.size, self.group, self._sweep = size, group, sweep
-        self._modelled = partial(kernels().seconds_per_sample, size.experiment, size.N)
+    def __init__(self, sweep: Sweep, demand: Demand, group: SampleGroup) -> None:
+        self.demand, self.group, self._sweep = demand, group, sweep
+        self._modelled = partial(kernels().seconds_per_sample, demand.experiment, demand.N)
         self.running = self.computed = self._failures_in_a_row = 0
         self.failures: list[tuple[Shard, str]] = []
         self.seconds_handed_out = 0.0
         # Of the shards that have been timed: the seconds that they took, and the model's.
         self._measured = self._expected = 0.0
-        if not group.ledger.asked.keys() >= set(size.rows):
+        if not group.ledger.asked.keys() >= set(demand.rows):
             group.ledger.slowness = None  # It was measured on other work.
-        self.target = Target(size, group)
+        self.target = Target(demand, group)
         self.ask()
 
     def ask(self) -> None:
         """Make room for the target's samples, and line up those that are missing, in order."""
-        Q, rows = self.target.Q, self.size.rows
-        asked, part = self.size.asked(Q), self._sweep.part or WHOLE
+        Q, rows = self.target.Q, self.demand.rows
+        asked, part = self.demand.asked(Q), self._sweep.part or WHOLE
         shares = {count: part.samples(count) for count in {Q, *asked.values()}}
         self._share, self._shares = shares[Q], {row: shares[asked[row]] for row in rows}
         self.group.extend(self._sweep.alpha, asked, self._pace(rows))
@@ -70,7 +70,7 @@ class Job:
         if self.idle:
             return 0.0
         more = self.expected - self._share.count
-        later = self.size.asked(more).items() if more else ()
+        later = self.demand.asked(more).items() if more else ()
         return self._asked + sum(count * self._modelled((row,)) for row, count in later)
 
     @property
@@ -99,7 +99,7 @@ class Job:
             self.backlog.appendleft((samples[length:], rows))
         self.seconds_handed_out += length * pace
         self.running += 1
-        return Shard(self.size, samples[:length], rows, length * pace)
+        return Shard(self.demand, samples[:length], rows, length * pace)
 
     def accept(self, shard: Shard, result: Result) -> None:
         """Hand a shard's values to the group. One that was halted has only some of each row."""

@@ -17,7 +17,7 @@ class Knobs(NamedTuple):
     memory: float | None = None
     # Of the time limit.
     clock: Callable[[], float] = time.monotonic
-    # How long a size that every worker has refused waits for a better worker.
+    # How long a case that every worker has refused waits for a better worker.
     refusal_seconds: float = 5.0
     # How long a worker may go without a heartbeat before its shards go to the others.
     silence_seconds: float = 30.0

@@ -6,7 +6,7 @@ from dask.system import CPU_COUNT
 
 from ..errors import InputError
 from ..messages import format_bytes
-from ..request.sweep import Size, Sweep
+from ..request.sweep import Demand, Sweep
 from .knobs import kernels, knobs
 
 # A worker process before its first sample: Python, Dask and Numba.
@@ -21,14 +21,14 @@ def local_cores(workers: int | None) -> int:
     return workers or dask.config.get("num_workers", None) or CPU_COUNT
 
 
-def needs(sweep: Sweep) -> dict[Size, int]:
+def needs(sweep: Sweep) -> dict[Demand, int]:
     """The least bytes of one sample."""
-    return {it: kernels().bytes_per_sample(it.experiment, it.N, it.rows) for it in sweep.sizes}
+    return {it: kernels().bytes_per_sample(it.experiment, it.N, it.rows) for it in sweep.demands}
 
 
-def largest(needs: dict[Size, int]) -> tuple[int, Size]:
-    size = max(needs, key=lambda it: (needs[it], it.N))
-    return needs[size], size
+def largest(needs: dict[Demand, int]) -> tuple[int, Demand]:
+    demand = max(needs, key=lambda it: (needs[it], it.N))
+    return needs[demand], demand
 
 
 def local_budget(need: float) -> float:
@@ -60,10 +60,10 @@ def spare_each(need: int, budget: float, threads: int) -> float:
     return max(budget / threads - need, 0)
 
 
-def require_fit(needs: dict[Size, int], budget: float, where: str) -> None:
-    need, size = largest(needs)
+def require_fit(needs: dict[Demand, int], budget: float, where: str) -> None:
+    need, demand = largest(needs)
     if need > budget:
         raise InputError(
-            f"{size} needs {format_bytes(need)} of memory a sample, and {where} has "
+            f"{demand} needs {format_bytes(need)} of memory a sample, and {where} has "
             f"{format_bytes(budget)} to spare: use a smaller N, or workers with more memory"
         )

@@ -4,7 +4,7 @@ import time
 from typing import Any, NamedTuple
 
 from ..messages import format_bytes, format_duration, say
-from ..request.sweep import Size
+from ..request.sweep import Demand
 from . import memory
 from .knobs import knobs
 
@@ -19,7 +19,7 @@ class _Pulse(NamedTuple):
 
 
 class Pulses:
-    def __init__(self, workers: dict[str, Any], needs: dict[Size, int]) -> None:
+    def __init__(self, workers: dict[str, Any], needs: dict[Demand, int]) -> None:
         self._taken = self._progress = time.monotonic()
         self._pulses = {at: _Pulse(self._taken, it, 0) for at, it in workers.items()}
         self._needs = needs
@@ -58,11 +58,11 @@ class Pulses:
         if len(self._fruitless) == _FRUITLESS:
             stay, most = map(max, zip(*self._fruitless, strict=True))
             limit = f" with a memory limit of {format_bytes(most)}" if most else ""
-            need, size = memory.largest(self._needs)
+            need, demand = memory.largest(self._needs)
             say(
                 f"{_FRUITLESS} workers have left without finishing a shard, after at most "
                 f"{format_duration(stay)}{limit}. A worker must live to prepare the kernels and "
-                f"finish a whole sample (--dry-run times one), which at {size} takes up to "
+                f"finish a whole sample (--dry-run times one), which at {demand} takes up to "
                 f"{format_bytes(need)}: give them a longer lifetime or more memory"
             )
 

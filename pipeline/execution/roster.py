@@ -15,7 +15,7 @@ from typing import Any
 from distributed import Client, system
 
 from ..messages import format_bytes, say
-from ..request.sweep import Size
+from ..request.sweep import Demand
 from . import memory, task
 from .backend import Backend
 from .knobs import knobs
@@ -46,31 +46,32 @@ class Roster:
     def threads(self) -> int:
         return sum(it["nthreads"] for at, it in self.present.items() if self._budgets.get(at, 1))
 
-    def resources(self, size: Size) -> dict[str, float]:
-        return {self._permit: 1, _MEMORY: self._backend.needs[size]}
+    def resources(self, demand: Demand) -> dict[str, float]:
+        return {self._permit: 1, _MEMORY: self._backend.needs[demand]}
 
-    def fit_for(self, size: Size) -> set[str]:
-        return {at for at in self.present if self._budgets.get(at, 0) >= self._backend.needs[size]}
+    def fit_for(self, demand: Demand) -> set[str]:
+        need = self._backend.needs[demand]
+        return {at for at in self.present if self._budgets.get(at, 0) >= need}
 
-    def hopeful_for(self, size: Size) -> set[str]:
+    def hopeful_for(self, demand: Demand) -> set[str]:
         """Those that are fit, or have yet to be judged."""
-        return self.fit_for(size) | (self.present.keys() - self._budgets.keys())
+        return self.fit_for(demand) | (self.present.keys() - self._budgets.keys())
 
-    def willing(self, size: Size) -> set[str]:
-        return self.hopeful_for(size) - self._pulses.silent()
+    def willing(self, demand: Demand) -> set[str]:
+        return self.hopeful_for(demand) - self._pulses.silent()
 
-    def all_refuse(self, size: Size) -> bool:
-        return bool(self.present) and not self.hopeful_for(size)
+    def all_refuse(self, demand: Demand) -> bool:
+        return bool(self.present) and not self.hopeful_for(demand)
 
-    def waiting_for(self, sizes: set[Size]) -> str | None:
+    def waiting_for(self, demands: set[Demand]) -> str | None:
         if self._pulses.age() > knobs().silence_seconds:
             return f"the scheduler at {self._client.scheduler.address} to answer"
         if not self.present:
             return f"workers to join {self._client.scheduler.address}"
-        stranded = (it for it in sizes if not self.fit_for(it))
-        if size := min(stranded, key=lambda it: it.N, default=None):
-            if self.all_refuse(size):
-                return f"a worker that can compute {size}"
+        stranded = (it for it in demands if not self.fit_for(it))
+        if demand := min(stranded, key=lambda it: it.N, default=None):
+            if self.all_refuse(demand):
+                return f"a worker that can compute {demand}"
             return "workers to be ready"
         return None
 
@@ -124,7 +125,7 @@ class Roster:
             return (await self._client.run(*call, workers=[address]))[address]
 
         backend, budget, ours = self._backend, 0.0, platform.python_version()
-        need, size = memory.largest(backend.needs)
+        need, demand = memory.largest(backend.needs)
         try:
             theirs = await ask(platform.python_version)
             reason = f"it runs Python {theirs}, and the driver {ours}; use the same on both"
@@ -152,7 +153,7 @@ class Roster:
         self._budgets[address] = 0 if reason else budget
         if need > budget and not reason:
             needed, spare = format_bytes(need), format_bytes(budget)
-            reason = f"{size} needs {needed} of memory, and it has {spare} to spare"
+            reason = f"{demand} needs {needed} of memory, and it has {spare} to spare"
         if reason:
             self.last_refusal = f"{name_of(address, worker)} is refused: {reason}"
             say(self.last_refusal)

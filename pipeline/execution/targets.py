@@ -8,7 +8,7 @@ import math
 
 from ...storage.sweep_store.samples import SampleGroup
 from ..aggregation.tally import Tally
-from ..request.sweep import METHOD_MEASURES, Size
+from ..request.sweep import METHOD_MEASURES, Demand
 
 # Fewer samples say too little about their own error.
 FIRST_CHECK = 100
@@ -21,12 +21,12 @@ _EXCESS = 1.03
 class Target:
     """The Q to compute for now. While `aiming`, a check follows it."""
 
-    def __init__(self, size: Size, group: SampleGroup) -> None:
-        self._size, self._ledger = size, group.ledger
-        self.Q, self.error, self.aiming = size.samples, math.nan, size.target_error is not None
-        if self.aiming and self._ledger.target_error != size.target_error:
-            self._ledger.target_error, self._ledger.target_expected = size.target_error, 0
-            self._ledger.target_check = min(group.done[row].prefix for row in size.rows)
+    def __init__(self, demand: Demand, group: SampleGroup) -> None:
+        self._demand, self._ledger = demand, group.ledger
+        self.Q, self.error, self.aiming = demand.samples, math.nan, demand.target_error is not None
+        if self.aiming and self._ledger.target_error != demand.target_error:
+            self._ledger.target_error, self._ledger.target_expected = demand.target_error, 0
+            self._ledger.target_check = min(group.done[row].prefix for row in demand.rows)
         if self.aiming:
             self._check_at(max(self._ledger.target_check, FIRST_CHECK))
 
@@ -36,24 +36,25 @@ class Target:
 
     def check(self, tally: Tally) -> None:
         """With every sample so far in the tally: finish, or raise Q."""
-        self.error, target = standard_error(tally, self._size), self._size.target_error or math.inf
+        self.error = standard_error(tally, self._demand)
+        target = self._demand.target_error or math.inf
         blind = math.isnan(self.error)
-        hopeless = self._size.samples <= self.Q or (blind and self.Q >= _LAST_BLIND_CHECK)
+        hopeless = self._demand.samples <= self.Q or (blind and self.Q >= _LAST_BLIND_CHECK)
         if self.error <= target or hopeless:
             self.aiming, self._ledger.target_expected = False, self.Q
             return
         expected = 4 * self.Q if blind else expected_samples(self.Q, self.error, target)
-        self._ledger.target_expected = min(expected, self._size.samples)
+        self._ledger.target_expected = min(expected, self._demand.samples)
         # A long extrapolation is unsure, so it is checked again half way.
         self._check_at(expected // 2 if expected > 4 * self.Q else expected)
 
     def _check_at(self, Q: int) -> None:
-        self.Q = self._ledger.target_check = min(Q, self._size.samples)
+        self.Q = self._ledger.target_check = min(Q, self._demand.samples)
 
 
-def standard_error(tally: Tally, size: Size) -> float:
+def standard_error(tally: Tally, demand: Demand) -> float:
     """The largest among the estimates of α_N that this request improves; NaN if there is none."""
-    measures = {row.measure for row in size.rows}
+    measures = {row.measure for row in demand.rows}
     estimates = tally.capacity()
     errors = [estimates[method][1] for method, it in METHOD_MEASURES.items() if it in measures]
     return max(filter(math.isfinite, errors), default=math.nan)

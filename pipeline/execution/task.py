@@ -100,11 +100,11 @@ def load_kernels(
     from ...workers.compiling.jit import before_compiling
 
     kernels = resolve_name(request.kernels)
-    sizes = [(Experiment.of(identity), N, rows) for identity, N, rows in work]
+    cases = [(Experiment.of(identity), N, rows) for identity, N, rows in work]
     with before_compiling(compiling):
-        for experiment, N, rows in sizes:
+        for experiment, N, rows in cases:
             kernels.compute_shard(experiment, N, range(0), rows, functions=own)
-        ours = [kernels.fingerprint(*size) for size in sizes if check]
+        ours = [kernels.fingerprint(*case) for case in cases if check]
         return ours + [own.digest(it.name, probe) for it in own for probe in it.probes if check]
 
 

@@ -27,11 +27,11 @@ class Threads(Backend):
     def __init__(self, sweep: Sweep, workers: int | None) -> None:
         super().__init__(sweep)
         self.threads = memory.local_cores(workers)
-        need, size = memory.largest(self.needs)
+        need, demand = memory.largest(self.needs)
         self._spare = memory.local_budget(need * self.threads)
         memory.require_fit(self.needs, self._spare, "this machine")
         if need * self.threads > self._spare:
-            say(f"memory allows {self._spare // need:.0f} samples at once at {size}")
+            say(f"memory allows {self._spare // need:.0f} samples at once at {demand}")
         spare = memory.spare_each(need, self._spare, self.threads)
         task.spare_memory[self.request.token] = spare
         task.functions[self.request.token] = self.functions
@@ -68,7 +68,7 @@ class Threads(Backend):
             self._replies.put((shards[key], reply))
 
         graph = {
-            key: Task(key, self._perform, self.needs[it.size], *self._arguments(it))
+            key: Task(key, self._perform, self.needs[it.demand], *self._arguments(it))
             for key, it in shards.items()
         }
         callbacks.append((None, None, None, deliver, None))

@@ -1,6 +1,6 @@
 """What the figures of one result have in common: its cells, and the theory laid over them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from ...theory import replica
-from ...workers.model.networks import parse_network
 from ..analysis.results import (
     as_result,
+    capacity_origin,
     finished_cells,
     has_theory,
     predicted_capacity,
@@ -64,9 +64,7 @@ def limit_of(result: xr.Dataset, theory: Theory) -> tuple[float, str]:
     if np.isnan(alpha_S):
         bound = threshold_for(replica.annealed_bound, attrs, attrs["kappa"])
         return bound, f"annealed bound {bound:.4g}"
-    if parse_network(attrs["network"]).is_two_sided:
-        return alpha_S, rf"exact $\alpha_c$ = {alpha_S:.4f}"
-    return alpha_S, capacity_label(alpha_S)
+    return alpha_S, capacity_label(attrs, alpha_S)
 
 
 def theory_with(result: Any, theory: Theory, curve: str, *, upstart: bool = False) -> xr.Dataset:
@@ -129,5 +127,5 @@ def mark_prediction(ax: Axes, value: float, label: str) -> None:
         ax.axvline(value, **THEORY, label=label)
 
 
-def capacity_label(alpha_S: float) -> str:
-    return rf"replica $\alpha_S$ = {alpha_S:.4f}"
+def capacity_label(attrs: Mapping[str, Any], capacity: float) -> str:
+    return rf"{capacity_origin(attrs)} $\alpha_S$ = {capacity:.4f}"

@@ -13,7 +13,13 @@ from numpy.typing import NDArray
 from ...theory import replica
 from ..analysis.forms import parse_form
 from ..analysis.pooling import Point, pooled_points, shared_experiment
-from ..analysis.results import as_results, describe, pattern_name, predicted_capacity
+from ..analysis.results import (
+    as_results,
+    capacity_origin,
+    describe,
+    pattern_name,
+    predicted_capacity,
+)
 from ..analysis.scaling import JOINT, PASSING, has_bethe
 from .cells import capacity_label
 from .storability import inverse_size_axis
@@ -67,8 +73,8 @@ def extrapolations(results: Any, fits: xr.Dataset, *, ax: Axes | None = None) ->
     count = f"{int((chosen.p_value >= PASSING).sum())} of {int(chosen.limit.count())}"
     label = f"{'joint ' * joint}fits with $p \\geq {PASSING}$ ({count})"
     ax.plot([], [], color="0.5", linewidth=0.7, label=label)
-    if not math.isnan(fits.attrs["alpha_S"]):
-        ax.axhline(fits.attrs["alpha_S"], **THEORY, label=capacity_label(fits.attrs["alpha_S"]))
+    if not math.isnan(alpha_S := fits.attrs["alpha_S"]):
+        ax.axhline(alpha_S, **THEORY, label=capacity_label(fits.attrs, alpha_S))
     if has_bethe(fits):
         _draw_bounds(ax, fits, chosen.excluded_by.values[chosen.p_value.values >= PASSING].any())
     inverse_size_axis(ax, [it.N for points in series.values() for it in points])
@@ -130,7 +136,7 @@ def scaled_shift(results: Any, *, method: str = "half", ax: Axes | None = None) 
         _draw_points(ax, kind, N, N * (alpha_N - alpha_S), N * stderr)
     ax.axhline(0, **GUIDE)
     ax.set_xlim(left=0)
-    title = f"{describe(attrs)}; replica capacity {alpha_S:.4f}"
+    title = f"{describe(attrs)}; {capacity_origin(attrs)} capacity {alpha_S:.4f}"
     return finish(ax, "$N$", rf"$N\,(\alpha_N - \alpha_S)$ ({METHOD_WORDS[method]})", title)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from ...storage.sweep_store.names import experiment_name
-from ...storage.sweep_store.schema import FUNCTIONS, axes_in
+from ...storage.sweep_store.schema import FUNCTIONS_KEY, axes_in
 from ...workers.model.networks import parse_network
 from ..aggregation.thermal import QUANTITIES
 from ..analysis.results import describe, experiments_in, has_theory
@@ -84,7 +84,7 @@ def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
 
 def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Named]:
     yield from _drawn({it.__name__: partial(it, result, theory=theory) for it in _OF_RESULT})
-    own = from_text(result.attrs.get(FUNCTIONS))
+    own = from_text(result.attrs.get(FUNCTIONS_KEY))
     yield from _drawn({f"{it}_mean": partial(measures.measure_mean, result, it) for it in own})
     if np.any(result.get("density_of_states_samples", 0)):
         panels = offscreen_axes(len(QUANTITIES))

@@ -142,7 +142,7 @@ def capacity_by_size(result: Any, *, theory: Theory = None, ax: Axes | None = No
     has_k_opt = any(it.method == "k_opt" for it in estimates)
     is_apart = theory is not False and result.attrs["kappa"] and has_k_opt
     if is_apart and np.isfinite(unmargined := predicted_capacity(result.attrs, "k_opt")):
-        label = rf"{capacity_label(unmargined)} at $\kappa = 0$, for the stability"
+        label = rf"{capacity_label(result.attrs, unmargined)} at $\kappa = 0$, for the stability"
         ax.axhline(unmargined, color=SERIES[2], linestyle=":", label=label)
     inverse_size_axis(ax, [it.N for it in estimates])
     return finish(ax, "$1/N$", r"capacity $\alpha_N$", _title(result))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ...common.cases import AXES, in_words
 from ...common.scalars import scalar
@@ -16,6 +16,7 @@ from .functions import names_in
 from .values import is_sequence, items_of, numbers, single
 
 MAX_EXPERIMENTS = 500
+Made = TypeVar("Made")
 
 
 class Choices(NamedTuple):
@@ -78,22 +79,25 @@ def _is_list(axis: str, value: Any) -> bool:
 
 
 def fitting_cases(
-    choices: Choices, seed: int, sizes: Iterable[int], check: Callable[[Experiment, int], None]
-) -> tuple[list[tuple[Experiment, int]], list[str]]:
-    """The cases that exist, and notes on the others. Each N and each label must be in some case."""
+    choices: Choices, seed: int, sizes: Iterable[int], make: Callable[[Experiment, int], Made]
+) -> tuple[tuple[Made, ...], tuple[str, ...]]:
+    """What `make` gives for the cases that exist, and notes on those that it finds `Unfit`.
+
+    Each N and each label must be in some case.
+    """
     fitting, unfit = [], []
+    used: set[tuple[str, Any]] = set()
     for *labels, N in product(*choices.labels.values(), sizes):
         settings: dict[str, Any] = dict(zip(AXES, labels, strict=True))
         try:
-            check(experiment := Experiment(**settings, seed=seed), N)
-            fitting.append((experiment, N))
+            fitting.append(make(experiment := Experiment(**settings, seed=seed), N))
+            used.update((experiment.identity | {"N": N}).items())
         except Unfit as reason:
             unfit.append((settings | {"N": N}, reason))
-    used = {item for it, N in fitting for item in (it.identity | {"N": N}).items()}
     for settings, error in unfit:
         if not used >= set(settings.items()):
             raise error
-    return fitting, _notes(choices.axes, unfit)
+    return tuple(fitting), tuple(_notes(choices.axes, unfit))
 
 
 def _notes(axes: tuple[str, ...], unfit: list[tuple[dict[str, Any], Unfit]]) -> list[str]:

@@ -35,7 +35,7 @@ METHOD_MEASURES = {"half": "storable", "mean": "storable", "k_opt": "k_opt", "re
 
 
 @dataclass(frozen=True, eq=False)
-class Size:
+class Demand:
     """What is asked of one N of one experiment. With a target error, `samples` is the cap."""
 
     experiment: Experiment
@@ -60,7 +60,7 @@ class Size:
 @dataclass(frozen=True)
 class Sweep:
     alpha: tuple[float, ...]
-    sizes: tuple[Size, ...]
+    demands: tuple[Demand, ...]
     part: Part | None
     functions: Functions
     # On the combinations of settings and sizes that do not exist.
@@ -69,7 +69,7 @@ class Sweep:
     @property
     def identity(self) -> dict[str, Any]:
         """What its experiments share."""
-        first = self.sizes[0]
+        first = self.demands[0]
         return {key: it for key, it in first.experiment.identity.items() if key not in first.axes}
 
 
@@ -110,18 +110,16 @@ def parse_request(
         _check_names(functions, choices.labels["patterns"], measures or [])
         if target_error is not None:
             _check_target(measures or ["storable"], part)
-        demands = _demands(N, samples, target_error)
+        wanted = _wanted(N, samples, target_error)
         if choices.axes:
-            _check_cells(*map(len, (*choices.labels.values(), demands, loads)))
+            _check_cells(*map(len, (*choices.labels.values(), wanted, loads)))
 
-        def check(experiment: Experiment, N: int) -> None:
-            check_rows(experiment, N, _rows(experiment, N, loads, measures))
+        def checked(experiment: Experiment, N: int) -> Demand:
+            check_rows(experiment, N, rows := _rows(experiment, N, loads, measures))
             _check_loads(N, loads)
+            return Demand(experiment, N, rows, *wanted[N], choices.axes)
 
-        cases, notes = fitting_cases(choices, seed, demands, check)
-    sizes = tuple(
-        Size(it, n, _rows(it, n, loads, measures), *demands[n], choices.axes) for it, n in cases
-    )
+        demands, notes = fitting_cases(choices, seed, wanted, checked)
     own = Functions(Function(*item) for item in functions.items())
     if workers is not None:
         workers = single("workers", whole_numbers("workers", workers, least=1, most=MAX_WORKERS))
@@ -130,7 +128,7 @@ def parse_request(
     if progress not in (True, False, None):
         raise InputError(f"progress = {progress!r} is not possible: use true or false")
     return (
-        Sweep(loads, sizes, None if part is None else Part.parse(part), own, tuple(notes)),
+        Sweep(loads, demands, None if part is None else Part.parse(part), own, notes),
         Settings(store, scheduler, workers, time_limit, progress is None or bool(progress)),
     )
 
@@ -181,7 +179,7 @@ def _check_target(measures: list[str], part: Any) -> None:
         )
 
 
-def _demands(N: Any, samples: Any, target_error: Any) -> dict[int, tuple[int, float | None]]:
+def _wanted(N: Any, samples: Any, target_error: Any) -> dict[int, tuple[int, float | None]]:
     """By rising N, its samples and its target error."""
     Ns = whole_numbers("N", N, least=1)
     if samples is None:
@@ -190,11 +188,11 @@ def _demands(N: Any, samples: Any, target_error: Any) -> dict[int, tuple[int, fl
         Ns, "samples (Q)", whole_numbers("samples (Q)", samples, least=1, most=MAX_SAMPLES)
     )
     errors = [None] if target_error is None else positive_numbers("target_error", target_error)
-    demands: dict[int, tuple[int, float | None]] = {}
+    wanted: dict[int, tuple[int, float | None]] = {}
     for n, Q, error in zip(Ns, Qs, _for_each(Ns, "target_error", errors), strict=True):
-        if demands.setdefault(n, (Q, error)) != (Q, error):
+        if wanted.setdefault(n, (Q, error)) != (Q, error):
             raise InputError(f"N = {n} is listed twice with different demands: list it once")
-    return dict(sorted(demands.items()))
+    return dict(sorted(wanted.items()))
 
 
 def _for_each(Ns: list[int], name: str, values: list) -> list:

@@ -10,7 +10,7 @@ from ...common.cases import Case
 from ...common.variables import Row
 from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.samples import SampleGroup
-from ...storage.sweep_store.schema import FUNCTIONS
+from ...storage.sweep_store.schema import FUNCTIONS_KEY
 from ...storage.sweep_store.spans import Spans, union
 from ...storage.sweep_store.store import Store, check_destination, find_destination, writing
 from ...workers.model.experiment import Experiment
@@ -32,7 +32,7 @@ def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
     with checking_input():
         location, schema = Location(destination), SCHEMA
         for store in stores:
-            schema = schema.including(store.schema.functions)
+            schema = schema.including(store.schema.function_record)
         # What any of them varies may differ between them.
         every = list(filter(None, [*stores, find_destination(location, schema)]))
         varied = {axis for store in every for axis in store.axes}
@@ -40,7 +40,7 @@ def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
         for store in stores[1:]:
             store.require(identity, str(stores[0].location))
         check_destination(location, schema, identity, str(stores[0].location))
-    warn_of_unchecked([from_text(store.attrs.get(FUNCTIONS)) for store in every])
+    warn_of_unchecked([from_text(store.attrs.get(FUNCTIONS_KEY)) for store in every])
     for store in stores:
         store.survey()
         warn_of_damage(store, "merging the rest")

@@ -11,7 +11,7 @@ from ...common.cases import Case
 from ...common.variables import Variable
 from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.samples import SampleGroup
-from ...storage.sweep_store.schema import FIRST, P_COORDINATE, VARIED
+from ...storage.sweep_store.schema import AXES_KEY, FIRST_EXPERIMENT_KEY, P_COORDINATE
 from ...storage.sweep_store.snapshots import Snapshot
 from ...storage.sweep_store.store import Store
 from ...workers.measures import CONTROLS
@@ -129,7 +129,8 @@ def open_samples(
                 coords[axis.name] = _labelled(
                     [axis.name], np.arange(axis.length(N)), axis.long_name
                 )
-    attrs = {key: it for key, it in group.root_attrs.items() if key not in (VARIED, FIRST)}
+    of_the_store = AXES_KEY, FIRST_EXPERIMENT_KEY
+    attrs = {key: it for key, it in group.root_attrs.items() if key not in of_the_store}
     samples = labelled(xr.Dataset(variables, coords, attrs | {"N": N}))
     if "p_max" in samples and (is_endless := samples.p_max >= MAX_PATTERNS).any():
         samples["p_max"] = samples.p_max.where(~is_endless, np.inf)

@@ -18,7 +18,7 @@ from ..errors import checking_input
 from ..execution import memory, targets
 from ..request.grid import patterns_at
 from ..request.parts import WHOLE
-from ..request.sweep import METHOD_MEASURES, Settings, Size, Sweep
+from ..request.sweep import METHOD_MEASURES, Demand, Settings, Sweep
 from .pace import pace_of
 from .probing import examine
 from .running import execute, scheduler_of
@@ -28,7 +28,7 @@ _TRIAL_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Forecast:
-    size: Size
+    demand: Demand
     # The range of P over the cells.
     patterns: str
     samples: int
@@ -51,80 +51,81 @@ def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
         sweep, _, stored = examine(sweep, location)
         if stored:
             stored.survey(quick=True)
-    sizes: list[Forecast] = []
+    forecasts: list[Forecast] = []
     # Error × √Q, less its dependence on N, from the largest N of the experiment that shows it.
     spreads: dict[Experiment, float] = {}
-    for size in sweep.sizes:
-        spread = spreads.get(size.experiment, math.nan)
-        if size.target_error:
-            spread = spreads[size.experiment] = _spread(sweep, _trial_size(size)) or spread
-        if size.target_error and spread > 0:
-            expected = targets.expected_samples(1, spread / _narrowing(size), size.target_error)
-            size = replace(size, samples=min(max(expected, targets.FIRST_CHECK), size.samples))
-        asked = size.asked(size.samples)
+    for demand in sweep.demands:
+        spread = spreads.get(demand.experiment, math.nan)
+        if demand.target_error:
+            spread = spreads[demand.experiment] = _spread(sweep, _trial(demand)) or spread
+        if demand.target_error and spread > 0:
+            expected = targets.expected_samples(1, spread / _narrowing(demand), demand.target_error)
+            Q = min(max(expected, targets.FIRST_CHECK), demand.samples)
+            demand = replace(demand, samples=Q)
+        asked = demand.asked(demand.samples)
         for is_cheap in False, True:
-            if rows := tuple(row for row in size.rows if _is_cheap(row) == is_cheap):
-                share = replace(size, rows=rows, samples=asked[rows[0]])
-                sizes.append(_forecast(sweep, share, settings, stored))
-    return sizes
+            if rows := tuple(row for row in demand.rows if _is_cheap(row) == is_cheap):
+                share = replace(demand, rows=rows, samples=asked[rows[0]])
+                forecasts.append(_forecast(sweep, share, settings, stored))
+    return forecasts
 
 
 def _is_cheap(row: Row) -> bool:
     return row.measure in CONTROLS
 
 
-def _is_refined(size: Size) -> bool:
-    return {row.measure for row in size.rows} & set(METHOD_MEASURES.values()) == {"refined"}
+def _is_refined(demand: Demand) -> bool:
+    return {row.measure for row in demand.rows} & set(METHOD_MEASURES.values()) == {"refined"}
 
 
-def _narrowing(size: Size) -> float:
+def _narrowing(demand: Demand) -> float:
     """The variance of p_max grows like N, and that which `refined` leaves does not."""
-    return size.N if _is_refined(size) else math.sqrt(size.N)
+    return demand.N if _is_refined(demand) else math.sqrt(demand.N)
 
 
-def _trial_size(size: Size) -> Size:
+def _trial(demand: Demand) -> Demand:
     """That variance can therefore be taken from a smaller N, where a trial has enough samples."""
-    if not _is_refined(size):
-        return size
-    N, step = size.N, 2 * parse_network(size.experiment.network).branches
+    if not _is_refined(demand):
+        return demand
+    N, step = demand.N, 2 * parse_network(demand.experiment.network).branches
     rows = Row("refined"), Row("refined_control")
-    while step < N and seconds_per_sample(size.experiment, N, rows) > _TRIAL_SECONDS / 300:
+    while step < N and seconds_per_sample(demand.experiment, N, rows) > _TRIAL_SECONDS / 300:
         N -= step
-    return replace(size, N=N, rows=rows)
+    return replace(demand, N=N, rows=rows)
 
 
-def _spread(sweep: Sweep, size: Size) -> float | None:
+def _spread(sweep: Sweep, demand: Demand) -> float | None:
     """From a brief real run that keeps nothing."""
-    pace = pace_of(size.experiment, size.N, size.rows, sweep.functions)
+    pace = pace_of(demand.experiment, demand.N, demand.rows, sweep.functions)
     if pace.is_bound or (Q := min(int(_TRIAL_SECONDS / pace.seconds), 1000)) < 20:
         return None
     trial = replace(
-        sweep, sizes=(replace(size, samples=Q, target_error=None),), part=None, notes=()
+        sweep, demands=(replace(demand, samples=Q, target_error=None),), part=None, notes=()
     )
     outcome = execute(trial, Settings(None, "threads", 1, None, False))
     if outcome.stop:
         raise outcome.stop.as_exception()
-    error = targets.standard_error(Aggregates(outcome.store).tally(size.case), size)
-    return error * math.sqrt(Q) * _narrowing(size) if error > 0 else None
+    error = targets.standard_error(Aggregates(outcome.store).tally(demand.case), demand)
+    return error * math.sqrt(Q) * _narrowing(demand) if error > 0 else None
 
 
-def _forecast(sweep: Sweep, size: Size, settings: Settings, stored: Store | None) -> Forecast:
-    N, experiment, own = size.N, size.experiment, sweep.functions
-    share = (sweep.part or WHOLE).samples(size.samples)
-    done = stored.groups[size.case].done if stored and size.case in stored.groups else {}
-    missing = stretches({row: share - done.get(row, Spans()) for row in size.rows})
+def _forecast(sweep: Sweep, demand: Demand, settings: Settings, stored: Store | None) -> Forecast:
+    N, experiment, own = demand.N, demand.experiment, sweep.functions
+    share = (sweep.part or WHOLE).samples(demand.samples)
+    done = stored.groups[demand.case].done if stored and demand.case in stored.groups else {}
+    missing = stretches({row: share - done.get(row, Spans()) for row in demand.rows})
     work = [(len(samples), pace_of(experiment, N, rows, own)) for samples, rows in missing]
-    paces = [pace for _, pace in work] or [pace_of(experiment, N, size.rows, own)]
+    paces = [pace for _, pace in work] or [pace_of(experiment, N, demand.rows, own)]
     count, seconds = sum(it for it, _ in work), sum(it * pace.seconds for it, pace in work)
     is_bound = any(pace.is_bound for pace in paces)
-    need = bytes_per_sample(experiment, N, size.rows)
-    note = f"{size} is too slow to time well, and may cost far more" if is_bound else None
+    need = bytes_per_sample(experiment, N, demand.rows)
+    note = f"{demand} is too slow to time well, and may cost far more" if is_bound else None
     if scheduler_of(settings) in ("threads", "processes") and need > memory.local_budget(need):
-        note = f"{size} does not fit in the memory of this machine"
+        note = f"{demand} does not fit in the memory of this machine"
     return Forecast(
-        size=size,
+        demand=demand,
         patterns="-".join(dict.fromkeys(str(patterns_at(N, sweep.alpha[end])) for end in (0, -1))),
-        samples=size.samples,
+        samples=demand.samples,
         missing=count,
         pace=seconds / count if count else paces[0].seconds,
         timed=min(pace.timed for pace in paces),
@@ -132,5 +133,5 @@ def _forecast(sweep: Sweep, size: Size, settings: Settings, stored: Store | None
         core_hours=seconds / 3600,
         memory=need,
         note=note,
-        is_cheap=_is_cheap(size.rows[0]),
+        is_cheap=_is_cheap(demand.rows[0]),
     )

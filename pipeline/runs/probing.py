@@ -12,7 +12,7 @@ from ...workers.model.given import is_binary
 from ...workers.model.networks import parse_network
 from ...workers.own import Function, Functions, Probe
 from ..errors import checking_input
-from ..request.sweep import Size, Sweep
+from ..request.sweep import Demand, Sweep
 from ..results.records import ENSEMBLE, MEASURE, FunctionRecord, changed, from_text, warn_unchecked
 from ..results.stores import SCHEMA, schema_with
 
@@ -25,7 +25,7 @@ def examine(sweep: Sweep, location: Location) -> tuple[Sweep, Schema, Store | No
         store = check_destination(location, SCHEMA, sweep.identity)
         if not sweep.functions:
             return sweep, SCHEMA, store
-        known = from_text(store.schema.functions if store else None)
+        known = from_text(store.schema.function_record if store else None)
         seed, records, functions = sweep.identity["seed"], {}, []
         # Ensembles come first, so a measure is not blamed for a change in its samples.
         for it in sweep.functions:
@@ -39,10 +39,10 @@ def examine(sweep: Sweep, location: Location) -> tuple[Sweep, Schema, Store | No
 
 
 def _record(sweep: Sweep, name: str, known: FunctionRecord | None) -> FunctionRecord:
-    own = [size for size in sweep.sizes if size.experiment.patterns == name]
-    kind, sizes = (ENSEMBLE, own) if own else (MEASURE, sweep.sizes)
-    sizes, seed = sorted(sizes, key=lambda size: size.N), sweep.identity["seed"]
-    available = {*ENSEMBLES, *(size.experiment.patterns for size in sweep.sizes)}
+    own = [demand for demand in sweep.demands if demand.experiment.patterns == name]
+    kind, demands = (ENSEMBLE, own) if own else (MEASURE, sweep.demands)
+    demands, seed = sorted(demands, key=lambda demand: demand.N), sweep.identity["seed"]
+    available = {*ENSEMBLES, *(demand.experiment.patterns for demand in sweep.demands)}
     if known and known.kind != kind:
         raise changed(name)
     stored = {Probe.of(key, seed): it for key, it in known.digests.items()} if known else {}
@@ -51,33 +51,33 @@ def _record(sweep: Sweep, name: str, known: FunctionRecord | None) -> FunctionRe
         raise changed(name)
     if stored and not digests:
         warn_unchecked(name)
-    for size in sizes:
-        if size.experiment.patterns not in {it.experiment.patterns for it in digests}:
-            probe = _probe_at(size, name)
+    for demand in demands:
+        if demand.experiment.patterns not in {it.experiment.patterns for it in digests}:
+            probe = _probe_at(demand, name)
             digests[probe] = _steady_digest(sweep.functions, name, probe)
     if own:
-        _check_binary_inputs(sweep.functions, sizes)
-    lengths = {} if own else _lengths(sweep.functions, name, sizes, known)
+        _check_binary_inputs(sweep.functions, demands)
+    lengths = {} if own else _lengths(sweep.functions, name, demands, known)
     return FunctionRecord(kind, {probe.key: it for probe, it in digests.items()}, lengths)
 
 
-def _probe_at(size: Size, name: str) -> Probe:
-    Ps = [row.P for row in size.rows if row.measure == name and row.P] or [_ENSEMBLE_PATTERNS]
+def _probe_at(demand: Demand, name: str) -> Probe:
+    Ps = [row.P for row in demand.rows if row.measure == name and row.P] or [_ENSEMBLE_PATTERNS]
     spread = tuple(dict.fromkeys((Ps[0], Ps[len(Ps) // 2], Ps[-1])))
-    return Probe(size.experiment, size.N, spread)
+    return Probe(demand.experiment, demand.N, spread)
 
 
-def _check_binary_inputs(functions: Functions, sizes: Sequence[Size]) -> None:
+def _check_binary_inputs(functions: Functions, demands: Sequence[Demand]) -> None:
     """An ensemble of ±1 inputs has the zero fields and the steps that ours would have."""
-    xi, _ = functions.sample(sizes[0].experiment, sizes[0].N, 0)(_ENSEMBLE_PATTERNS)
+    xi, _ = functions.sample(demands[0].experiment, demands[0].N, 0)(_ENSEMBLE_PATTERNS)
     if not is_binary(xi):
         return
-    for size in sizes:
-        parse_network(size.experiment.network).branch_size(size.N, odd=True)
-    if any(size.experiment.kappa for size in sizes):
+    for demand in demands:
+        parse_network(demand.experiment.network).branch_size(demand.N, odd=True)
+    if any(demand.experiment.kappa for demand in demands):
         warnings.warn(
-            f"{sizes[0].experiment.patterns} gives ±1 inputs, on which the margin moves in steps: "
-            "α_N will jump from size to size, and kappa_eff does not show it",
+            f"{demands[0].experiment.patterns} gives ±1 inputs, on which the margin moves in "
+            "steps: α_N will jump from size to size, and kappa_eff does not show it",
             RuntimeWarning,
             stacklevel=2,
         )
@@ -98,24 +98,25 @@ def _steady_digest(functions: Functions, name: str, probe: Probe) -> str:
 
 
 def _lengths(
-    functions: Functions, name: str, sizes: Sequence[Size], known: FunctionRecord | None
+    functions: Functions, name: str, demands: Sequence[Demand], known: FunctionRecord | None
 ) -> dict[str, int]:
     """Of a measure's vectors. A plain NaN says nothing, as it may stand for a whole vector."""
 
-    def length_at(size: Size) -> int:
-        return next((it.size for it in functions.probed(name, _probe_at(size, name)) if it.ndim), 0)
+    def length_at(demand: Demand) -> int:
+        values = functions.probed(name, _probe_at(demand, name))
+        return next((it.size for it in values if it.ndim), 0)
 
-    if not (known.lengths if known else length_at(sizes[0])):
+    if not (known.lengths if known else length_at(demands[0])):
         return {}
     lengths = dict(known.lengths if known else {})
-    for size in (it for it in sizes if str(it.N) not in lengths):
-        lengths[str(size.N)] = length_at(size)
-        if not lengths[str(size.N)]:
+    for demand in (it for it in demands if str(it.N) not in lengths):
+        lengths[str(demand.N)] = length_at(demand)
+        if not lengths[str(demand.N)]:
             raise ValueError(
-                f"the function {name} gave no vector on the first samples of {size}, so its length "
-                "is unknown: where it is undefined, return a vector of NaN"
+                f"the function {name} gave no vector on the first samples of {demand}, so its "
+                "length is unknown: where it is undefined, return a vector of NaN"
             )
     # This raises if the length follows P, as it does for a value of each pattern, or the network.
-    for size in {it.experiment.network: it for it in reversed(sizes)}.values():
-        list(functions.probed(name, _probe_at(size, name), (lengths[str(size.N)],)))
+    for demand in {it.experiment.network: it for it in reversed(demands)}.values():
+        list(functions.probed(name, _probe_at(demand, name), (lengths[str(demand.N)],)))
     return lengths

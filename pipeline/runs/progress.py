@@ -37,8 +37,8 @@ class Display(Progress):
         self._driver, self._started = driver, time.monotonic()
         # One bar for each N, whatever the experiments.
         self._by_N: dict[int, list[Job]] = {}
-        for job in sorted(driver.jobs.values(), key=lambda it: it.size.N):
-            self._by_N.setdefault(job.size.N, []).append(job)
+        for job in sorted(driver.jobs.values(), key=lambda it: it.demand.N):
+            self._by_N.setdefault(job.demand.N, []).append(job)
         labels = [*(f"N = {N}" for N in self._by_N), "all"]
         self._bars = [self.add_task(label, total=0, remark="") for label in labels]
         self._log_due, self._log_interval = (

@@ -136,8 +136,8 @@ def run(
 
 def _note_margin_steps(sweep: Sweep) -> None:
     """The command has this among the notes under its table. One experiment stands for all."""
-    for experiment, sizes in groupby(sweep.sizes, lambda size: size.experiment):
-        if note := experiment.margin_steps(size.N for size in sizes):
+    for experiment, demands in groupby(sweep.demands, lambda demand: demand.experiment):
+        if note := experiment.margin_steps(demand.N for demand in demands):
             say(f"note: {note}")
             return
 
@@ -202,14 +202,14 @@ def _mark_part(store: Store, sweep: Sweep) -> None:
 
 def _warn_of_missed_targets(jobs: list[Job]) -> None:
     for job in jobs:
-        target = job.size.target_error
+        target = job.demand.target_error
         if target is None or job.target.aiming or job.failures or job.target.error <= target:
             continue
         found = f"an error of {job.target.error:.2g}, not {target:g}: raise the cap on samples"
         if math.isnan(job.target.error):
             found = "no estimate to aim with: use more samples, or a grid that brackets α_N"
         warnings.warn(
-            f"{job.size} ended at Q = {job.target.Q} with {found}", RuntimeWarning, stacklevel=4
+            f"{job.demand} ended at Q = {job.target.Q} with {found}", RuntimeWarning, stacklevel=4
         )
 
 
@@ -225,7 +225,7 @@ def _warn_of_endless_samples(root: xr.Dataset) -> None:
 
 def _shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str | None:
     left = [
-        f"{job.size}, " + (f"samples {missing}" if missing else "more samples for its target")
+        f"{job.demand}, " + (f"samples {missing}" if missing else "more samples for its target")
         for job in jobs
         if (missing := union(job.missing().values())) or job.target.aiming
     ]
@@ -235,6 +235,6 @@ def _shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str | None:
     for job in jobs:
         if job.failures:
             failed = Spans(shard.samples for shard, _ in job.failures)
-            causes.append(f"{job.size}, samples {failed} kept failing ({job.failures[-1][1]})")
+            causes.append(f"{job.demand}, samples {failed} kept failing ({job.failures[-1][1]})")
     remedy = "the rest is stored, and the same command resumes" if kept else "there is no store"
     return f"{'; '.join(causes) or 'shards ended early'}. Left: {'; '.join(left)}; {remedy}"

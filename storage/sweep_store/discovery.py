@@ -11,7 +11,7 @@ from .catalog import METADATA, Catalog, Document, as_json, axes, group_document,
 from .ledger import Ledger
 from .location import TEMPORARY, Location
 from .names import SIZE_GROUP
-from .schema import FUNCTIONS, THEORY, Schema, axes_in
+from .schema import FUNCTIONS_KEY, THEORY, Schema, axes_in
 
 _MARKS = {"format_version", "capsweep_version"}
 _ARRAY_FIELDS = {"shape", "data_type", "chunk_grid", "chunk_key_encoding", "fill_value", "codecs"}
@@ -30,7 +30,7 @@ def read_catalog(location: Location, schema: Schema, *, whole: bool) -> Catalog 
     written = location.get([METADATA])
     attrs, listed = _root(written)
     if attrs.get("format_version") in range(1, schema.newest_format + 1):
-        schema = schema.including(attrs.get(FUNCTIONS))
+        schema = schema.including(attrs.get(FUNCTIONS_KEY))
     own, present = _walk(location, listed, whole or not listed)
     if not written and not present:
         return None

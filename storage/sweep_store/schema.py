@@ -11,7 +11,7 @@ THEORY = "theory"
 P_COORDINATE = Variable("P", "int64", 0, "number of patterns")
 # Root attributes: the settings that are dimensions, the experiment that the store held before it
 # had any, and the record of the user's functions.
-VARIED, FIRST, FUNCTIONS = "axes", "first_experiment", "functions"
+AXES_KEY, FIRST_EXPERIMENT_KEY, FUNCTIONS_KEY = "axes", "first_experiment", "functions"
 
 # The fields of the identity, the measures and the features that each format knows. A reader would
 # misread any other, so a store that holds one says a later format, which that reader refuses.
@@ -22,7 +22,7 @@ _KNOWN = {
 _KNOWN[2] = (
     _KNOWN[1]
     | {"clusters", "density_of_states", "bethe_entropy", "p_bethe", "refined", "refined_control"}
-    | {VARIED, FUNCTIONS, "even branches", "shared inputs", "two sides"}
+    | {AXES_KEY, FUNCTIONS_KEY, "even branches", "shared inputs", "two sides"}
 )
 
 
@@ -33,7 +33,7 @@ def format_for(names: Iterable[str]) -> int:
 
 
 def axes_in(attrs: Mapping[str, Any]) -> tuple[str, ...]:
-    return tuple(axis for axis in AXES if axis in str(attrs.get(VARIED, "")).split())
+    return tuple(axis for axis in AXES if axis in str(attrs.get(AXES_KEY, "")).split())
 
 
 class Schema(NamedTuple):
@@ -45,17 +45,17 @@ class Schema(NamedTuple):
     aggregates: Mapping[str, str]
     # What a case has that format 1 does not know.
     features: Callable[[Case], Iterable[str]]
-    # The names of the user's functions, and their record.
-    own: frozenset[str]
-    functions: str | None
+    # Of the user's own functions.
+    function_names: frozenset[str]
+    function_record: str | None
     # Gives this schema together with the functions of another such record, or refuses them.
     including: Callable[[str | None], "Schema"]
 
     @property
     def repeated(self) -> list[str]:
         """The root attributes that each group of samples repeats."""
-        marks = "format_version", "capsweep_version", "part", VARIED, FIRST, FUNCTIONS
-        return [*self.identity, *marks]
+        versions = "format_version", "capsweep_version"
+        return [*self.identity, *versions, "part", AXES_KEY, FIRST_EXPERIMENT_KEY, FUNCTIONS_KEY]
 
     def reserves(self, path: str) -> bool:
         """Whether capsweep writes a node of this name. Any other is the user's."""
@@ -67,7 +67,7 @@ class Schema(NamedTuple):
 
     @property
     def newest_format(self) -> int:
-        return format_for([*self.identity, *self.variables.keys() - self.own])
+        return format_for([*self.identity, *self.variables.keys() - self.function_names])
 
     def attributes(self, identity: Mapping[str, Any]) -> dict[str, Any]:
         """Of a new store. A later field is left out at its default, so that format 1 will do."""
@@ -77,5 +77,5 @@ class Schema(NamedTuple):
             if key in _KNOWN[1] or value != self.identity[key]
         }
         if varied := [axis for axis in AXES if axis not in identity]:
-            kept[VARIED] = " ".join(varied)
+            kept[AXES_KEY] = " ".join(varied)
         return kept | {"format_version": format_for(kept)}

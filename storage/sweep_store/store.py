@@ -16,7 +16,15 @@ from .location import TEMPORARY, Location
 from .locking import require_writable, write_lock
 from .names import case_named, experiment_name, group_name
 from .samples import SampleGroup
-from .schema import FIRST, FUNCTIONS, THEORY, VARIED, Schema, axes_in, format_for
+from .schema import (
+    AXES_KEY,
+    FIRST_EXPERIMENT_KEY,
+    FUNCTIONS_KEY,
+    THEORY,
+    Schema,
+    axes_in,
+    format_for,
+)
 from .snapshots import Snapshot
 
 # Up to this many bytes of values, a quick survey of a local store still reads every chunk.
@@ -26,7 +34,7 @@ _QUICK_BYTES = 2**26
 class Store:
     def __init__(self, catalog: Catalog, schema: Schema) -> None:
         self.catalog, self.location, self.attrs = catalog, catalog.location, catalog.attrs
-        self.schema = schema.including(self.attrs.get(FUNCTIONS))
+        self.schema = schema.including(self.attrs.get(FUNCTIONS_KEY))
         first = self._first_experiment
         paths = {case: path for path in catalog.nodes if (case := case_named(path, first))}
         groups = (SampleGroup(catalog, self.schema, paths[it], it) for it in sorted(paths))
@@ -56,7 +64,7 @@ class Store:
 
     @property
     def _first_experiment(self) -> str | None:
-        return self.attrs.get(FIRST) if self.axes else experiment_name(self.identity)
+        return self.attrs.get(FIRST_EXPERIMENT_KEY) if self.axes else experiment_name(self.identity)
 
     def require(self, identity: Mapping[str, Any], whose: str = "this run") -> None:
         """Refuse another experiment, showing both sides. What either side varies may differ."""
@@ -126,7 +134,7 @@ class Store:
 
     def _checksum(self, root: Snapshot) -> str:
         """With several experiments, the root's shape does not tell whether it has them all."""
-        return root.checksum + (f" {len(self.groups)} {self.attrs[VARIED]}" if self.axes else "")
+        return root.checksum + (f" {len(self.groups)} {self.attrs[AXES_KEY]}" if self.axes else "")
 
     def _aggregates(self) -> dict[str, Document]:
         """The root's arrays, without the user's."""
@@ -171,8 +179,8 @@ class Store:
     def widen(self, identity: Mapping[str, Any]) -> None:
         """Make dimensions of the settings that this identity leaves open."""
         if opened := self.identity.keys() - identity.keys():
-            self.set_attribute(FIRST, self._first_experiment)
-            self.set_attribute(VARIED, " ".join(it for it in AXES if it in (*self.axes, *opened)))
+            self.set_attribute(FIRST_EXPERIMENT_KEY, self._first_experiment)
+            self.set_attribute(AXES_KEY, " ".join(it for it in AXES if it in (*self.axes, *opened)))
             for key in opened:
                 self.set_attribute(key, None)
 
@@ -217,8 +225,9 @@ class Store:
         self._require_free_grid()
         used = {row.measure for group in self.groups.values() for row in group.ledger.asked}
         used |= {feature for case in self.groups for feature in self.schema.features(case)}
-        used |= {key for key, has in {VARIED: self.axes, FUNCTIONS: self.schema.own}.items() if has}
-        needed = format_for(used - self.schema.own)
+        own = self.schema.function_names
+        used |= {key for key, has in {AXES_KEY: self.axes, FUNCTIONS_KEY: own}.items() if has}
+        needed = format_for(used - own)
         self.set_attribute("format_version", max(needed, self.attrs["format_version"]))
         coordinates: dict[str, bytes] = {}
         for group in self.groups.values():
@@ -286,7 +295,7 @@ def writing(location: Location, schema: Schema, identity: Mapping[str, Any]) -> 
         if store.groups:
             store.read_root()
         store.widen(identity)
-        if store.schema.own:
-            store.set_attribute(FUNCTIONS, store.schema.functions)
+        if store.schema.function_names:
+            store.set_attribute(FUNCTIONS_KEY, store.schema.function_record)
         store.set_attribute("capsweep_version", version("capsweep"))
         yield store

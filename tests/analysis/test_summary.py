@@ -5,12 +5,11 @@ import pytest
 import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_up import ArraySource, tally_of
+from made_up import ArraySource, summarised, tally_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import binomtest, norm
 
 from capsweep.pipeline.aggregation.labels import labelled
-from capsweep.pipeline.aggregation.summary import summarise
 from capsweep.pipeline.aggregation.tally import Tally
 from capsweep.pipeline.aggregation.variables import ROOT, ROOT_COORDS
 from capsweep.pipeline.request.grid import patterns_at
@@ -45,7 +44,7 @@ VALUES = every_measure()
 
 
 def summary_of(**values):
-    return summarise({N: tally_of(N, **values)}, ALPHA, {N: 1.0})
+    return summarised([tally_of(N, **values)], ALPHA)
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +96,7 @@ def test_histograms(root):
 def test_each_value_of_binary_k_opt_has_a_bin_of_its_own():
     lattice = np.arange(-3, 4, 2) / 3
     tally = tally_of(N, patterns="binary", k_opt={7: lattice})
-    cell = summarise({N: tally}, ALPHA, {}).isel(N=0, alpha=0)
+    cell = summarised([tally], ALPHA).isel(N=0, alpha=0)
     centres = (cell.k_opt_edges.values[1:] + cell.k_opt_edges.values[:-1]) / 2
     assert_allclose(centres[cell.k_opt_hist.values == 1], lattice)
 
@@ -114,7 +113,7 @@ def test_entropy_quantiles_include_samples_without_solutions(root):
 
 def test_entropy_of_huge_counts_is_accurate():
     Z = np.random.default_rng(0).integers(2**50, 2**56, 1001)
-    cell = summarise({57: tally_of(57, solutions={6: Z})}, [0.1], {}).squeeze()
+    cell = summarised([tally_of(57, solutions={6: Z})], [0.1]).squeeze()
     assert_allclose(
         cell.solutions_entropy.sel(quantile_level=0.5), np.log(np.median(Z)) / 57, atol=5e-6
     )
@@ -130,8 +129,8 @@ def test_overlap_weighs_equally_the_samples_that_have_pairs(root):
 
 
 def test_what_was_not_computed_is_nan_and_a_computed_zero_is_zero():
-    tallies = {9: tally_of(9, p_max=[3, 3], min_errors={9: np.zeros(2, int)}), 15: tally_of(15)}
-    root = summarise(tallies, [1.0, 2.0], {})
+    tallies = [tally_of(9, p_max=[3, 3], min_errors={9: np.zeros(2, int)}), tally_of(15)]
+    root = summarised(tallies, [1.0, 2.0])
     assert_array_equal(root.f, [[0, 0], [np.nan, np.nan]])
     assert_array_equal(root.f_samples, [[2, 2], [0, 0]])
     assert_array_equal(root.min_errors_mean, [[0, np.nan], [np.nan, np.nan]])
@@ -142,7 +141,7 @@ def test_what_was_not_computed_is_nan_and_a_computed_zero_is_zero():
 
 
 def test_a_part_gives_no_estimates():
-    root = summarise({N: tally_of(N, **VALUES)}, ALPHA, {}, estimates=False)
+    root = summarised([tally_of(N, **VALUES)], ALPHA, estimates=False)
     assert root.alpha_N.isnull().all()
     assert root.k_opt_fit.isnull().all()
     assert root.f.notnull().all()
@@ -168,7 +167,7 @@ def test_batching_does_not_matter_even_when_rows_differ_in_length(steps):
         tally.catch_up(ArraySource(**prefixes(lengths)))
         tally.capacity()
     at_once = summary_of(**prefixes(lengths))
-    xr.testing.assert_allclose(summarise({N: tally}, ALPHA, {N: 1.0}), at_once, rtol=1e-9)
+    xr.testing.assert_allclose(summarised([tally], ALPHA), at_once, rtol=1e-9)
 
 
 def test_catching_up_reads_only_new_samples():

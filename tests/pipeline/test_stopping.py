@@ -106,7 +106,7 @@ def test_a_signal_handler_that_outlasts_a_wait_does_not_hang_the_driver():
     sweep, _ = parse_request(N=9)
     backend = Threads(sweep, 1)
     rescue = threading.Timer(
-        5, backend.submit, [[Shard(sweep.sizes[0], range(1), (Row("storable"),), 0)]]
+        5, backend.submit, [[Shard(sweep.demands[0], range(1), (Row("storable"),), 0)]]
     )
     previous = signal.signal(signal.SIGALRM, lambda *_: time.sleep(0.1))
     rescue.start()

@@ -109,7 +109,7 @@ def test_parts_merge_and_status_know_the_experiments(tmp_path, capsys):
     for number, part in enumerate(parts, 1):
         run(part, part=(number, 2), **settings)
     status, _, err = command(capsys, "merge", parts[0], "-o", whole)
-    assert (status, "N = 9 (perceptron, kappa = 0.5) lacks 10" in err) == (1, True)
+    assert (status, "N = 9 (perceptron, kappa 0.5) lacks 10" in err) == (1, True)
     report = json.loads(command(capsys, "status", whole, "--json")[1])
     assert (report["kappa"], report["patterns"], report["complete"]) == ([0, 0.5], "binary", False)
     assert {(it["network"], it["kappa"], it["left"]) for it in report["sizes"]} == set(
@@ -128,7 +128,7 @@ def test_what_only_some_networks_take_is_nan_with_a_note(store, capsys):
     root = run(store, N=[9, 11], network=["committee:3", "perceptron", "parity:3"], kappa=[0, 0.5])
     notes = capsys.readouterr().err
     assert "committee:3 are skipped, as N = 11 does not split" in notes
-    assert "parity:3, kappa = 0.5 are skipped, as parity:3 has no margin" in notes
+    assert "parity:3, kappa 0.5 are skipped, as parity:3 has no margin" in notes
     assert root.f.notnull().all("alpha").sum("N").values.tolist() == [[1, 1], [1, 0], [2, 2]]
     status, out, err = command(capsys, "capacity", store, "--csv")
     rows = list(csv.DictReader(io.StringIO(out)))

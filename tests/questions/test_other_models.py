@@ -59,6 +59,14 @@ def test_the_symmetric_perceptron_has_the_mean_number_of_solutions_of_its_closed
     assert (root.solutions_stderr < 0.08 * root.solutions_mean).all()
 
 
+@pytest.mark.parametrize(("network", "origin"), [("symmetric", "exact"), ("perceptron", "replica")])
+def test_a_proved_capacity_is_not_called_a_replica_prediction(network, origin, tmp_path, capsys):
+    options = {"network": network, "patterns": "gaussian", "kappa": 0.5, "measure": "storable"}
+    capsweep.run([5, 7, 9, 11, 13], samples=200, store=tmp_path / "s", progress=False, **options)
+    for name in "capacity", "scaling":
+        assert f"{origin} α_S" in " ".join(command(capsys, name, tmp_path / "s")[1].split())
+
+
 def test_the_new_networks_have_their_known_limits():
     assert replica.capacity(network="symmetric", kappa=1) == pytest.approx(1.8159, abs=1e-4)
     entropy = replica.symmetric_solution(1.0, network="symmetric", kappa=1).entropy

@@ -43,7 +43,7 @@ def test_durations(value):
 
 def test_default_measures_follow_the_patterns_and_the_network():
     def measures(**request):
-        return list(dict(parse_request(N=9, **request)[0].sizes[0].rows))
+        return list(dict(parse_request(N=9, **request)[0].demands[0].rows))
 
     assert measures() == measures(patterns="gaussian", network="parity:3") == ["storable"]
     assert measures(patterns="gaussian") == ["storable", "k_opt"]

@@ -6,8 +6,8 @@ for kind in gaussian binary; do
     # α_N, and P_B on the same samples for the gap. Beyond the search there is P_B alone.
     committee="capsweep run --patterns $kind --store committee-$kind.zarr"
     $committee --measure refined -N 9:69:6 --target-error 0.0003
-    $committee --measure refined -N 75,81 --target-error 0.0005,0.001
-    $committee --measure p_bethe -N 9:81:6 -Q 10000
+    $committee --measure refined -N 75,81,87 --target-error 0.0005,0.001,0.001
+    $committee --measure p_bethe -N 9:87:6 -Q 10000
     $committee --measure p_bethe -N 105,147,207,297 -Q 9000,12000,16500,23000
 
     # The control, whose capacity is known.

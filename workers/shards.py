@@ -20,7 +20,8 @@ from .measures import MEASURES
 from .model.annealed import bits_per_pattern, p_max_bound
 from .model.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
 from .model.networks import Network, parse_network
-from .own import NO_FUNCTIONS, Functions, answer_each, measure_cells
+from .own.answers import answer_each
+from .own.functions import NO_FUNCTIONS, Functions, measure_cells
 
 Rows = tuple[Row, ...]
 

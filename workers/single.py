@@ -19,9 +19,9 @@ from .measures import MEASURES, default_measures
 from .model.ensembles import built_in
 from .model.experiment import Experiment, whole_number
 from .model.given import Given, is_binary, read_given, signs
-from .model.own_ensembles import Drawing, OwnSample
 from .model.samples import weights_of
-from .own import built_in_sample
+from .own.ensembles import Drawing, OwnSample
+from .own.functions import built_in_sample
 
 MAX_DRAWN_INPUTS = 2**27
 _FIELDS_AT_ONCE = 2**20

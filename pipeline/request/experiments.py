@@ -10,7 +10,7 @@ from ...common.scalars import scalar
 from ...workers.model.ensembles import ENSEMBLES, built_in
 from ...workers.model.experiment import Experiment
 from ...workers.model.networks import Unfit, parse_network
-from ...workers.model.own_ensembles import name_of
+from ...workers.own.ensembles import name_of
 from ..errors import InputError, checking_input
 from .functions import names_in
 from .values import is_sequence, items_of, numbers, single

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
-from ...workers.model.own_ensembles import name_of
+from ...workers.own.ensembles import name_of
 from ..errors import InputError
 from .values import items_of
 

@@ -52,9 +52,19 @@ class Demand:
     def __str__(self) -> str:
         return self.case.label(self.axes)
 
+    @cached_property
+    def multiples(self) -> dict[Row, int]:
+        """How many samples of each row go with one of the Q."""
+        return {row: samples_a_sample(self.experiment, self.N, row) for row in self.rows}
+
+    @cached_property
+    def auxiliary(self) -> frozenset[Row]:
+        """The rows that only serve another measure, and whose samples do not count towards Q."""
+        return frozenset(row for row in self.rows if row.measure in CONTROLS)
+
     def asked(self, Q: int) -> dict[Row, int]:
-        """The samples of each row that go with Q. A control has many more."""
-        return {row: Q * samples_a_sample(self.experiment, self.N, row) for row in self.rows}
+        """The samples of each row that go with Q."""
+        return {row: Q * multiple for row, multiple in self.multiples.items()}
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike
 from zarr.storage import MemoryStore
 
 from ...storage.sweep_store.location import Location, StoreLike
-from ...storage.sweep_store.spans import Spans, union
 from ...storage.sweep_store.store import Store, writing
 from ...workers.model.experiment import MAX_PATTERNS
 from ..aggregation.labels import labelled
@@ -31,6 +30,7 @@ from ..request.sweep import Settings, Sweep, parse_request
 from ..results.stores import warn_of_damage
 from .probing import examine
 from .progress import Display
+from .shortfall import describe_shortfall
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
     _warn_of_missed_targets(jobs)
     if sweep.functions:
         _warn_of_endless_samples(store.root_dataset())
-    shortfall = _shortfall(jobs, stop, kept=settings.store is not None)
+    shortfall = describe_shortfall(jobs, stop, kept=settings.store is not None)
     failed = stop is Stop.TIME_LIMIT and any(job.failures for job in jobs)
     return Outcome(store, None if failed else stop, shortfall)
 
@@ -221,20 +221,3 @@ def _warn_of_endless_samples(root: xr.Dataset) -> None:
             RuntimeWarning,
             stacklevel=4,
         )
-
-
-def _shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str | None:
-    left = [
-        f"{job.demand}, " + (f"samples {missing}" if missing else "more samples for its target")
-        for job in jobs
-        if (missing := union(job.missing().values())) or job.target.aiming
-    ]
-    if not left:
-        return None
-    causes = [stop.value] if stop else []
-    for job in jobs:
-        if job.failures:
-            failed = Spans(shard.samples for shard, _ in job.failures)
-            causes.append(f"{job.demand}, samples {failed} kept failing ({job.failures[-1][1]})")
-    remedy = "the rest is stored, and the same command resumes" if kept else "there is no store"
-    return f"{'; '.join(causes) or 'shards ended early'}. Left: {'; '.join(left)}; {remedy}"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 BINARY, GAUSSIAN = 0, 1
-# Patterns that a user's function draws, in own_ensembles.py.
+# Patterns that a user's function draws, in own/ensembles.py.
 OWN = -1
 # Gaussian inputs are whole multiples of 1/GAUSSIAN_SCALE, so that fields are exact.
 GAUSSIAN_SCALE = 2**20

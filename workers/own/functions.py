@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..common.variables import UNDEFINED, Row, Values
-from .engines.interface import Answer, Answers, Asked, Engine, Question, Work
-from .model.ensembles import ENSEMBLES
-from .model.experiment import MAX_PATTERNS, Experiment
-from .model.given import read_given
-from .model.own_ensembles import OwnSample, Patterns, blaming
+from ...common.variables import UNDEFINED, Row, Values
+from ..engines.interface import Work
+from ..model.ensembles import ENSEMBLES
+from ..model.experiment import Experiment
+from .ensembles import OwnSample, Patterns, blaming
 
 _MAX_LENGTH = 1024
 _PROBED_SAMPLES = range(3)
@@ -93,7 +92,7 @@ NO_FUNCTIONS = Functions()
 
 
 def built_in_sample(patterns: str, seed: int, inputs: int, index: int, P: int) -> Patterns:
-    from .model.streams import draw_patterns
+    from ..model.streams import draw_patterns
 
     xi, labels = draw_patterns(seed, ENSEMBLES[patterns].number, inputs, index, P)
     return xi / ENSEMBLES[patterns].scale, labels
@@ -133,7 +132,7 @@ def measure_cells(
         length = functions.named(row.measure).lengths.get(work.N)
         found[row] = np.empty((len(work.samples), *([length] if length else [])))
     done = 0
-    for index, first in _samples(functions, experiment, work):
+    for index, first in each_sample(functions, experiment, work):
         for (name, P), values in found.items():
             measure, shape = functions.named(name), values.shape[1:]
             values[done] = _measured(measure, experiment, first(P or 0), index, shape)
@@ -143,43 +142,7 @@ def measure_cells(
     return {row: {row.measure: values[:done]} for row, values in found.items()}
 
 
-def answer_each(
-    functions: Functions, experiment: Experiment, engine: Engine, work: Work, asked: Asked
-) -> Answers:
-    """Hand each sample of the user's ensemble to the engine, as `solve` would."""
-
-    def ask(sample: Patterns, questions: Asked) -> Answers:
-        given = read_given(*sample, experiment.network, experiment.kappa)
-        return engine.answer(work._replace(source=given, samples=range(1)), questions)
-
-    def longest_prefix(first: Callable[[int], Patterns], P: int) -> Answer | None:
-        """With ever more patterns until they are too many, or as many as a sweep takes."""
-        P = min(P, MAX_PATTERNS)
-        found = ask(first(P), {Question.LONGEST_PREFIX: [P]}).get((Question.LONGEST_PREFIX, P))
-        if found and not work.stop[0] and found.value[0] == P < MAX_PATTERNS:
-            return longest_prefix(first, 4 * P)
-        return found
-
-    at_P: Asked = {it: Ps for it, Ps in asked.items() if it is not Question.LONGEST_PREFIX}
-    each: list[Answers] = []
-    for _, first in _samples(functions, experiment, work):
-        answers = ask(first(max(Ps[-1] for Ps in at_P.values())), at_P) if at_P else {}
-        for guess in asked.get(Question.LONGEST_PREFIX, ()):
-            if found := longest_prefix(first, guess):
-                answers[Question.LONGEST_PREFIX, guess] = found
-        if not work.stop[0]:
-            each.append(answers)
-    return {key: _joined([it[key] for it in each]) for key in (each[0] if each else ())}
-
-
-def _joined(answers: Sequence[Answer]) -> Answer:
-    return answers[0]._replace(
-        value=np.concatenate([it.value for it in answers]),
-        weights=np.concatenate([it.weights for it in answers]),
-    )
-
-
-def _samples(
+def each_sample(
     functions: Functions, experiment: Experiment, work: Work
 ) -> Iterator[tuple[int, Callable[[int], Patterns]]]:
     for index in work.samples:

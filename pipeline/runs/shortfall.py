@@ -1,0 +1,22 @@
+"""The message of a run that ends with work left."""
+
+from ...storage.sweep_store.spans import Spans, union
+from ..execution.job import Job
+from ..execution.stopping import Stop
+
+
+def describe_shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str | None:
+    left = [
+        f"{job.demand}, " + (f"samples {missing}" if missing else "more samples for its target")
+        for job in jobs
+        if (missing := union(job.missing().values())) or job.target.aiming
+    ]
+    if not left:
+        return None
+    causes = [stop.value] if stop else []
+    for job in jobs:
+        if job.failures:
+            failed = Spans(shard.samples for shard, _ in job.failures)
+            causes.append(f"{job.demand}, samples {failed} kept failing ({job.failures[-1][1]})")
+    remedy = "the rest is stored, and the same command resumes" if kept else "there is no store"
+    return f"{'; '.join(causes) or 'shards ended early'}. Left: {'; '.join(left)}; {remedy}"

@@ -1,7 +1,10 @@
 """Which engine takes a request, and what is refused before any work starts. Imports no Numba."""
 
 import math
-from collections.abc import Collection, Sequence
+from bisect import bisect
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from itertools import islice
 
 from ..common.variables import Row
 from .engines.bethe.engine import LONGEST_WALK, MAX_WEIGHTS, WithPropagation
@@ -26,7 +29,49 @@ _NEVER_BITS = 50
 
 def engine_for(network: Network, N: int, names: Collection[str], choice: str = "auto") -> Engine:
     """Refuses a measure that is unknown, undefined for this network, or out of reach at this N."""
-    network.branch_size(N)
+    check_size(network, N, names, choice)
+    engine = ENGINES["masks" if choice == "auto" else choice]
+    return TwoSided(engine) if network.is_two_sided else engine
+
+
+def check_size(
+    network: Network,
+    N: int,
+    names: Collection[str],
+    choice: str = "auto",
+    *,
+    odd: bool = False,
+    check_further: Callable[[int], object] = lambda N: None,
+) -> None:
+    """Refuse an N that the network or these measures cannot have, and advise the nearest that can.
+
+    `check_further` raises ValueError at the sizes that the caller would refuse for its own reasons.
+    """
+    largest, why = _reach(network, names, choice)
+    cause = f"N = {N} is out of reach for {why}" if largest < N else network.misfit(N, odd=odd)
+    if not cause:
+        return
+
+    def is_accepted(size: int) -> bool:
+        with suppress(ValueError):
+            check_further(size)
+            return True
+        return False
+
+    sizes = range(network.branches, largest + 1, network.branches * (1 + odd))
+    place = bisect(sizes, N)
+    sides = reversed(sizes[:place]), sizes[place:]
+    nearest = [size for side in sides for size in islice(filter(is_accepted, side), 1)]
+    if not nearest:  # Then the size is not the trouble, and this says what is.
+        check_further(sizes[max(place - 1, 0)])
+    advice = " or ".join(map(str, nearest))
+    if largest < N:
+        raise Unfit(f"{cause}: use N up to {advice}")
+    raise Unfit(f"{cause}: use {advice}{'' if network.misfit(N) else ', or other patterns'}")
+
+
+def _reach(network: Network, names: Collection[str], choice: str) -> tuple[int, str]:
+    """The largest N for all these measures, and what sets it."""
     for name in names:
         if name not in MEASURES:
             raise ValueError(f"unknown measure {name!r}: use {', '.join(MEASURES)}")
@@ -35,23 +80,29 @@ def engine_for(network: Network, N: int, names: Collection[str], choice: str = "
     if choice not in ("auto", *ENGINES):
         raise ValueError(f"unknown engine {choice!r}: use auto, {' or '.join(ENGINES)}")
     engine = ENGINES["masks" if choice == "auto" else choice]
-    reaches = ((engine.largest_N(network, MEASURES[it].question), it) for it in names)
-    largest, name = min(reaches, default=(N, ""))
-    if largest < N:
-        raise Unfit(
-            f"N = {N} is out of reach for {name} of {network.name}, as {engine.limit}: "
-            f"use N up to {largest}"
-        )
-    return TwoSided(engine) if network.is_two_sided else engine
+    reaches = [(engine.largest_N(network, MEASURES[name].question), name) for name in names]
+    if not reaches:
+        return MAX_WEIGHTS, "every measure"
+    largest, name = min(reaches)
+    return largest, f"{name} of {network.name}, as {engine.limit}"
 
 
 def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
     """Refuse what cannot be measured on the random samples of this experiment."""
-    experiment.branch_size(N)
-    if N > MAX_WEIGHTS:
-        raise Unfit(f"N = {N} is out of reach for every measure: use N up to {MAX_WEIGHTS}")
     rows = [row for row in rows if row.measure in MEASURES]
-    engine_for(parse_network(experiment.network), N, [row.measure for row in rows])
+
+    def check_same_loads(size: int) -> None:
+        # A load is known only to half a pattern, so both ends must do.
+        for half in (-0.5, 0.5):
+            scaled = [Row(name, P and round((P + half) * size / N)) for name, P in rows]
+            _check_patterns(experiment, size, scaled)
+
+    network, names = parse_network(experiment.network), {row.measure: None for row in rows}
+    check_size(network, N, names, odd=experiment.ensemble.is_binary, check_further=check_same_loads)
+    _check_patterns(experiment, N, rows)
+
+
+def _check_patterns(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
     for name, P in rows:
         measure = MEASURES[name]
         if measure.question.needs_stream and experiment.ensemble.is_own:
@@ -72,7 +123,7 @@ def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
             )
         is_listed = measure.question is Question.CLUSTERS
         most = MAX_LOG2_CLUSTERED if is_listed else MAX_LOG2_SOLUTIONS
-        check_solution_count(experiment, N, name, P or 0, most)
+        check_solution_count(experiment, N, name, P or 0, most, MAX_PATTERNS)
 
 
 def _stricter_margin(experiment: Experiment) -> str:
@@ -80,12 +131,12 @@ def _stricter_margin(experiment: Experiment) -> str:
 
 
 def check_solution_count(
-    experiment: Experiment, N: int, name: str, P: int, most_bits: int = MAX_LOG2_SOLUTIONS
+    experiment: Experiment, N: int, name: str, P: int, most_bits: int, most_patterns: int
 ) -> None:
     bits = bits_per_pattern(experiment, N)
     if MEASURES[name].question.visits_solutions and N - P * bits > most_bits:
         way_out = _stricter_margin(experiment)
-        if bits:
+        if N - most_patterns * bits <= most_bits:
             least = math.ceil((N - most_bits) / bits)
             way_out = f"at least {least} distinct patterns (alpha = {least / N:.2f})"
         raise ValueError(

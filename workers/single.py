@@ -1,7 +1,6 @@
 """One sample at a time: draw it, solve it, list its solutions, check weights against it."""
 
 import math
-import os
 import threading
 from collections import ChainMap
 from collections.abc import Callable, Iterable
@@ -14,11 +13,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..common.scalars import scalar
 from .engines.interface import MAX_LISTED, Answers, Engine, Question, Work
-from .limits import MAX_GIVEN_PATTERNS, check_solution_count, engine_for
+from .limits import (
+    MAX_GIVEN_PATTERNS,
+    MAX_LOG2_SOLUTIONS,
+    check_size,
+    check_solution_count,
+    engine_for,
+)
 from .measures import MEASURES, default_measures
+from .memory import free_bytes
 from .model.ensembles import built_in
 from .model.experiment import Experiment, whole_number
-from .model.given import Given, is_binary, read_given, signs
+from .model.given import Given, is_binary, read_given, read_patterns, signs
+from .model.networks import Network, parse_network
 from .model.samples import weights_of
 from .own.ensembles import Drawing, OwnSample
 from .own.functions import built_in_sample
@@ -78,12 +85,6 @@ def draw(
     return built_in_sample(built_in(scalar(patterns)), seed, N, sample, P)
 
 
-def _read(xi: ArrayLike, labels: ArrayLike | None, network: str, kappa: float) -> Given:
-    given = read_given(xi, labels, network, kappa)
-    given.network.branch_size(given.N, odd=is_binary(xi))
-    return given
-
-
 def check(
     xi: ArrayLike,
     labels: ArrayLike | None = None,
@@ -117,7 +118,7 @@ def check(
     >>> check([[1, 1, -1], [1, -1, -1]], [1, 1], [1, 1, 1])
     array([ True, False])
     """
-    given = _read(xi, labels, network, kappa)
+    given = read_given(xi, labels, network, kappa)
     (K, _, n), P = given.inputs.shape, given.P
     if weights is None:
         raise ValueError("weights are missing: call check(xi, labels, weights)")
@@ -173,15 +174,22 @@ def solutions(
     array([[ 1, -1, -1],
            [ 1,  1, -1]])
     """
-    given = _read(xi, labels, network, kappa)
-    (K, _, n), P = given.inputs.shape, given.P
-    N, limit = given.N, whole_number("limit", limit, 1, MAX_LISTED)
-    engine = engine_for(given.network, N, ["solutions"])
+    xi, parsed = read_patterns(xi), parse_network(network)
+    (P, inputs), limit = xi.shape, whole_number("limit", limit, 1, MAX_LISTED)
+    N = inputs * parsed.weights_per_input
+
+    def spare_memory(size: int) -> float:
+        engine = engine_for(parsed, size, ["solutions"])
+        return _spare_memory(parsed, size, P, [Question.LIST], engine)
+
+    check_size(parsed, N, ["solutions"], check_further=spare_memory)
+    given, engine = read_given(xi, labels, network, kappa), engine_for(parsed, N, ["solutions"])
+    K, _, n = given.inputs.shape
     if P == 0:
         codes = np.arange(min(2**N, limit + 1))[:, None] >> n * np.arange(K)
         found = weights_of(codes, N)
     else:
-        spare = _check_size(given, [Question.LIST], engine)
+        spare = spare_memory(N)
         answers = _interruptibly(
             lambda stop: engine.answer(
                 Work(given, given.network, N, range(1), stop, spare, limit), {Question.LIST: [P]}
@@ -238,22 +246,30 @@ def solve(
     >>> solution.storable, bool(check(xi, labels, solution.weights).all())
     (True, True)
     """
-    given = _read(xi, labels, network, kappa)
-    N, P = given.N, given.P
+    xi, parsed = read_patterns(xi), parse_network(network)
+    P, N = len(xi), xi.shape[1] * parsed.weights_per_input
     if measure is None:
-        measure = default_measures(given.network, is_binary=is_binary(xi))
+        measure = default_measures(parsed, is_binary=is_binary(xi))
     names = _with_verdict([measure] if isinstance(measure, str) else list(measure))
-    chosen = engine_for(given.network, N, names, engine)
+    like_random = Experiment(network, "gaussian", kappa)
+
+    def spare_memory(size: int, distinct: int = P) -> float:
+        questions = [MEASURES[name].question for name in names]
+        spare = _spare_memory(parsed, size, P, questions, engine_for(parsed, size, names, engine))
+        most = MAX_GIVEN_PATTERNS // parsed.sides
+        for name in names if P else ():
+            check_solution_count(like_random, size, name, distinct, MAX_LOG2_SOLUTIONS, most)
+        return spare
+
+    check_size(parsed, N, names, engine, check_further=spare_memory)
+    given, chosen = read_given(xi, labels, network, kappa), engine_for(parsed, N, names, engine)
     measures = [MEASURES[name] for name in names]
     if P == 0:
         return Solution(**ChainMap(*(it.without_patterns(N) for it in measures)))
 
-    asked = {it.question: [P] for it in measures}
-    spare = _check_size(given, asked, chosen)
-    sides = given.network.sides
+    asked, sides = {it.question: [P] for it in measures}, parsed.sides
     distinct = len({given.inputs[:, mu].tobytes() for mu in range(0, sides * P, sides)})
-    for name in names:
-        check_solution_count(Experiment(network, "gaussian", kappa), N, name, distinct)
+    spare = spare_memory(N, distinct)
     answers = _interruptibly(
         lambda stop: chosen.answer(Work(given, given.network, N, range(1), stop, spare), asked)
     )
@@ -274,17 +290,18 @@ def _plain(value: NDArray) -> Any:
     return widened if value.ndim else value.item()
 
 
-def _check_size(given: Given, questions: Iterable[Question], engine: Engine) -> float:
-    """Returns the spare memory: what the search leaves of half of this machine's."""
-    network, N, P = given.network, given.N, given.P
+def _spare_memory(
+    network: Network, N: int, P: int, questions: Iterable[Question], engine: Engine
+) -> float:
+    """What the search leaves of half the free memory. It refuses a sample that is too large."""
     if (most := MAX_GIVEN_PATTERNS // network.sides) < P:
         raise ValueError(f"{P} patterns are past the limit: give at most {most}")
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = free_bytes()
     needed = max(engine.memory(network, N, question, P) for question in questions)
     if needed > memory:
         raise ValueError(
             f"N = {N} with {P} patterns needs {needed / 1e9:.1f} GB of memory, and this "
-            f"machine has {memory / 1e9:.1f} GB: use fewer patterns or a smaller N"
+            f"machine has {memory / 1e9:.1f} GB free: use fewer patterns or a smaller N"
         )
     return max(memory / 2 - needed, 0)
 

@@ -57,6 +57,13 @@ def test_it_agrees_with_plain_numpy(network, N, P, patterns, kappa, threshold):
     assert swept["bethe_entropy"][0, 1] == found.bethe_entropy
 
 
+@pytest.mark.parametrize(("kappa", "threshold"), [(0, 1), (0.5, 3), (0.4, 1), (-0.1, -1)])
+def test_even_branches_of_signs_are_parted_at_an_odd_field(kappa, threshold):
+    xi, labels = capsweep.draw(48, 5)
+    expected = plain_bethe.bethe_entropy(xi, labels, threshold=threshold)
+    assert solve(xi, labels, kappa=kappa).bethe_entropy == pytest.approx(expected, abs=1e-3)
+
+
 @pytest.mark.parametrize(
     ("network", "N", "kappa", "alpha"),
     [("committee:3", 999, 0, 0.8), ("perceptron", 1001, 0.3, 0.4), ("tree:3x3", 999, 0, 0.7)],

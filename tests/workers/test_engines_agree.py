@@ -41,10 +41,8 @@ def measures_of(network):
 
 
 def awkward_sample(network, N, P, data):
-    """Even branches refuse inputs of ±1, but take ±2, whose fields tie just as often."""
     K = brute_force.branches_of(network)
-    xi, labels = data.draw(samples(N // K if network.startswith("full") else N, P))
-    return xi * (2 if N // K % 2 == 0 and (abs(xi) == 1).all() else 1), labels
+    return data.draw(samples(N // K if network.startswith("full") else N, P))
 
 
 def assert_witnesses_hold(xi, labels, solution, network="committee:3", kappa=0.0):

@@ -1,3 +1,6 @@
+import re
+
+import brute_force
 import numpy as np
 import pytest
 
@@ -56,9 +59,74 @@ def test_the_callers_arrays_are_left_alone_in_any_layout():
         ((XI,), {"kappa": np.nan}, "finite"),
         ((np.ones((3, 45)),), {"engine": "gray"}, "stops at N = 35"),
         ((np.ones((3, 45)),), {"measure": "density_of_states"}, "use N up to 36"),
-        ((np.ones((3, 12)),), {}, "use 9 or 15, or other patterns"),
     ],
 )
 def test_bad_input_to_solve_names_the_cause(arguments, options, message):
     with pytest.raises(ValueError, match=message):
         capsweep.solve(*arguments, **options)
+
+
+@pytest.mark.parametrize("engine", ["masks", "gray"])
+@pytest.mark.parametrize(
+    ("network", "inputs"),
+    [
+        *(("perceptron", 4), ("perceptron", 16), ("symmetric", 10), ("committee:3", 12)),
+        *(("committee:5", 10), ("full-committee:3", 4), ("parity:2", 12), ("parity:3", 12)),
+    ],
+)
+def test_signs_with_even_branches_match_numpy(network, inputs, engine):
+    is_parity, is_symmetric = network.startswith("parity"), network == "symmetric"
+    names = ["solutions", "min_errors", "clusters", "density_of_states"]
+    names += ["k_opt"] * (not is_parity and not is_symmetric)
+    names += ["overlap"] * network.startswith(("perceptron", "committee"))
+    margins = [0] if is_parity else [0.5, 1] if is_symmetric else [0, -1e-9, 1]
+    for sample, kappa in enumerate(margins * 2):
+        xi, labels = capsweep.draw(inputs, inputs // 2 + sample, sample=sample)
+        options = {"network": network, "kappa": kappa}
+        expected = brute_force.solve(xi, labels, **options)
+        found = capsweep.solve(xi, labels, measure=names, engine=engine, **options)
+        assert (found.p_max, found.min_errors) == (expected.p_max, expected.min_errors)
+        assert found.density_of_states.tolist() == expected.density_of_states.tolist()
+        assert found.solutions == len(expected.solutions)
+        assert found.clusters == brute_force.clusters(expected.solutions)
+        if "k_opt" in names:
+            assert found.k_opt == pytest.approx(expected.k_opt, abs=1e-14)
+        if "overlap" in names and found.solutions <= 1024:
+            np.testing.assert_allclose(found.overlap, brute_force.overlap(expected.solutions), 1e-6)
+        listed = capsweep.solutions(xi, labels, **options)
+        assert listed.tolist() == sorted(expected.solutions.tolist())
+        weights = brute_force.all_signs(len(found.weights))[::37]
+        stored, _ = brute_force.judge(xi, labels, weights, **options)
+        np.testing.assert_array_equal(capsweep.check(xi, labels, weights, **options), stored)
+
+
+def test_masked_entries_are_refused_and_not_read():
+    hidden = np.ma.masked_greater(XI, 1)
+    for call, arguments in [
+        (capsweep.solve, (hidden, LABELS)),
+        (capsweep.solve, (list(hidden), LABELS)),
+        (capsweep.solutions, (XI, np.ma.array(LABELS, mask=np.arange(6) == 2))),
+        (capsweep.check, (XI, LABELS, np.ma.array(np.ones(9), mask=np.arange(9) == 2))),
+        (capsweep.effective_couplings, (np.ones(9), np.ma.array([1, 1, 1], mask=[0, 1, 0]))),
+    ]:
+        with pytest.raises(ValueError, match="has masked entries"):
+            call(*arguments)
+    assert capsweep.solve(np.ma.array(XI), LABELS).k_opt == capsweep.solve(XI, LABELS).k_opt
+
+
+@pytest.mark.parametrize(
+    ("N", "options", "advised"),
+    [
+        (64, {"network": "perceptron"}, [63]),
+        (106, {}, [105]),
+        (37, {"measure": "density_of_states"}, [36]),
+        (34, {"engine": "gray"}, [33]),
+        # At 42, four patterns would leave too many solutions to count.
+        (41, {"measure": "solutions"}, [39]),
+    ],
+)
+def test_solve_advises_only_sizes_that_it_takes(N, options, advised):
+    with pytest.raises(ValueError, match="use") as refusal:
+        capsweep.solve(capsweep.draw(N, 4)[0], **options)
+    advice = str(refusal.value).rpartition(": ")[2]
+    assert list(map(int, re.findall(r"\d+", advice))) == advised

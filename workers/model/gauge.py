@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .given import refuse_masked
+
 
 def effective_couplings(first_layer: ArrayLike, *later_layers: ArrayLike) -> NDArray[np.int8]:
     """The first-layer weights with which the network gives the same outputs with all others +1.
@@ -48,6 +50,7 @@ def effective_couplings(first_layer: ArrayLike, *later_layers: ArrayLike) -> NDA
 
 
 def _weights(layer: ArrayLike, number: int) -> NDArray[np.int8]:
+    refuse_masked(f"layer {number}", layer)
     weights = np.asarray(layer)
     if weights.ndim not in (1, 2) or weights.size == 0:
         raise ValueError(f"layer {number} has shape {weights.shape}: give a vector or a matrix")

@@ -33,13 +33,7 @@ class Given(NamedTuple):
 def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float) -> Given:
     experiment = Experiment(network=name, kappa=kappa)
     network = parse_network(experiment.network)
-    patterns = _real_array("xi", xi)
-    if patterns.ndim != 2:
-        raise ValueError(f"xi has shape {patterns.shape}: give one pattern a row, shape (P, N)")
-    if not np.isfinite(patterns).all():
-        row, column = np.argwhere(~np.isfinite(patterns))[0]
-        raise ValueError(f"xi[{row}, {column}] is {patterns[row, column]}: give finite numbers")
-    patterns = np.tile(patterns, network.weights_per_input)
+    patterns = np.tile(read_patterns(xi), network.weights_per_input)
     P, N = patterns.shape
     K, n = network.branches, network.branch_size(N)
 
@@ -58,6 +52,16 @@ def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float)
     if threshold < 0:  # A zero field must pass even if the scaled margin underflowed.
         kappas = np.minimum(kappas, -np.finfo(float).tiny)
     return Given(network, inputs, np.ascontiguousarray(kappas))
+
+
+def read_patterns(xi: ArrayLike) -> NDArray[np.float64]:
+    patterns = _real_array("xi", xi)
+    if patterns.ndim != 2:
+        raise ValueError(f"xi has shape {patterns.shape}: give one pattern a row, shape (P, N)")
+    if not np.isfinite(patterns).all():
+        row, column = np.argwhere(~np.isfinite(patterns))[0]
+        raise ValueError(f"xi[{row}, {column}] is {patterns[row, column]}: give finite numbers")
+    return patterns
 
 
 def is_binary(xi: ArrayLike) -> bool:
@@ -97,7 +101,14 @@ def signs(
     return array.astype(np.int64)
 
 
+def refuse_masked(name: str, values: ArrayLike) -> None:
+    """NumPy drops a mask when it converts an array, or a list of them, and keeps what it hid."""
+    if any(map(np.ma.is_masked, values if isinstance(values, list | tuple) else [values])):
+        raise ValueError(f"{name} has masked entries: leave them out, or fill them with .filled()")
+
+
 def _real_array(name: str, values: ArrayLike) -> NDArray[np.float64]:
+    refuse_masked(name, values)
     try:
         array = np.asarray(values)
     except ValueError:

@@ -35,22 +35,23 @@ class Network(Wiring):
         return self.branches if self.shares_inputs else 1
 
     def branch_size(self, N: int, *, odd: bool = False) -> int:
-        """The weights n = N/K of one branch. With ±1 inputs n must be odd, so no field is 0."""
+        """The weights n = N/K of one branch. It knows no limit on N: see `limits.check_size`."""
         K = self.branches
-        step = 2 * K if odd else K
-        if N >= K and (N - K) % step == 0:
-            return N // K
-        below = (N - K) // step * step + K
-        nearest = f"{below} or {below + step}" if below >= K else f"{K}"
+        if cause := self.misfit(N, odd=odd):
+            step = 2 * K if odd else K
+            below = (N - K) // step * step + K
+            raise Unfit(f"{cause}: use {f'{below} or {below + step}' if below >= K else K}")
+        return N // K
+
+    def misfit(self, N: int, *, odd: bool = False) -> str | None:
+        """Why N weights make no such network. Sweeps of ±1 patterns need `odd` branches."""
+        K = self.branches
         if N < K or N % K:
-            raise Unfit(
-                f"N = {N} does not split into the {K} equal branches of {self.name}: use {nearest}"
-            )
-        cause = f"would give even branches of {N // K} inputs in" if K > 1 else "is even for"
-        raise Unfit(
-            f"N = {N} {cause} {self.name}, where the fields of ±1 patterns could be zero: "
-            f"use {nearest}, or other patterns"
-        )
+            return f"N = {N} does not split into the {K} equal branches of {self.name}"
+        if odd and N // K % 2 == 0:
+            cause = f"would give even branches of {N // K} inputs in" if K > 1 else "is even for"
+            return f"N = {N} {cause} {self.name}, where the fields of ±1 patterns could be zero"
+        return None
 
     @cached_property
     def decoder(self) -> NDArray[np.bool_]:

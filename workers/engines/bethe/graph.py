@@ -113,7 +113,10 @@ def put_branch(
     scale = 1 / math.sqrt(squares) if squares else 0.0
     for i in range(n):
         graph.inputs[block, np.uint64(branch * n + i), lane] = inputs[i] * (label * scale)
-    graph.thresholds[block, branch, lane] = _threshold(inputs, kappa, scale) if kappa else 0
+    is_centred = (
+        not kappa and n % 2 == 1
+    )  # Even branches of ±1 inputs have zero fields, which fail.
+    graph.thresholds[block, branch, lane] = 0 if is_centred else _threshold(inputs, kappa, scale)
     if not squares:  # A row of zeros passes only a negative margin.
         graph.thresholds[block, branch, lane] = -1 if kappa < 0 else 1
 
@@ -130,9 +133,9 @@ def _threshold(inputs: NDArray[np.int64], kappa: float, scale: float) -> float:
 
 @step
 def parting_field(kappa: float, n: int, unit: int) -> float:
-    """Fields of inputs ±unit are odd multiples of it. This even one parts those that pass.
+    """Halfway between the highest field of n inputs ±unit that fails, and the lowest that passes.
 
     With κ√n in its place, S_B would miss ln Z by an amount that grows with N.
     """
     whole = largest_field(kappa, math.sqrt(n)) // unit
-    return float(whole + (whole & 1)) * unit
+    return float(whole + (whole + n + 1 & 1)) * unit

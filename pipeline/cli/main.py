@@ -10,6 +10,8 @@ import click
 
 from ..errors import InputError
 from ..messages import say
+from .output import spell_out_missing_characters
+from .repeats import with_repeats_joined
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -37,6 +39,14 @@ class _Commands(click.Group):
             return None
         return import_module(f"{__package__}.{cmd_name}").command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            arguments = with_repeats_joined(click.Context(command, ctx, name), arguments)
+        return name, command, arguments
+
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="capsweep")
@@ -46,6 +56,7 @@ def capsweep() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    spell_out_missing_characters()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")

@@ -1,14 +1,19 @@
 """Results on stdout, as a table, CSV or JSON."""
 
+import codecs
 import csv
 import io
 import json
 import math
+import sys
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
+
+_IN_ASCII = {"−": "-", "–": "-", "±": "+-", "≥": ">=", "≤": "<=", "≈": "~", "√": "sqrt", "∞": "inf"}
 
 format_option = click.option(
     "--format",
@@ -36,6 +41,22 @@ def folder_option(purpose: str, default: str | None = None) -> Callable:
         show_default=True,
         help=purpose,
     )
+
+
+def spell_out_missing_characters() -> None:
+    """Where the encoding of stdout or stderr has no α, let them write alpha, and so on."""
+    codecs.register_error("capsweep.spell_out", _spelt_out)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="capsweep.spell_out")
+
+
+def _spelt_out(error: Any) -> tuple[str, int]:
+    character = error.object[error.start]
+    name = unicodedata.name(character, "")
+    if name.startswith("GREEK"):
+        return name.split()[-1].lower(), error.start + 1
+    return _IN_ASCII.get(character, ascii(character)[1:-1]), error.start + 1
 
 
 def choose_format(as_json: bool, as_csv: bool) -> str:
@@ -66,7 +87,9 @@ def print_table(
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Print full precision; a missing value (None or NaN) is an empty field."""
+    """Print UTF-8 at full precision; a missing value (None or NaN) is an empty field."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)

@@ -37,6 +37,12 @@ from .output import print_notes, print_table
     "[default: storable, plus k_opt unless patterns are ±1]",
 )
 @click.option(
+    "--recompute",
+    metavar="LIST",
+    multiple=True,
+    help="Drop the stored values of these functions of yours, after an edit.",
+)
+@click.option(
     "--network",
     metavar="LIST",
     help="perceptron, committee:K, parity:K, tree:3x3, full-committee:K or symmetric.  "
@@ -64,6 +70,7 @@ def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
     """Compute a sweep, or what its store still lacks.
 
     Each option is also a key of SWEEP.toml (as in time_limit = "12h"), and options win.
+    Repeated lists add up: -N 9 -N 15 is -N 9,15.
     A list of networks, patterns or margins makes that a dimension of the store.
     Exit status: 0 done, 1 failed, 2 bad input, 3 stopped with work left, 130 interrupted.
     """
@@ -102,24 +109,24 @@ def _print_forecast(sweep: Any, settings: Any) -> None:
     columns = ["N", "cells", "P", "Q", "to compute", "s/sample", "timed", "core-hours", "memory"]
     rows = [
         [
-            *it.demand.case.settings(axes).values(),
-            f"{it.demand.N}, cheap" if it.is_cheap else it.demand.N,
+            *case.demand.case.settings(axes).values(),
+            f"{case.demand.N}, cheap" if case.is_cheap else case.demand.N,
             len(sweep.alpha),
-            it.patterns,
-            it.samples,
-            it.missing,
-            f"{'≥' * it.is_bound}{it.pace:.2g}",
-            it.timed,
-            f"{'≥' * it.is_bound}{it.core_hours:.3g}",
-            format_bytes(it.memory),
+            case.patterns,
+            case.samples,
+            case.missing,
+            f"{'≥' * case.is_bound}{case.pace:.2g}",
+            case.timed,
+            f"{'≥' * case.is_bound}{case.core_hours:.3g}",
+            format_bytes(case.memory),
         ]
-        for it in forecasts
+        for case in forecasts
     ]
     print_table([*axes, *columns], rows)
     click.echo(
         f"In all: {len(sweep.demands) * len(sweep.alpha)} cells, "
-        f"{'at least ' * any(it.is_bound and it.missing for it in forecasts)}"
-        f"{sum(it.core_hours for it in forecasts):.3g} core-hours, "
-        f"{format_bytes(max(it.memory for it in forecasts))} of memory for each core"
+        f"{'at least ' * any(case.is_bound and case.missing for case in forecasts)}"
+        f"{sum(case.core_hours for case in forecasts):.3g} core-hours, "
+        f"{format_bytes(max(case.memory for case in forecasts))} of memory for each core"
     )
-    print_notes([*sweep.notes, *(it.note for it in forecasts if it.note)])
+    print_notes([*sweep.notes, *(case.note for case in forecasts if case.note)])

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from decimal import Decimal, InvalidOperation
+from itertools import islice
 from typing import Any
 
 from ...common.scalars import scalar
@@ -15,17 +16,17 @@ MAX_VALUES = 10_000
 _UNITS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
-def parse_numbers(text: str) -> list[float]:
+def parse_numbers(text: str) -> Iterator[float]:
     """Numbers and `start:stop:step` ranges, which include their end, between commas or spaces.
 
-    >>> parse_numbers("0.5, 0.7:0.9:0.1")
+    >>> list(parse_numbers("0.5, 0.7:0.9:0.1"))
     [0.5, 0.7, 0.8, 0.9]
-    >>> parse_numbers("9:21:6")
+    >>> list(parse_numbers("9:21:6"))
     [9, 15, 21]
     """
     items = re.split(r"[\s,]+", re.sub(r"\s*:\s*", ":", text.strip().strip("[]").strip(", ")))
-    values = [value for item in items for value in _expand(item)]
-    return [int(value) if value == int(value) else float(value) for value in values]
+    values = (value for item in items for value in _expand(item))
+    return (int(value) if value == int(value) else float(value) for value in values)
 
 
 def _expand(item: str) -> list[Decimal]:
@@ -52,17 +53,33 @@ def _decimal(text: str) -> Decimal:
 
 def numbers(name: str, value: Any) -> list[float]:
     """A scalar, a text, or a sequence or array of those, as a list of at least one number."""
-    if hasattr(value, "__array__"):
-        value = value.__array__().ravel()
-    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
     try:
+        _check_size(value)
+        if hasattr(value, "__array__"):
+            value = value.__array__().ravel()
+        is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
         # Through text, so that a float32 0.7 is 0.7, and True is not 1.
-        found = [n for item in (value if is_list else [value]) for n in parse_numbers(str(item))]
+        texts = map(str, value if is_list else [value])
+        found = _listed(number for text in texts for number in parse_numbers(text))
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    if not 0 < len(found) <= MAX_VALUES:
-        raise InputError(f"{name} has {len(found)} values: give from 1 to {MAX_VALUES}")
+    if not found:
+        raise InputError(f"{name} has 0 values: give from 1 to {MAX_VALUES}")
     return found
+
+
+def _listed(values: Iterable[Any]) -> list[Any]:
+    """A list, without expanding a huge range or an endless generator."""
+    _check_size(values)
+    _check_size(found := list(islice(values, MAX_VALUES + 1)))
+    return found
+
+
+def _check_size(values: Any) -> None:
+    """An array may be lazy or a view, so only its shape is read."""
+    shape = [len(values)] if isinstance(values, list) else getattr(values, "shape", ())
+    if math.prod(shape) > MAX_VALUES:
+        raise InputError(f"a list has more than {MAX_VALUES} values: give at most that many")
 
 
 def is_sequence(value: Any) -> bool:
@@ -71,9 +88,9 @@ def is_sequence(value: Any) -> bool:
 
 def items_of(value: Any) -> list[Any]:
     """One item or a sequence of them, where a text may list several between commas or spaces."""
-    items = map(scalar, value if is_sequence(value) else [value])
-    split = ([it] if callable(it) else re.findall(r"[^\s,]+", str(it)) for it in items)
-    return [item for each in split for item in each] or [""]
+    items = map(scalar, _listed(value) if is_sequence(value) else [value])
+    split = ([item] if callable(item) else re.findall(r"[^\s,]+", str(item)) for item in items)
+    return [item for parts in split for item in parts] or [""]
 
 
 def whole_numbers(name: str, value: Any, *, least: int, most: float = math.inf) -> list[int]:

@@ -2,9 +2,12 @@
 
 import codecs
 import inspect
+import itertools
 import json
 from datetime import timedelta
 
+import dask.array
+import numpy as np
 import pytest
 import xarray as xr
 from sweeps import SMALL_FLAGS, command, files
@@ -19,7 +22,7 @@ from capsweep.pipeline.request.values import parse_duration, parse_numbers
 def test_every_argument_is_a_flag_and_a_key():
     assert inspect.signature(capsweep.run).parameters.keys() == set(KEYS)
     flags = {parameter.name for parameter in run_command.command.params}
-    assert flags == {*KEYS, "sweep_file", "dry_run"}
+    assert flags == {*KEYS, "recompute", "sweep_file", "dry_run"}
 
 
 @pytest.mark.parametrize(
@@ -33,7 +36,7 @@ def test_every_argument_is_a_flag_and_a_key():
     ],
 )
 def test_lists_and_ranges(text, values):
-    assert parse_numbers(text) == values
+    assert list(parse_numbers(text)) == values
 
 
 @pytest.mark.parametrize("value", [5400, "5400.0", "90m", "1.5 h", "1:30:00", timedelta(hours=1.5)])
@@ -132,6 +135,26 @@ def test_python_gets_a_value_error(arguments):
         capsweep.run(**arguments)
 
 
+HUGE = {
+    "range": lambda: range(1, 10**30),
+    "generator": lambda: itertools.count(1),
+    "view": lambda: np.broadcast_to(1, (10**7, 10**7)),
+    "lazy array": lambda: dask.array.ones(10**14, chunks=-1),
+}
+
+
+@pytest.mark.parametrize("form", HUGE)
+@pytest.mark.parametrize("name", ["N", "samples", "alpha", "kappa", "network", "measure"])
+def test_a_huge_list_is_refused_before_it_is_expanded(name, form):
+    with pytest.raises(ValueError, match="more than 10000 values"):
+        capsweep.run(**{"N": 9, name: HUGE[form]()})
+
+
+def test_many_ranges_are_refused_before_they_are_expanded():
+    with pytest.raises(ValueError, match="more than 10000 values"):
+        capsweep.run(N="1:9999:1," * 10**5)
+
+
 def test_reading_what_is_not_there(finished, tmp_path):
     with pytest.raises(ValueError, match="no store at"):
         capsweep.open(tmp_path / "absent.zarr")
@@ -192,7 +215,8 @@ def test_flags_win_and_the_store_defaults_to_results_zarr(capsys, tmp_path, monk
 
 def test_a_dry_run_counts_what_is_missing_and_writes_nothing(store, capsys):
     before = files(store.parent)
-    status, out, _ = command(capsys, "run", *SMALL_FLAGS, "-Q", 1e6, "--store", store, "--dry-run")
+    flags = "-N 9,15 --alpha 0.8,1 -Q 1e6 --patterns gaussian --dry-run"
+    status, out, _ = command(capsys, "run", *flags.split(), "--store", store)
     row = next(line.split() for line in out.splitlines() if line.split()[0] == "15")
     assert (status, row[:5]) == (0, ["15", "2", "12-15", "1000000", "999850"])
     assert float(row[7]) == pytest.approx(float(row[5]) * 999850 / 3600, rel=0.06)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..common.margins import margin_label, without_noise
 from ..storage.pattern_files import writing
 from ..storage.pattern_files.arrays import MAX_BYTES
 from ..storage.pattern_files.reading import read_sample
@@ -25,7 +26,7 @@ def solve_file(
 ) -> tuple[dict[str, Any], tuple[str, ...]]:
     """What was asked of the sample in a file, by its Python names, and how the file was read."""
     with checking_input():
-        parsed = parse_network(network)
+        parsed, kappa = parse_network(network), without_noise(kappa)
 
         def check_inputs(count: int, odd: bool) -> None:
             parsed.branch_size(count * parsed.weights_per_input, odd=odd)
@@ -89,6 +90,7 @@ def draw_set(
 
     with checking_input():
         experiment = Experiment(**experiment_options)
+        experiment = dataclasses.replace(experiment, kappa=margin_label(experiment.kappa))
         inputs = experiment.inputs(N)
         draw_one = partial(draw, inputs, P, seed=experiment.seed, patterns=experiment.patterns)
         solve_one = partial(solve, network=experiment.network, kappa=experiment.kappa)

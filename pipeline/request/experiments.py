@@ -1,11 +1,13 @@
 """The experiments of a request: every combination of its networks, patterns and margins."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 from ...common.cases import AXES, in_words
+from ...common.margins import margin_label
 from ...common.scalars import scalar
 from ...workers.model.ensembles import ENSEMBLES, built_in
 from ...workers.model.experiment import Experiment
@@ -24,35 +26,30 @@ class Choices(NamedTuple):
     labels: dict[str, list]
     # Those that were given as sequences.
     axes: tuple[str, ...]
+    # To the last bit, which can tell apart two margins of a store of format 1 or 2.
+    given_margins: tuple[float, ...]
 
 
 def parse_choices(
     network: Any, patterns: Any, kappa: Any, functions: dict[str, Callable]
 ) -> Choices:
     plain, own = names_in(patterns, functions)
+    margins = tuple(map(float, numbers("kappa", kappa)))
     labels: dict[str, list] = {
-        "network": [parse_network(str(it)).name for it in items_of(network)],
+        "network": [parse_network(str(name)).name for name in items_of(network)],
         "patterns": [*map(built_in, plain), *own],
-        "kappa": _margins(kappa),
+        "kappa": list(map(margin_label, margins)),
     }
-    labels = {axis: list(dict.fromkeys(it)) for axis, it in labels.items()}
-    if (count := len(list(product(*labels.values())))) > MAX_EXPERIMENTS:
+    labels = {axis: list(dict.fromkeys(values)) for axis, values in labels.items()}
+    if (count := math.prod(map(len, labels.values()))) > MAX_EXPERIMENTS:
         raise InputError(f"that is {count:,} experiments: ask for at most {MAX_EXPERIMENTS}")
     given = zip(AXES, (network, patterns, kappa), strict=True)
-    axes = (axis for axis, it in given if len(labels[axis]) > 1 or _is_list(axis, it))
-    return Choices(labels, tuple(axes))
-
-
-def _margins(kappa: Any) -> list[float]:
-    """In a list, 0.1 + 0.2 is 0.3. A single margin is kept to the last bit, as stores hold it."""
-    margins = [float(it) + 0.0 for it in numbers("kappa", kappa)]
-    if not _is_list("kappa", kappa):
-        return margins
-    return [round(it, 8) + 0.0 if round(it, 8) == round(it, 14) else it for it in margins]
+    axes = (axis for axis, value in given if len(labels[axis]) > 1 or _is_list(axis, value))
+    return Choices(labels, tuple(axes), margins)
 
 
 def chosen_settings(network: Any, patterns: Any, kappa: Any) -> dict[str, Any]:
-    """Those that are given, spelt as results spell them. No function is loaded."""
+    """The settings that are not None, for `require_among` to look for. No function is loaded."""
     chosen: dict[str, Any] = {}
     if network is not None:
         with checking_input():
@@ -61,13 +58,16 @@ def chosen_settings(network: Any, patterns: Any, kappa: Any) -> dict[str, Any]:
         name = name_of(patterns) if callable(patterns) else str(scalar(patterns))
         chosen["patterns"] = name.lower() if name.lower() in ENSEMBLES else name
     if kappa is not None:
-        chosen["kappa"] = single("kappa", _margins(kappa))
+        chosen["kappa"] = float(single("kappa", numbers("kappa", kappa)))
     return chosen
 
 
-def require_among(key: str, value: Any, held: Iterable[Any], holder: str) -> None:
-    if value not in (labels := sorted(set(held))):
-        raise InputError(f"{holder} no {key} = {value}: choose from {', '.join(map(str, labels))}")
+def require_among(key: str, value: Any, held: Iterable[Any], holder: str) -> Any:
+    """The label among those `held` that a chosen setting stands for."""
+    labels = sorted(set(held))
+    if (label := margin_label(value, labels) if key == "kappa" else value) not in labels:
+        raise InputError(f"{holder} no {key} = {label}: choose from {', '.join(map(str, labels))}")
+    return label
 
 
 def _is_list(axis: str, value: Any) -> bool:
@@ -107,6 +107,7 @@ def _notes(axes: tuple[str, ...], unfit: list[tuple[dict[str, Any], Unfit]]) -> 
         by_reason.setdefault(str(reason).rpartition(": ")[0], []).append(settings)
     notes = []
     for cause, cases in by_reason.items():
-        shared = {axis: cases[0][axis] for axis in axes if len({it[axis] for it in cases}) == 1}
+        alike = (axis for axis in axes if len({case[axis] for case in cases}) == 1)
+        shared = {axis: cases[0][axis] for axis in alike}
         notes.append(f"some cases of {in_words(shared) or 'the sweep'} are skipped, as {cause}")
     return notes

@@ -247,7 +247,16 @@ def test_margins_from_arange_are_the_decimals_that_were_meant():
     margins = [*np.arange(-0.3, 0.35, 0.1), 1 / 3]
     expected = [-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3, 1 / 3]
     assert capsweep.run(kappa=margins, **small).kappa.values.tolist() == expected
-    assert capsweep.run(kappa=0.1 + 0.2, **small).kappa == 0.1 + 0.2
+
+
+def test_a_margin_is_the_same_alone_and_in_a_list(store):
+    for kappa in 0.1 + 0.2, [0.1 + 0.2], 0.3, "0.30000000000000004":
+        assert run(store, N=9, kappa=kappa).kappa.values.ravel().tolist() == [0.3]
+
+
+def test_a_tiny_negative_margin_is_not_zero():
+    root = run(N=9, samples=2, patterns="gaussian", measure="storable", kappa=[-1e-15, 0])
+    assert root.kappa.values.tolist() == [-1e-15, 0]
 
 
 def test_python_too_hears_of_the_steps_of_the_margin(capsys):

@@ -64,9 +64,11 @@ class Lease:
             self._folder.create(str(self._number), self._record(time.time()))
         except OSError:
             number, record = self._latest()
-            if number >= self._number and record:
+            if number < self._number or not record:
+                raise
+            # If the reply to the write is lost, the client tries again and finds its own object.
+            if record.get("token") != self._token:
                 raise self._busy(record) from None
-            raise
         threading.Thread(target=self._keep_renewing, daemon=True).start()
         try:
             yield self._check

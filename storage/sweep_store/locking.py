@@ -18,8 +18,9 @@ if sys.platform != "win32":
 
 # Long enough to sit out `is_being_written`, or `plot` saving its theory curves.
 PATIENCE_SECONDS = 1.0
-# What file systems without locks answer, such as some mounts of Lustre and NFS.
-_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+# What file systems without locks answer, such as some mounts of Lustre and NFS. The last two
+# differ on macOS.
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 _held_objects: set[int] = set()
 

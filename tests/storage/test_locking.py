@@ -1,5 +1,6 @@
 import errno
 import fcntl
+import importlib.util
 import json
 import os
 import shutil
@@ -11,9 +12,11 @@ from pathlib import Path
 import fsspec
 import pytest
 import xarray as xr
+from fsspec.implementations.asyn_wrapper import AsyncFileSystemWrapper
+from fsspec.implementations.memory import MemoryFileSystem
 from sweeps import files
 from users import add_variable, groups_of, run, samples_of
-from zarr.storage import MemoryStore
+from zarr.storage import FsspecStore, MemoryStore
 
 from capsweep.storage.sweep_store.lease import StoreBusy
 from capsweep.storage.sweep_store.location import Location
@@ -64,6 +67,35 @@ def test_a_second_writer_is_refused_while_the_first_lives(place):
     assert not is_being_written(Location(place))
     with locked(place, wait=False):
         pass
+
+
+def test_the_answer_of_macos_where_there_is_no_flock(tmp_path, monkeypatch):
+    def no_flock(*_):
+        raise OSError(errno.ENOTSUP, "no locks here")
+
+    monkeypatch.setattr(errno, "ENOTSUP", 45)  # On Linux it equals EOPNOTSUPP.
+    monkeypatch.setattr(fcntl, "flock", no_flock)
+    spec = importlib.util.find_spec(write_lock.__module__)
+    spec.loader.exec_module(on_macos := importlib.util.module_from_spec(spec))
+    with on_macos.write_lock(Location(tmp_path / "a.zarr")):
+        assert (tmp_path / "a.zarr.lock").is_dir()
+
+
+def test_a_lease_is_taken_though_the_reply_to_its_write_is_lost():
+    class Repeating(MemoryFileSystem):
+        """Like an S3 client, it sends a request again if it gets no reply."""
+
+        def pipe_file(self, path, value, mode="overwrite", **options):
+            writes.append(mode)
+            super().pipe_file(path, value, mode=mode, **options)
+            super().pipe_file(path, value, mode=mode, **options)
+
+    writes, system = [], AsyncFileSystemWrapper(Repeating(), asynchronous=True)
+    location = Location(FsspecStore(system, path=f"/bucket/{uuid.uuid4().hex}.zarr"))
+    with locked(location):
+        location.put({"key": b"value"})
+        assert is_being_written(location)
+    assert (writes[0], location.get(["key"])) == ("create", {"key": b"value"})
 
 
 def test_two_names_of_one_path_share_a_lock(tmp_path):

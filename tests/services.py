@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -36,12 +37,20 @@ def free_ports(count):
         return [server.getsockname()[1] for server in servers]
 
 
-def wait_until(condition, seconds=300, *, pause=0.5):
+def wait_until(condition, seconds=300, *, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(pause)
     return result
+
+
+def wait_to_hear(capsys, pattern):
+    """Until another thread has written this to stderr."""
+    said = []
+    wait_until(
+        lambda: said.append(capsys.readouterr().err) or re.search(pattern, "".join(said)), 30
+    )
 
 
 @contextmanager

@@ -1,48 +1,40 @@
-"""What the two ways of running shards on Dask have in common."""
+"""What the two ways of running shards, on threads and on a cluster, have in common."""
 
 import itertools
 import secrets
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from queue import Empty, Queue
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from ...common.variables import Row
-from ..request.sweep import Demand, Sweep
+from ..request.sweep import Sweep
 from . import memory, task
+from .background import in_background
 from .knobs import knobs
-
-
-class Shard(NamedTuple):
-    demand: Demand
-    samples: range
-    rows: tuple[Row, ...]
-    # How long it is expected to take.
-    seconds: float
-    # For each attempt that failed, the address of its worker if there is one.
-    failed_on: tuple[str | None, ...] = ()
-
+from .shard import Shard
 
 Reply = tuple[Shard, task.Result | task.Failure]
 
 
 class Backend:
-    """No method waits for long: the driver has a clock to watch, and signals."""
+    """Runs shards on Dask. No method waits for long: the driver has a clock and signals to mind."""
 
     # The work for each thread that Dask should be shown in advance, beyond the next shard.
     seconds_ahead = 0.0
 
     def __init__(self, sweep: Sweep) -> None:
         self.request = task.Request(secrets.token_hex(6), knobs().kernels)
-        self.work = [(it.experiment.identity, it.N, it.rows) for it in sweep.demands]
+        self.cases = [
+            (demand.experiment.identity, demand.N, demand.rows) for demand in sweep.demands
+        ]
         self.functions = sweep.functions
         self.needs = memory.needs(sweep)
         self._loading: Future | None = None
         self._compiling = threading.Event()
         # Not a SimpleQueue, whose `get` in Python 3.11 hangs if a signal handler outlasts it.
-        self._replies: Queue[Reply] = Queue()
+        self._arrivals: Queue = Queue()
         # Dask starts the tasks of a graph from the last key down, and samples should go in order.
         self._serial = itertools.count(10**10 - 1, -1)
 
@@ -61,8 +53,8 @@ class Backend:
         return self._loading.done() and self._loading.result() is not None
 
     def _load_kernels(self, check: bool = False) -> Future:
-        """Compiling cannot be interrupted, so it must not happen on the main thread."""
-        arguments = self.request, self.work, self.functions, self._compiling.set, check
+        """Load in the background, because compiling cannot be interrupted."""
+        arguments = self.request, self.cases, self.functions, self._compiling.set, check
         return in_background(task.load_kernels, *arguments)
 
     @property
@@ -79,36 +71,27 @@ class Backend:
 
     def collect(self, timeout: float) -> list[Reply]:
         """The shards that have ended, each exactly once."""
-        replies: list[Reply] = []
-        with suppress(Empty):
-            while True:
-                replies.append(self._replies.get(timeout=0 if replies else timeout))
-        return replies
+        raise NotImplementedError
 
     def halt(self) -> None:
         """Have all shards end early, with the samples that they have finished."""
         task.halt(self.request.token)
 
+    def _take_arrivals(self, timeout: float) -> list[Any]:
+        """Empty the queue that other threads fill, waiting this long for its first entry."""
+        arrivals: list[Any] = []
+        with suppress(Empty):
+            while True:
+                arrivals.append(self._arrivals.get(timeout=0 if arrivals else timeout))
+        return arrivals
+
     def _key(self, shard: Shard) -> str:
-        """Dask learns the durations of tasks by the start of their keys, so here by their case."""
+        """A new key for a task. It starts with the case, by which Dask learns the durations."""
         unique = f"{next(self._serial)}{self.request.token}"
         start = str(shard.demand).replace(" ", "").replace("-", "_")
         return f"{start}-{unique}-samples-{shard.samples[0]}-{shard.samples[-1]}"
 
     def _arguments(self, shard: Shard) -> tuple:
+        """The arguments of `task.perform`, as plain data."""
         demand, rows = shard.demand, tuple(map(tuple, shard.rows))
         return tuple(self.request), demand.experiment.identity, demand.N, shard.samples, rows
-
-
-def in_background(function: Callable[..., Any], *arguments: Any) -> Future:
-    """For calls that may hang or cannot be interrupted: neither Ctrl-C nor exit waits for them."""
-    future: Future = Future()
-
-    def call() -> None:
-        try:
-            future.set_result(function(*arguments))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
-    return future

@@ -1,12 +1,9 @@
 """A `distributed.Client` for whatever the user named as the scheduler."""
 
 import atexit
-import json
 import logging
 import os
 import re
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -14,36 +11,24 @@ from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import dask
-from distributed import Client, LocalCluster
+from distributed import Client
 from distributed.deploy import Cluster
 
 from ..errors import InputError
 from ..messages import say
 from ..request.sweep import Sweep
-from . import memory
-from .backend import in_background
+from .background import in_background
 from .knobs import knobs
-
-_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-# An idle worker would otherwise spend 8% of a core on watching itself.
-_QUIET = {
-    "logging.distributed": "error",
-    "distributed.worker.profile.enabled": False,
-    "distributed.admin.tick.interval": "500ms",
-    "distributed.admin.system-monitor.interval": "2s",
-    "distributed.admin.system-monitor.gil.enabled": False,
-    "distributed.worker.memory.monitor-interval": "500ms",
-}
+from .processes import start_processes
 
 
 @contextmanager
 def client_for(sweep: Sweep, scheduler: Any, workers: int | None) -> Iterator[Client]:
-    """What is opened here is closed afterwards, without waiting long for it."""
+    """A client for the scheduler. What is opened here is closed afterwards, with little wait."""
     opened = ExitStack()
     try:
         if scheduler == "processes":
-            scheduler = _start_processes(sweep, workers, opened)
+            scheduler = start_processes(sweep, workers, opened)
         elif workers:
             say(f"workers = {workers} is ignored: the cluster has its own")
         client = scheduler
@@ -60,43 +45,8 @@ def client_for(sweep: Sweep, scheduler: Any, workers: int | None) -> Iterator[Cl
             atexit.register(wait, [closing], timeout=15)
 
 
-def _start_processes(sweep: Sweep, workers: int | None, opened: ExitStack) -> Cluster:
-    """As many as fit in memory. LocalCluster's own would each run the user's script again."""
-    cores, needs = memory.local_cores(workers), memory.needs(sweep)
-    need, demand = memory.largest(needs)
-    budget = memory.local_budget(memory.worker_limit(need) * cores)
-    memory.require_fit(needs, memory.worker_budget(budget), "this machine")
-    count = max(1, min(cores, int(budget / memory.worker_limit(need))))
-    if count < cores:
-        say(f"memory allows {count} processes at {demand}")
-    with dask.config.set(_QUIET):
-        options = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
-        cluster = opened.enter_context(LocalCluster(n_workers=0, **_LOOPBACK, **options))
-        sections = "distributed", "logging", "temporary-directory"
-        # A setting may be a Path, which Dask cannot pass on.
-        config = json.loads(
-            json.dumps({it: dask.config.get(it, None) for it in sections}, default=str)
-        )
-        environment = {
-            "DASK_INTERNAL_INHERIT_CONFIG": dask.config.serialize(config),  # As Dask documents it.
-            "PYTHONPATH": os.pathsep.join(it for it in sys.path if isinstance(it, str)),
-            "PYTHONWARNINGS": "ignore:resource_tracker",
-        }
-    flags = _LOOPBACK | {"nworkers": count, "nthreads": 1, "memory_limit": int(budget / count)}
-    command = [sys.executable, "-P", "-m", "dask", "worker", cluster.scheduler_address]
-    command += ["--no-dashboard", *(f"--{it.replace('_', '-')}={flags[it]}" for it in flags)]
-    # In a session of its own, because Ctrl-C is the driver's to handle.
-    nannies = subprocess.Popen(command, env=os.environ | environment, start_new_session=True)
-    # The workers end with it. They hold nothing of value, and one that compiles is slow to leave.
-    opened.callback(nannies.kill)
-    opened.callback((dismissed := threading.Event()).set)
-    # Should it end by itself, the run must not wait for workers for ever.
-    in_background(nannies.wait).add_done_callback(lambda _: dismissed.is_set() or cluster.close())
-    return cluster
-
-
 def _connect(scheduler: Any) -> Client:
-    """To a cluster object, an address or a scheduler file."""
+    """Connect to a cluster object, an address or a scheduler file."""
     name = os.fspath(scheduler) if isinstance(scheduler, os.PathLike) else scheduler
     is_text = isinstance(name, str)
     if isinstance(name, Cluster) or (is_text and re.fullmatch(r"\w+://.+|[^/\\]+:\d+", name)):

@@ -4,14 +4,13 @@ import math
 import time
 from collections.abc import Callable
 
-from ...storage.sweep_store.spans import Spans
 from ...storage.sweep_store.store import Store
 from ..aggregation.aggregates import Aggregates
-from ..messages import say
 from ..request.sweep import Sweep
-from .backend import Backend, Shard
+from .backend import Backend
 from .job import Job
 from .knobs import knobs
+from .shard import Shard
 from .stopping import Stop, Watch
 from .task import Result
 
@@ -30,11 +29,14 @@ _SAVING, _PUBLISHING, _SHOWING = 0.5, 2.0, 0.25
 
 class Driver:
     def __init__(self, sweep: Sweep, store: Store, backend: Backend, watch: Watch) -> None:
-        self.jobs = {it: Job(sweep, it, store.group(it.case)) for it in sweep.demands}
+        self.jobs = {
+            demand: Job(sweep, demand, store.group(demand.case)) for demand in sweep.demands
+        }
         self.backend, self._store, self._watch = backend, store, watch
         self._aggregates = Aggregates(store)
-        self._in_flight: dict[tuple, Shard] = {}
-        # Since when the first of those has been the first, and so has been running.
+        # The shards that Dask has, oldest first.
+        self._in_flight: dict[Shard, None] = {}
+        # Since when the oldest has been the oldest, and so has been running.
         self._first_since = time.monotonic()
         self._returned = self._unsaved_bytes = 0
         self._due: dict[Callable, float] = {}
@@ -82,7 +84,7 @@ class Driver:
             return
         threads = max(self.backend.threads, 1)
         left = sum(job.unfinished * job.slowness for job in self.jobs.values())
-        handed_out = sum(shard.seconds for shard in self._in_flight.values())
+        handed_out = sum(shard.seconds for shard in self._in_flight)
         least, bearable = 2 * threads + 1, threads / SHARDS_PER_SECOND
         longest = max(SHARD_SECONDS, bearable)
         ahead = min(self.backend.seconds_ahead * threads, left / 3)
@@ -98,16 +100,16 @@ class Driver:
         )
         shards = []
         while len(self._in_flight) < (window if handed_out < ahead else least):
-            if not (jobs := [job for job in self.jobs.values() if job.backlog]):
+            if not (jobs := [job for job in self.jobs.values() if job.has_backlog]):
                 break
             shards.append(shard := min(jobs, key=Job.turn).take(*limits))
-            self._in_flight[_work_of(shard)] = shard
+            self._in_flight[shard] = None
             handed_out += shard.seconds
         if shards:
             self.backend.submit(shards)
 
     def _collect(self, timeout: float) -> None:
-        first = next(iter(self._in_flight.values()), None)
+        first = next(iter(self._in_flight), None)
         for shard, reply in self.backend.collect(timeout):
             job = self.jobs[shard.demand]
             if isinstance(reply, Result):
@@ -115,13 +117,10 @@ class Driver:
                 job.group.ledger.threads = self.backend.threads or None
                 self._returned += 1
                 self._unsaved_bytes += len(shard.samples) * job.sample_bytes(shard.rows)
-            elif not self._watch.stop and (again := job.retry(shard, reply)):
-                self.backend.submit([again])
-                continue
-            elif len(job.failures) == 1 and not self._watch.stop:
-                say(f"giving up on {job.demand}, samples {Spans([shard.samples])}: {reply.reason}")
-            del self._in_flight[_work_of(shard)]
-        if first and _work_of(first) in self._in_flight and not self.backend.waiting_for:
+            elif not self._watch.stop:
+                job.fail(shard, reply)
+            del self._in_flight[shard]
+        if first and first in self._in_flight and not self.backend.waiting_for:
             self.jobs[first.demand].overrun(first, time.monotonic() - self._first_since)
         else:
             self._first_since = time.monotonic()
@@ -153,8 +152,3 @@ class Driver:
     def _finish(self) -> None:
         self._save()
         self._publish()
-
-
-def _work_of(shard: Shard) -> tuple:
-    """What stays the same when a shard is tried again."""
-    return shard.demand, shard.samples, shard.rows

@@ -7,18 +7,16 @@ from functools import partial
 from ...common.variables import Row
 from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.spans import Spans, stretches, union
-from ...workers.measures import CONTROLS
 from ..request.parts import WHOLE
 from ..request.sweep import Demand, Sweep
-from .backend import Shard
+from .failures import Failures
 from .knobs import kernels
+from .shard import Shard
 from .targets import Target
 from .task import Failure, Result
 
 # A shard is at most this many times the work that has been timed, or is a short probe.
 _GROWTH = 8
-# After this many shards in a row are given up, the rest of their N would fail too.
-_HOPELESS = 12
 # A pace stands until a shard shows that it is wrong by this factor.
 _DISPROVED = 3
 # Exact and cheap samples take turns, at first in stretches of this many exact ones.
@@ -29,8 +27,8 @@ class Job:
     def __init__(self, sweep: Sweep, demand: Demand, group: SampleGroup) -> None:
         self.demand, self.group, self._sweep = demand, group, sweep
         self._modelled = partial(kernels().seconds_per_sample, demand.experiment, demand.N)
-        self.running = self.computed = self._failures_in_a_row = 0
-        self.failures: list[tuple[Shard, str]] = []
+        self.running = self.computed = 0
+        self.failures = Failures(demand)
         self.seconds_handed_out = 0.0
         # Of the shards that have been timed: the seconds that they took, and the model's.
         self._measured = self._expected = 0.0
@@ -47,17 +45,24 @@ class Job:
         self._share, self._shares = shares[Q], {row: shares[asked[row]] for row in rows}
         self.group.extend(self._sweep.alpha, asked, self._pace(rows))
         missing = self.missing()
-        self.backlog = deque(_in_step(missing, Q, max(asked.values()) // Q))
-        self._asked = sum(len(samples) * self._modelled(it) for samples, it in self.backlog)
-        self.done = self._share.count - union(_without_controls(missing).values()).count
+        counted = {row: missing[row] for row in rows if row not in self.demand.auxiliary}
+        auxiliary = {row: missing[row] for row in rows if row not in counted}
+        ratio = max(self.demand.multiples.values())
+        self._backlog = deque(_interleaved(counted, auxiliary, Q, ratio))
+        self._asked = sum(len(samples) * self._modelled(rows) for samples, rows in self._backlog)
+        self.done = self._share.count - union(counted.values()).count
 
     def missing(self) -> dict[Row, Spans]:
         """Of what is asked for now, not counting values that are not yet saved."""
         return {row: share - self.group.done[row] for row, share in self._shares.items()}
 
     @property
+    def has_backlog(self) -> bool:
+        return bool(self.failures.retries or self._backlog)
+
+    @property
     def idle(self) -> bool:
-        return not self.backlog and not self.running
+        return not self.has_backlog and not self.running
 
     @property
     def expected(self) -> int:
@@ -86,20 +91,26 @@ class Job:
 
     def turn(self) -> float:
         """Sizes take turns by this key, which gives each the same share of the cores."""
-        return self.seconds_handed_out + self._pace(self.backlog[0][1])
+        return self.seconds_handed_out + (self._pace(self._backlog[0][1]) if self._backlog else 0)
 
     def take(self, seconds: float, probe_seconds: float, result_bytes: float) -> Shard:
-        """The largest shard within these limits, but at least one sample."""
-        samples, rows = self.backlog.popleft()
+        """The next shard: a retry, or else a new one that is as large as these limits allow."""
+        retries = self.failures.retries
+        shard = retries.pop(0) if retries else self._cut(seconds, probe_seconds, result_bytes)
+        self.seconds_handed_out += shard.seconds
+        self.running += 1
+        return shard
+
+    def _cut(self, seconds: float, probe_seconds: float, result_bytes: float) -> Shard:
+        samples, rows = self._backlog.popleft()
         pace = self._pace(rows)
         seconds = min(seconds, max(probe_seconds, _GROWTH * self._measured))
         most = min(seconds / pace, result_bytes / self.sample_bytes(rows))
         length = max(1, int(min(most, len(samples))))
         if length < len(samples):
-            self.backlog.appendleft((samples[length:], rows))
-        self.seconds_handed_out += length * pace
-        self.running += 1
-        return Shard(self.demand, samples[:length], rows, length * pace)
+            self._backlog.appendleft((samples[length:], rows))
+        is_counted = rows[0] not in self.demand.auxiliary
+        return Shard(self.demand, samples[:length], rows, length * pace, is_counted)
 
     def accept(self, shard: Shard, result: Result) -> None:
         """Hand a shard's values to the group. One that was halted has only some of each row."""
@@ -108,8 +119,8 @@ class Job:
             counts[row] = min(map(len, values.values()))
             self.group.add(row, shard.samples[: counts[row]], values)
         count, ledger = min(counts.values()), self.group.ledger
-        self.running, self._failures_in_a_row = self.running - 1, 0
-        if shard.rows[0].measure not in CONTROLS:
+        self.running -= 1
+        if shard.is_counted:
             self.done, self.computed = self.done + count, self.computed + count
         self._asked -= len(shard.samples) * self._modelled(shard.rows)
         ledger.cpu_seconds += result.cpu_seconds
@@ -130,32 +141,32 @@ class Job:
         elif seconds > _DISPROVED * max(modelled * (ledger.slowness or 0), 1):
             ledger.slowness_is_bound = True  # The mean may stand, but not the time that is left.
 
-    def retry(self, shard: Shard, failure: Failure) -> Shard | None:
-        """The next try at a shard that failed, or None if it is given up."""
-        if len(shard.failed_on) + 1 < failure.attempts:
-            return shard._replace(failed_on=(*shard.failed_on, failure.worker))
-        self.failures.append((shard, failure.reason))
-        self.running, self._failures_in_a_row = self.running - 1, self._failures_in_a_row + 1
-        self.target.aiming = False
-        if self._failures_in_a_row >= _HOPELESS or not failure.attempts:
-            self.backlog.clear()
-        return None
+    def fail(self, shard: Shard, failure: Failure) -> None:
+        """Try a failed shard again, whole or in pieces, or give it up."""
+        self.running -= 1
+        dropped_before = len(self.failures.dropped)
+        self.failures.handle(shard, failure)
+        if self.failures:
+            self.target.aiming = False
+        if len(dropped := self.failures.dropped) > dropped_before:
+            self._backlog = deque(
+                (samples, kept)
+                for samples, rows in self._backlog
+                if (kept := tuple(row for row in rows if row.measure not in dropped))
+            )
 
 
-def _without_controls(missing: Mapping[Row, Spans]) -> dict[Row, Spans]:
-    return {row: spans for row, spans in missing.items() if row.measure not in CONTROLS}
-
-
-def _in_step(
-    missing: Mapping[Row, Spans], Q: int, ratio: int
+def _interleaved(
+    counted: Mapping[Row, Spans], auxiliary: Mapping[Row, Spans], Q: int, ratio: int
 ) -> Iterator[tuple[range, tuple[Row, ...]]]:
-    """Stretches, with a control's a little ahead: a run that is cut short then has both kinds."""
-    exact = _without_controls(missing)
-    cheap = {row: spans for row, spans in missing.items() if row not in exact}
+    """The missing samples of both kinds of row in turns, so that a run cut short has both.
+
+    The auxiliary rows have `ratio` samples for each of the Q, and go a little ahead.
+    """
     start = 0
     while start < Q:
-        stop = start + max(_LEAST_STRETCH, start // 4) if cheap else Q
-        for rows, scale in (cheap, ratio), (exact, 1):
+        stop = start + max(_LEAST_STRETCH, start // 4) if auxiliary else Q
+        for missing, scale in (auxiliary, ratio), (counted, 1):
             window = Spans([range(start * scale, stop * scale)])
-            yield from stretches({row: spans & window for row, spans in rows.items()})
+            yield from stretches({row: spans & window for row, spans in missing.items()})
         start = stop

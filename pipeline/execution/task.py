@@ -3,8 +3,6 @@
 Arguments are plain data, so that a scheduler needs no capsweep to pass them on.
 """
 
-import asyncio
-import pickle
 import time
 from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
@@ -15,23 +13,18 @@ import numpy as np
 from ...common.variables import Row, Values
 from ...workers.model.experiment import Experiment
 from ...workers.own import NO_FUNCTIONS, Functions
-from ..messages import format_bytes
 
-# A worker peaks at up to 480 MB while it compiles, and Dask pauses it at 80% of its limit.
-_COMPILER_BYTES = 600e6
 # By run: the flag that makes its shards in this process return what they have finished.
 _stops: dict[str, np.ndarray] = {}
-# By run: the bytes that each of its shards in this process may take beyond its need.
-spare_memory: dict[str, float] = {}
-# By run: the user's own functions.
-functions: dict[str, Functions] = {}
+# By run: the bytes that each of its shards may take beyond its need, and the user's functions.
+_provisions: dict[str, tuple[float, Functions]] = {}
 
 # The identity of each experiment, with each of its N and its rows there.
 Cases = Sequence[tuple[dict[str, Any], int, tuple[Row, ...]]]
 
 
 class Request(NamedTuple):
-    """What the shards of one run share."""
+    """What the shards of one run share: a name for the run, and that of the kernels' module."""
 
     token: str
     kernels: str
@@ -45,44 +38,45 @@ class Result(NamedTuple):
 
 class Failure(NamedTuple):
     reason: str
-    worker: str | None = None
-    # How often such a shard is tried. With 0, no other shard of its N is tried either.
-    attempts: int = 3
+    # Its name, on a cluster.
+    worker: str = ""
+    # Whether that worker died while the shard ran.
+    died: bool = False
+    # Whether no shard of this case can run anywhere.
+    is_final: bool = False
+
+
+def provide(token: str, spare_memory: float, functions: Functions) -> None:
+    """Give the shards of a run, in this process, their spare memory and the user's functions."""
+    _provisions[token] = spare_memory, functions
 
 
 def perform(
     request: tuple, identity: dict, N: int, samples: range, rows: tuple
 ) -> Result | Failure:
-    """One shard. An error is returned: raised, it would end the other shards of its graph."""
+    """Compute one shard. An error is returned: raised, it would end the others of its graph."""
     token, kernels = request
+    spare_memory, functions = _provisions.get(token, (0, NO_FUNCTIONS))
     cpu, wall = time.thread_time(), time.perf_counter()
     try:
         shard = Experiment.of(identity), N, samples, tuple(map(Row._make, rows))
         values = resolve_name(kernels).compute_shard(
-            *shard,
-            _stop_of(token),
-            spare_memory.get(token, 0),
-            functions=functions.get(token, NO_FUNCTIONS),
+            *shard, _stop_of(token), spare_memory, functions=functions
         )
-    except Exception as error:
+    except BaseException as error:  # Signals go to the main thread, so this is the shard's own.
         return Failure(describe(error))
     return Result(values, time.thread_time() - cpu, time.perf_counter() - wall)
 
 
-def perform_on_worker(*arguments: Any) -> Result | Failure:
-    from distributed import get_worker
-
-    reply = perform(*arguments)
-    return reply._replace(worker=get_worker().address) if isinstance(reply, Failure) else reply
-
-
 def halt(token: str) -> None:
+    """Have the shards of a run in this process return what they have finished."""
     _stop_of(token)[0] = 1
 
 
-def forget(token: str) -> None:
-    """A function may hold much data."""
-    functions.pop(token, None)
+def end(token: str) -> None:
+    """Halt a run in this process, and let go of its functions, which may hold much data."""
+    halt(token)
+    _provisions.pop(token, None)
 
 
 def _stop_of(token: str) -> np.ndarray:
@@ -94,57 +88,22 @@ def describe(error: BaseException) -> str:
 
 
 def load_kernels(
-    request: Request, work: Cases, own: Functions, compiling: Callable[[], None], check: bool
+    request: Request, cases: Cases, own: Functions, compiling: Callable[[], None], check: bool
 ) -> list[str]:
-    """Load the kernels, or call `compiling` and compile them. `check` adds their fingerprints."""
+    """Load the kernels, or call `compiling` and compile them.
+
+    With `check`, return a digest of our values for each case, and then those of `own`.
+    """
     from ...workers.compiling.jit import before_compiling
 
     kernels = resolve_name(request.kernels)
-    cases = [(Experiment.of(identity), N, rows) for identity, N, rows in work]
+    parsed = [(Experiment.of(identity), N, rows) for identity, N, rows in cases]
     with before_compiling(compiling):
-        for experiment, N, rows in cases:
+        for experiment, N, rows in parsed:
             kernels.compute_shard(experiment, N, range(0), rows, functions=own)
-        ours = [kernels.fingerprint(*case) for case in cases if check]
-        return ours + [own.digest(it.name, probe) for it in own for probe in it.probes if check]
-
-
-async def admit(
-    request: Request,
-    work: Cases,
-    pickled_functions: bytes,
-    expected: list[str],
-    resources: dict,
-    spare: float,
-    dask_worker: Any,
-) -> str | None:
-    """Grant this worker the resources that the run's shards ask for, or say why not."""
-    from distributed import Status
-
-    def compiling() -> None:
-        if 0 < (limit := dask_worker.memory_manager.memory_limit or 0) < _COMPILER_BYTES:
-            raise MemoryError(
-                f"it must compile the kernels, which needs a memory limit of "
-                f"{format_bytes(_COMPILER_BYTES)}, and it has {format_bytes(limit)}"
-            )
-
-    try:
-        own = await asyncio.to_thread(pickle.loads, pickled_functions)
-    except Exception as error:
-        return f"it cannot load your functions ({describe(error)}); install what they import"
-    try:
-        found = await asyncio.to_thread(load_kernels, request, work, own, compiling, True)
-    except MemoryError as error:
-        return str(error)
-    except Exception as error:
-        return f"its capsweep does not work ({describe(error)})"
-    if found[: len(work)] != expected[: len(work)]:
-        return "its capsweep gives other results; install the driver's version"
-    if found != expected:
-        return "your functions give other values there; install the driver's packages"
-    spare_memory[request.token], functions[request.token] = spare, own
-    await dask_worker.set_resources(**resources)
-    # The scheduler looks for tasks that a worker has become fit for only when it resumes.
-    if dask_worker.status == Status.running:
-        dask_worker.status = Status.paused
-        dask_worker.status = Status.running
-    return None
+        if not check:
+            return []
+        ours = [kernels.fingerprint(*case) for case in parsed]
+        return ours + [
+            own.digest(function.name, probe) for function in own for probe in function.probes
+        ]

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 from dask.callbacks import Callback
@@ -13,13 +14,16 @@ from dask.task_spec import Task
 from ..messages import say
 from ..request.sweep import Sweep
 from . import memory, task
-from .backend import Backend, Reply, Shard, in_background
+from .backend import Backend, Reply
+from .background import in_background
+from .crashes import CrashGuard
+from .shard import Shard
 
 
 class Threads(Backend):
-    """A graph is fixed before it runs, but the size of a shard depends on the timings so far.
+    """Runs each batch of shards as a graph, and these overlap on one pool of threads.
 
-    So each batch of shards is a graph, and these overlap on one pool of threads.
+    One graph would not do: it is fixed before it runs, and shards are sized by the timings so far.
     """
 
     threads = 1
@@ -33,8 +37,8 @@ class Threads(Backend):
         if need * self.threads > self._spare:
             say(f"memory allows {self._spare // need:.0f} samples at once at {demand}")
         spare = memory.spare_each(need, self._spare, self.threads)
-        task.spare_memory[self.request.token] = spare
-        task.functions[self.request.token] = self.functions
+        task.provide(self.request.token, spare, self.functions)
+        self._guard = CrashGuard() if self.functions else None
         self._turn, self._freed = threading.Lock(), threading.Condition()
         self._pool = ThreadPoolExecutor(self.threads)
         self._queued = threading.Semaphore(0)
@@ -44,7 +48,10 @@ class Threads(Backend):
     def submit(self, shards: Sequence[Shard]) -> None:
         by_key = {self._key(shard): shard for shard in shards}
         # Diagnostics hear of one start and one finish. At a finish they forget the running tasks.
-        callbacks = [(None if self._started else it[0], *it[1:4], None) for it in self._diagnostics]
+        callbacks = [
+            (None if self._started else start, *others, None)
+            for start, *others, _ in self._diagnostics
+        ]
         self._graphs.append(in_background(self._run_graph, by_key, callbacks))
         self._started = True
         # Or the next graph could overtake this one.
@@ -52,25 +59,23 @@ class Threads(Backend):
 
     def collect(self, timeout: float) -> list[Reply]:
         # `result` raises what a diagnostic has raised, and is otherwise None.
-        self._graphs = [it for it in self._graphs if not it.done() or it.result()]
-        return super().collect(timeout)
+        self._graphs = [graph for graph in self._graphs if not graph.done() or graph.result()]
+        return self._take_arrivals(timeout)
 
     def __exit__(self, kind: type | None, *_: object) -> None:
-        self.halt()
+        task.end(self.request.token)
         wait(self._graphs, timeout=0.5)
         self._pool.shutdown(wait=False)
-        task.forget(self.request.token)
-        for finish in filter(None, (it[-1] for it in self._diagnostics if self._started)):
+        if self._guard:
+            self._guard.close()
+        for finish in filter(None, (hooks[-1] for hooks in self._diagnostics if self._started)):
             finish({}, {}, kind is not None)
 
     def _run_graph(self, shards: dict[str, Shard], callbacks: list[tuple]) -> None:
         def deliver(key: str, reply: task.Result | task.Failure, *_: object) -> None:
-            self._replies.put((shards[key], reply))
+            self._arrivals.put((shards[key], reply))
 
-        graph = {
-            key: Task(key, self._perform, self.needs[it.demand], *self._arguments(it))
-            for key, it in shards.items()
-        }
+        graph = {key: Task(key, partial(self._perform, shard)) for key, shard in shards.items()}
         callbacks.append((None, None, None, deliver, None))
         options = {"callbacks": callbacks, "get_id": threading.get_ident, "chunksize": 1}
         get_async(self._queue, len(graph), graph, list(graph), **options)
@@ -80,13 +85,14 @@ class Threads(Backend):
         self._queued.release()
         return future
 
-    def _perform(self, need: int, *arguments: Any) -> task.Result | task.Failure:
-        with self._memory(need):
-            return task.perform(*arguments)
+    def _perform(self, shard: Shard) -> task.Result | task.Failure:
+        guarded = self._guard.running(shard) if self._guard else nullcontext()
+        with self._memory(self.needs[shard.demand]), guarded:
+            return task.perform(*self._arguments(shard))
 
     @contextmanager
     def _memory(self, need: int) -> Iterator[None]:
-        """First come, first served. The threaded scheduler knows no resources."""
+        """Reserve bytes, first come, first served: the threaded scheduler knows no resources."""
         with self._turn, self._freed:
             self._freed.wait_for(lambda: need <= self._spare)
             self._spare -= need

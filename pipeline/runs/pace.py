@@ -16,7 +16,7 @@ from ...workers.own import NO_FUNCTIONS, Functions
 from ...workers.shards import Rows, bytes_per_sample, compute_shard, seconds_per_sample
 from ..errors import checking_input
 from ..execution import memory
-from ..execution.backend import in_background
+from ..execution.background import in_background
 
 # A size is timed for at least and at most so many seconds.
 _SHORTEST, _LONGEST = 0.3, 3.0

@@ -1,6 +1,6 @@
 """The message of a run that ends with work left."""
 
-from ...storage.sweep_store.spans import Spans, union
+from ...storage.sweep_store.spans import union
 from ..execution.job import Job
 from ..execution.stopping import Stop
 
@@ -14,9 +14,6 @@ def describe_shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str
     if not left:
         return None
     causes = [stop.value] if stop else []
-    for job in jobs:
-        if job.failures:
-            failed = Spans(shard.samples for shard, _ in job.failures)
-            causes.append(f"{job.demand}, samples {failed} kept failing ({job.failures[-1][1]})")
+    causes += [cause for job in jobs for cause in job.failures.in_words()]
     remedy = "the rest is stored, and the same command resumes" if kept else "there is no store"
     return f"{'; '.join(causes) or 'shards ended early'}. Left: {'; '.join(left)}; {remedy}"

@@ -10,6 +10,8 @@ import os
 import signal
 import sys
 
+import dask
+import stand_ins
 from distributed import Scheduler, SchedulerPlugin, Worker, WorkerPlugin
 
 from capsweep.pipeline.cli.main import main
@@ -49,7 +51,7 @@ def driver(arguments, watched=None, changes=None):
     return main(["run", *arguments, "--no-progress"])
 
 
-def worker(scheduler_file, steps=None):
+def worker(scheduler_file, steps=None, threads=1):
     """Killed after that many starts and ends of tasks."""
     tick = countdown(steps)
 
@@ -58,7 +60,23 @@ def worker(scheduler_file, steps=None):
             if "executing" in (start, finish):
                 tick()
 
-    asyncio.run(_serve(Worker, scheduler_file, nthreads=1, plugins=[Doom()]))
+    asyncio.run(_serve(Worker, scheduler_file, nthreads=threads, plugins=[Doom()]))
+
+
+def fragile_worker(scheduler_file, victims):
+    """It has two threads, and is killed by the k_opt of these samples at N = 9."""
+
+    def crash(N, samples, rows, stop):
+        if N == 9 and rows[-1].measure == "k_opt" and any(index in samples for index in victims):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    stand_ins.change(before=crash)
+    worker(scheduler_file, threads=2)
+
+
+def driver_of_stand_ins(arguments):
+    with dask.config.set({"capsweep.kernels": "stand_ins"}):
+        return driver(arguments)
 
 
 def scheduler(scheduler_file, results=None):

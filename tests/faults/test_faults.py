@@ -18,6 +18,7 @@ from functools import cache
 from pathlib import Path
 
 import doomed
+import numpy as np
 import pytest
 from services import wait_until
 from unbroken import (
@@ -63,7 +64,9 @@ def forks():
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["pytest", "doomed", "warm_kernels"])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+        patch.setenv(
+            "PYTHONPATH", os.pathsep.join(map(str, Path(__file__).parents[:2])), prepend=os.pathsep
+        )
         multiprocessing.forkserver.ensure_running()
     return context
 
@@ -196,6 +199,32 @@ def test_killing_workers_over_and_over(trial, chance, tmp_path):
     assert status == 0, message
     trial.inspect()
     trial.resume(LARGEST)
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize(
+    ("victims", "words", "most_deaths"),
+    [([70], "sample 70 of k_opt kept failing", 8), (range(3000), "and no more were tried", 50)],
+    ids=["one sample", "every sample"],
+)
+def test_a_measure_that_crashes_its_workers(victims, words, most_deaths, trial, tmp_path):
+    address = tmp_path / "scheduler.json"
+    trial.start(doomed.scheduler, address)
+    wait_until(address.exists)
+    flags = [*request(1), "--store", str(trial.store), "--scheduler", str(address)]
+    driver, deaths = trial.start(doomed.driver_of_stand_ins, flags), 0
+    while driver.is_alive():
+        worker = trial.start(doomed.fragile_worker, address, victims)
+        wait_until(lambda worker=worker: not (worker.is_alive() and driver.is_alive()))
+        deaths += not worker.is_alive()
+        assert deaths <= most_deaths
+    status, message = outcome(driver)
+    print(deaths, message)
+    assert (status, words in message) == (1, True), message
+    trial.inspect()
+    assert count_samples(trial.held) == 3100
+    assert np.isfinite(trial.held[9, "k_opt"]).sum() == 3000 - len(victims)
+    trial.resume(1)
 
 
 @rounds(3)

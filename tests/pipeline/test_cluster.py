@@ -1,5 +1,6 @@
 """One real cluster of two worker processes, shared by these tests."""
 
+import ctypes
 import importlib
 import json
 import os
@@ -7,6 +8,7 @@ import platform
 import socket
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,11 +18,13 @@ import cloudpickle
 import dask
 import pytest
 import stand_ins
-from distributed import Client, LocalCluster
-from services import LOOPBACK, free_ports, wait_until
+from distributed import Client, LocalCluster, Security
+from services import LOOPBACK, free_ports, wait_to_hear, wait_until
 from sweeps import SMALL, SMALL_FLAGS, assert_same_aggregates, assert_true_values, command, run
 
 import capsweep
+from capsweep.pipeline.execution.clients import client_for
+from capsweep.pipeline.request.sweep import parse_request
 
 # The workers cannot import this module.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
@@ -113,7 +117,7 @@ def run_on(client, address, harm, repair):
     client.run(repair, workers=[address])
 
 
-TASK = "capsweep.pipeline.execution.task"
+TASK = "capsweep.pipeline.execution.on_worker"
 UNFIT = {
     "gives other results": partial(other_kernels, fingerprint=lambda *_: "other"),
     "does not work (ZeroDivision": partial(other_kernels, loading=lambda: 1 / 0),
@@ -172,7 +176,7 @@ def test_an_error_is_tried_on_another_worker_and_reported_if_it_stays(
     shard_samples(10)
     assert run(None, N=9, samples=50, scheduler=client).f_samples.min() == 50
     change(2, before=lambda *_: None.anything)
-    with pytest.raises(RuntimeError, match=r"N = 9, samples 0-4 kept failing \(AttributeError"):
+    with pytest.raises(RuntimeError, match=r"samples 0-4 of .* kept failing \(AttributeError"):
         run(None, N=9, samples=5, scheduler=client)
 
 
@@ -197,6 +201,85 @@ def test_a_stopped_run_leaves_no_kernel_running(client, change, time_is_up):
     with pytest.warns(RuntimeWarning, match="time limit"):
         run(None, scheduler=client, time_limit=1)
     wait_until(lambda: not busy() and not client.cluster.scheduler.tasks)
+
+
+def hold_pythons_lock(*_):
+    ctypes.PyDLL(None).sleep(2)
+
+
+def test_calls_that_hold_pythons_lock_are_waited_for(client, change, knobs, capsys):
+    knobs(silence_seconds=0.8)
+    change(2, loading=hold_pythons_lock, before=hold_pythons_lock)
+    change(1, fingerprint=lambda *_: "other", loading=lambda: None)  # That leaves one worker.
+    assert run(None, N=9, samples=5, scheduler=client, time_limit=30).f_samples.min() == 5
+    assert capsys.readouterr().err.count("has been silent") == 1
+
+
+def test_a_worker_that_is_paused_for_its_memory_is_named(client, knobs, capsys):
+    def pause_at(fraction, dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = fraction
+
+    knobs(silence_seconds=2)
+    client.run(pause_at, 0.001)
+    with ThreadPoolExecutor() as pool:
+        try:
+            wait_until(lambda: not client.cluster.scheduler.running)
+            ending = pool.submit(run, None, N=9, scheduler=client)
+            wait_to_hear(capsys, r"worker \d \(tcp.*\) is paused by Dask, .* of its 2.0 GB")
+        finally:
+            client.run(pause_at, 0.8)
+        assert ending.result().f_samples.min() == 150
+
+
+def test_a_worker_that_is_stuck_in_an_earlier_run_is_named_and_passed_over(
+    client, change, finished, knobs, time_is_up, shard_samples, capsys
+):
+    def get_stuck(*_):
+        stand_ins.change(before=lambda *_: None, release=threading.Event())
+        stand_ins.changes["release"].wait()
+
+    def is_stuck():
+        return client.run(lambda: "release" in stand_ins.changes)[address]
+
+    knobs(silence_seconds=2)
+    shard_samples(10)
+    (address,) = change(1, before=get_stuck)
+    time_is_up(lambda _: is_stuck())
+    with pytest.warns(RuntimeWarning, match="time limit"):
+        run(None, samples=10**9, scheduler=client, time_limit=1)
+    knobs(clock=time.monotonic)
+    try:
+        assert_same_aggregates(run(None, scheduler=client, time_limit=30), finished[1])
+    finally:
+        client.run(lambda: stand_ins.changes["release"].set(), workers=[address])
+    assert f"({address}) has 1 of its 1 threads stuck" in capsys.readouterr().err
+
+
+def test_a_worker_may_have_a_host_name_as_its_contact_address(knobs):
+    knobs(refusal_seconds=0.1)
+    (port,) = free_ports(1)
+    named = {"port": port, "contact_address": f"tcp://localhost:{port}"}
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp://", **named, **LOOPBACK) as here:
+        assert run(None, N=9, scheduler=here).f_samples.min() == 150
+
+
+@pytest.mark.extended
+def test_local_processes_admit_no_client_without_their_keys():
+    def doors(dask_worker):
+        return dask_worker.address, dask_worker.nanny, dask_worker.security.require_encryption
+
+    with client_for(parse_request(N=9)[0], "processes", 1) as ours:
+        ours.wait_for_workers(1)
+        place = ours.scheduler.address.partition("://")[2]
+        other_keys = Security.temporary()
+        other_keys.tls_ca_file = ours.security.tls_ca_file  # So it is the scheduler that refuses.
+        for protocol, keys in ("tcp", None), ("tls", other_keys):
+            with pytest.raises(OSError, match=r"closed|connect"):
+                Client(f"{protocol}://{place}", security=keys, timeout=2, set_as_default=False)
+        ((worker, nanny, is_required),) = ours.run(doors).values()
+        assert (worker[:6], nanny[:6], is_required) == ("tls://", "tls://", True)
+        pages = ours.run(dask.config.get, "distributed.worker.http.routes")
+        assert list(pages.values()) == [[]]
 
 
 def test_dask_runs_as_many_samples_at_once_as_fit_in_a_workers_memory(kernels, shard_samples):

@@ -13,7 +13,7 @@ from sweeps import RUN, assert_same_aggregates, assert_true_values, command, run
 
 import capsweep
 from capsweep.common.variables import Row
-from capsweep.pipeline.execution.backend import Shard
+from capsweep.pipeline.execution.shard import Shard
 from capsweep.pipeline.execution.threads import Threads
 from capsweep.pipeline.request.sweep import parse_request
 from capsweep.workers.shards import compute_shard

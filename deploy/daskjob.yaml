@@ -13,7 +13,7 @@ spec:
       terminationGracePeriodSeconds: 120
       containers:
         - name: driver
-          image: registry.example.org/capsweep:0.1.0
+          image: registry.example.org/capsweep:0.2.0
           # The operator sets DASK_SCHEDULER_ADDRESS.
           args:
             - capsweep
@@ -42,7 +42,7 @@ spec:
         spec:
           containers:
             - name: worker
-              image: registry.example.org/capsweep:0.1.0
+              image: registry.example.org/capsweep:0.2.0
               # Keep the threads and the memory limit in step with the resources.
               args:
                 - dask
@@ -59,12 +59,12 @@ spec:
         spec:
           containers:
             - name: scheduler
-              image: registry.example.org/capsweep:0.1.0
+              image: registry.example.org/capsweep:0.2.0
               args: [dask, scheduler, --port=8786, "--dashboard-address=:8787"]
               env:
-                # Dask blames a task for each evicted worker, and gives up after three.
-                - name: DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES
-                  value: "100"
+                # A function of yours may hold Python's lock for any time, and Dask would end its worker.
+                - name: DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL
+                  value: "None"
               ports:
                 - {name: tcp-comm, containerPort: 8786, protocol: TCP}
                 - {name: http-dashboard, containerPort: 8787, protocol: TCP}

@@ -13,10 +13,10 @@ from ..common.margins import margin_label, without_noise
 from ..storage.pattern_files import writing
 from ..storage.pattern_files.arrays import MAX_BYTES
 from ..storage.pattern_files.reading import read_sample
-from ..workers.limits import MAX_GIVEN_PATTERNS
+from ..workers.limits import MAX_GIVEN_PATTERNS, check_size
 from ..workers.measures import default_measures
 from ..workers.model.experiment import Experiment
-from ..workers.model.networks import parse_network
+from ..workers.model.networks import Unfit, parse_network
 from .errors import InputError, checking_input
 from .request.grid import patterns_at
 
@@ -26,23 +26,35 @@ def solve_file(
 ) -> tuple[dict[str, Any], tuple[str, ...]]:
     """What was asked of the sample in a file, by its Python names, and how the file was read."""
     with checking_input():
-        parsed, kappa = parse_network(network), without_noise(kappa)
+        kappa = without_noise(Experiment(network, kappa=kappa).kappa)
+        parsed = parse_network(network)
+        measure = measure or default_measures(parsed, is_binary=False)
 
-        def check_inputs(count: int, odd: bool) -> None:
-            parsed.branch_size(count * parsed.weights_per_input, odd=odd)
+        def fits(inputs: int) -> bool:
+            try:
+                check_size(parsed, inputs * parsed.weights_per_input, measure, engine)
+            except Unfit:
+                return False
+            return True
 
-        sample = read_sample(path, check_inputs, MAX_GIVEN_PATTERNS, **reading)
+        fits(0)  # An unknown measure is not the file's fault.
+        sample = read_sample(path, fits, MAX_GIVEN_PATTERNS, **reading)
         # Only now, so that a bad file is refused without waiting for Numba.
         from ..workers.single import solve
 
-        solution = solve(
-            sample.xi,
-            sample.labels,
-            network=network,
-            kappa=kappa,
-            measure=measure or default_measures(parsed, is_binary=False),
-            engine=engine,
-        )
+        try:
+            solution = solve(
+                sample.xi,
+                sample.labels,
+                network=network,
+                kappa=kappa,
+                measure=measure,
+                engine=engine,
+            )
+        except Unfit as error:
+            raise InputError(
+                f"{error}, or check --network and --labels ({sample.notes[-1]})"
+            ) from None
     P, N = len(sample.xi), sample.xi.shape[1] * parsed.weights_per_input
     found = {key: value for key, value in dataclasses.asdict(solution).items() if value is not None}
     return {"network": parsed.name, "kappa": kappa, "N": N, "P": P, **found}, sample.notes

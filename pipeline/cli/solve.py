@@ -12,14 +12,14 @@ from .output import print_json, print_notes
 @click.option(
     "--labels",
     metavar="WHERE",
-    help="last, first, none, the name of a column or .npz array, first-line or last-line.  "
-    "[default: the one named label, y or the like; with none, all labels are +1]",
+    help="last, first, the name or number of a column, the name of an array, first-line, "
+    "last-line, or none if all are +1.  [default: the one named label, y or the like]",
 )
 @click.option("--labels-file", metavar="FILE", help="A second file with one label a pattern.")
 @click.option(
     "--zeros",
     type=click.Choice(["minus", "keep"]),
-    help="For 0/1 coding: whether inputs of 0 stand for -1 or stay 0. A label 0 is then -1.",
+    help="For 0/1 coding: whether inputs of 0 stand for -1 or stay 0.",
 )
 @click.option(
     "-N",
@@ -50,8 +50,8 @@ from .output import print_json, print_notes
 def command(file: str, measure: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Decide exactly whether the sample in FILE can be stored.
 
-    FILE holds one pattern a row, as .npy, .npz, text or CSV, gzipped or not; - is standard input.
-    The exit status is 0 whatever the verdict.
+    FILE holds one pattern a row, as .npy, .npz, .mat, text or CSV, gzipped or not; - is standard
+    input. Labels may have any two values. The exit status is 0 whatever the verdict.
 
     \b
       capsweep solve patterns.csv --labels last

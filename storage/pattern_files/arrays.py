@@ -1,5 +1,6 @@
 """NumPy's .npy and .npz files: judged by their headers first, and never unpickled."""
 
+import io
 import math
 import tokenize
 import zipfile
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from .table import LABEL_NAMES, LARGEST_WHOLE, ROUNDED, Table, check_shape
+from .table import LABEL_NAMES, LARGEST_WHOLE, ROUNDED, Table, check_shape, coded
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 MAX_BYTES = 2**30
@@ -55,9 +56,23 @@ class Array:
             )
         return values
 
+    def labels(self, max_patterns: int, index: int | None = None) -> Table:
+        """As `load`, but the values may also be words."""
+        if self._dtype.kind not in "SU" or index is not None:
+            return Table(self.load(max_patterns, index))
+        check_shape(math.prod(self.shape), 1, max_patterns)
+        words, codes = coded(self._read(self.shape, 0).astype(str).ravel().tolist())
+        return Table(np.array(codes, np.float64)[:, None], words={0: words})
+
+    @classmethod
+    def of(cls, array: NDArray) -> "Array":
+        np.save(file := io.BytesIO(), array)
+        file.seek(0)
+        return cls(file)
+
     def _read(self, shape: tuple[int, ...], index: int) -> NDArray:
         """One block of this shape. The rest is read too, or a damaged archive would pass."""
-        size, total = (math.prod(it) * self._dtype.itemsize for it in (shape, self.shape))
+        size, total = (math.prod(axes) * self._dtype.itemsize for axes in (shape, self.shape))
         if total > MAX_BYTES:
             raise ValueError("holds an array of more than 1 GiB: save the sample alone")
         data, start = bytearray(), index * size
@@ -79,7 +94,16 @@ def archived_arrays(file: IO[bytes]) -> dict[str, Array]:
     names = [name for name in archive.namelist() if name.endswith(".npy")]
     if not names:
         raise ValueError("is an archive without NumPy arrays: save a spreadsheet as CSV")
-    return {name.removesuffix(".npy").lower(): Array(archive.open(name)) for name in names}
+    return in_lower_case({name.removesuffix(".npy"): Array(archive.open(name)) for name in names})
+
+
+def in_lower_case(arrays: dict[str, Array]) -> dict[str, Array]:
+    """Scalars are left out, and no array may hide another."""
+    lowered = {name.lower(): array for name, array in arrays.items() if array.shape}
+    for name, array in arrays.items():
+        if array.shape and lowered[name.lower()] is not array:
+            raise ValueError(f"holds two arrays called {name}, in either case: rename one")
+    return lowered or arrays
 
 
 def pattern_table(
@@ -95,13 +119,15 @@ def pattern_table(
     if labels_name is None:
         return Table(arrays[name].load(max_patterns, index))
     column = arrays[labels_name]
-    if column.shape not in (shape[:-1], (*shape[:-1], 1)):
+    if column.shape not in (shape[:-1], (*shape[:-1], 1), (1, *shape[:-1])):
         raise ValueError(
             f"{labels_name!r} has shape {column.shape} and {name!r} has shape {shape}: "
             "give one label for each row of patterns"
         )
-    values = np.hstack([array.load(max_patterns, index) for array in (arrays[name], column)])
-    return Table(values, ("",) * shape[-1] + (labels_name,))
+    xi, found = arrays[name].load(max_patterns, index), column.labels(max_patterns, index)
+    words = {shape[-1]: found.words[0]} if found.words else {}
+    values = np.column_stack([xi, found.values.ravel()])
+    return Table(values, ("",) * shape[-1] + (labels_name,), words=words)
 
 
 def check_index(index: int | None, samples: int | None) -> None:
@@ -116,7 +142,7 @@ def check_index(index: int | None, samples: int | None) -> None:
 
 def _patterns_name(arrays: dict[str, Array], labels: str | None) -> str:
     others = [name for name in arrays if name not in (*LABEL_NAMES, labels)]
-    candidates = [name for name in arrays if name in _PATTERN_NAMES and arrays[name].shape]
+    candidates = [name for name in arrays if name in _PATTERN_NAMES]
     candidates = candidates or [name for name in others if len(arrays[name].shape) > 1] or others
     if len(candidates) != 1:
         raise ValueError(
@@ -129,14 +155,15 @@ def _labels_name(arrays: dict[str, Array], patterns: str, labels: str | None) ->
     others = [name for name in arrays if name != patterns]
     if labels in others:
         return labels
-    if not others or labels in ("first", "last", "none"):
+    if not others or labels in ("first", "last", "none") or str(labels).isdigit():
         return None
     if labels is not None:
         raise ValueError(f"has no array {labels!r}: give --labels one of {', '.join(others)}")
     named = [name for name in others if name in LABEL_NAMES]
     if len(named) == 1:
         return named[0]
-    rows = arrays[patterns].shape[:-1]
-    for name in named or [name for name in others if arrays[name].shape in (rows, (*rows, 1))]:
+    P, N = arrays[patterns].shape[-2:]
+    # One value a column would be the labels of a matrix that was saved the other way round.
+    for name in named or [name for size in (P, N) for name in others if size in arrays[name].shape]:
         raise ValueError(f"{name!r} may be the labels: say --labels {name}, or --labels none")
     return None

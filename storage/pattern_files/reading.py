@@ -7,10 +7,9 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,10 +17,11 @@ import numpy as np
 import webencodings
 from numpy.typing import NDArray
 
-from . import arrays
-from .columns import input_columns, is_coded_in_signs, label_column
+from . import arrays, matlab
+from .columns import Fits, input_columns, label_column
+from .labels import aligned, as_signs
 from .table import Table
-from .text import parse_table
+from .text import parse_labels, parse_table
 
 STANDARD_STREAM = "-"
 MAX_TEXT_BYTES = 2**24
@@ -37,7 +37,7 @@ class Sample:
 
 def read_sample(
     path: str,
-    check_inputs: Callable[..., object],
+    fits: Fits,
     max_patterns: int,
     *,
     labels: str | None = None,
@@ -48,8 +48,8 @@ def read_sample(
 ) -> Sample:
     """The sample in a file of any supported form. The options are those of `capsweep solve`.
 
-    `check_inputs(count, odd=...)` raises ValueError unless the network takes so many inputs; `odd`
-    says that they are ±1.
+    `fits(count)` says whether the network takes so many inputs, and so whether one of the columns
+    could be labels. A width that does not fit is for the solver to refuse.
     """
     if labels_file is not None and labels is not None:
         raise ValueError("--labels and --labels-file both say where the labels are: give one")
@@ -63,22 +63,21 @@ def read_sample(
         else:
             table = arrays.pattern_table(content, labels, index, max_patterns)
         elsewhere = labels_file is not None or table.label_line is not None
-        check_width = partial(check_inputs, odd=not N and is_coded_in_signs(table, zeros))
-        column = label_column(table, labels, N, check_width, elsewhere=elsewhere)
-        inputs, notes = input_columns(table, column, labels, N, check_width)
+        column = label_column(table, labels, N, fits, elsewhere=elsewhere)
+        inputs, notes = input_columns(table, column, labels, N, fits)
         xi = _decode_zeros(table.values[:, inputs], zeros)
-        signs, source = np.ones(len(xi), np.int8), "no labels, so all are +1"
+        signs, source, coding = np.ones(len(xi), np.int8), "no labels, so all are +1", ""
         if column is not None:
-            signs = _signs(table.values[:, column], table.place, zeros)
+            signs, coding = as_signs(table.column(column))
             source = f"labels from {table.title(column)}"
         elif table.label_line:
-            signs = _labels_for(table, table.label_line, zeros)
+            signs, coding = as_signs(aligned(table.label_line, table))
             source = f"labels from {table.label_line.place(0)}"
     if labels_file is not None:
         with _content(labels_file) as content:
-            signs = _labels_for(table, _label_table(content, max_patterns), zeros)
+            signs, coding = as_signs(aligned(_label_table(content, table, max_patterns), table))
         source = f"labels from {_name(labels_file)}"
-    summary = f"read P = {len(xi)} patterns of N = {len(inputs)} inputs; {source}"
+    summary = f"read P = {len(xi)} patterns of N = {len(inputs)} inputs; {source}{coding}"
     return Sample(xi, signs, (*table.notes, *notes, summary))
 
 
@@ -115,12 +114,16 @@ def _unpack(file: Any, stack: ExitStack) -> str | dict[str, arrays.Array]:
         file = gzip.GzipFile(fileobj=file)
     if file.peek(6).startswith(np.lib.format.MAGIC_PREFIX):
         return {"": arrays.Array(file)}
-    if file.peek(4).startswith(arrays.ZIP_MAGIC):
+    is_matlab = file.peek(7).startswith(matlab.MAGIC) and b"MAT-file" in file.peek(20)[:20]
+    if is_matlab or file.peek(4).startswith(arrays.ZIP_MAGIC):
         if is_gzipped or not file.seekable():  # An archive's list of members is at its end.
             stream, file = file, stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             while piece := stream.read(2**20):
                 if file.write(piece) and file.tell() > arrays.MAX_BYTES:
                     raise ValueError("is larger than 1 GiB: give one sample")
+        if is_matlab:
+            found = matlab.matlab_arrays(file, arrays.MAX_BYTES)
+            return arrays.in_lower_case({name: arrays.Array.of(found[name]) for name in found})
         return arrays.archived_arrays(file)
     data = file.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
@@ -128,53 +131,27 @@ def _unpack(file: Any, stack: ExitStack) -> str | dict[str, arrays.Array]:
     # A byte that does not decode is harmless in a title, and is refused in a number.
     text, _ = webencodings.decode(data, "utf-8", errors="replace")
     if "\0" in text:
-        raise ValueError("is neither text nor a NumPy file: save it as CSV in UTF-8, .npy or .npz")
+        raise ValueError(
+            "is neither text nor a file of arrays: save it as CSV in UTF-8, .npy, .npz or .mat"
+        )
     return text
 
 
-def _label_table(content: str | dict[str, arrays.Array], max_patterns: int) -> Table:
+def _label_table(
+    content: str | dict[str, arrays.Array], patterns: Table, max_patterns: int
+) -> Table:
     if isinstance(content, str):
-        return parse_table(content, max_patterns)
-    first, *others = content.values()
-    if others:
-        raise ValueError("holds several arrays: save the labels alone")
-    return Table(first.load(max_patterns))
-
-
-def _labels_for(patterns: Table, labels: Table, zeros: str | None) -> NDArray[np.int8]:
-    P, (rows, columns) = len(patterns.values), labels.values.shape
-    if (rows, columns) not in ((P, 1), (1, P)):
-        raise ValueError(
-            f"holds {rows} rows of {columns} labels for {P} patterns: "
-            "give one label for each, in one column or one row"
-        )
-    if rows == P and patterns.order and labels.order not in ((), patterns.order):
-        raise ValueError("its index is not in the order of the patterns': sort both files alike")
-    return _signs(labels.values.ravel(), lambda i: labels.place(i // columns), zeros)
-
-
-def _is_zero_one(values: NDArray) -> bool:
-    return bool(np.isin(values, (0, 1)).all() and (values == 0).any())
+        return parse_labels(content, patterns, max_patterns)
+    if len(content) != 1:
+        raise ValueError(f"holds {len(content)} arrays: save the labels alone")
+    return next(iter(content.values())).labels(max_patterns)
 
 
 def _decode_zeros(xi: NDArray[np.float64], zeros: str | None) -> NDArray[np.float64]:
-    if not _is_zero_one(xi) or zeros == "keep":
+    if zeros == "keep" or not np.isin(xi, (0, 1)).all() or xi.all():
         return xi
     if zeros is None:
         raise ValueError(
             "its inputs are all 0 or 1: say --zeros minus if 0 stands for -1, or --zeros keep"
         )
     return 2 * xi - 1
-
-
-def _signs(values: NDArray, place: Callable[[int], str], zeros: str | None) -> NDArray[np.int8]:
-    if _is_zero_one(values):
-        if zeros is None:
-            raise ValueError("its labels are all 0 or 1: say --zeros minus if 0 stands for -1")
-        values = 2 * values - 1
-    for row in np.flatnonzero(np.abs(values) != 1)[:1]:
-        raise ValueError(
-            f"{place(row)} has the label {values[row]:g}: labels must be +1 or -1; "
-            "if they are in another column, name it with --labels"
-        )
-    return values.astype(np.int8)

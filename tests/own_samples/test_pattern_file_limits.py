@@ -38,7 +38,7 @@ def read(tmp_path):
         path = str(tmp_path / ("xi" if as_labels else "given"))
         return read_sample(
             path,
-            parse_network("perceptron").branch_size,
+            lambda N: N == 3,
             max_patterns=200,
             **options,
         )

@@ -10,7 +10,6 @@ import pytest
 
 from capsweep.storage.pattern_files.reading import read_sample
 from capsweep.workers.limits import MAX_GIVEN_PATTERNS
-from capsweep.workers.model.networks import parse_network
 
 GENERATOR = np.random.default_rng(3)
 REAL = GENERATOR.normal(size=(6, 9)).round(4)
@@ -44,10 +43,9 @@ def read(tmp_path):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return str(tmp_path / name)
 
-    def read(content, second=None, **options):
+    def read(content, second=None, fits=lambda N: N > 0 and N % 3 == 0, **options):
         if second is not None:
             options["labels_file"] = write("second", second)
-        fits = parse_network("committee:3").branch_size
         return read_sample(write("first", content), fits, MAX_GIVEN_PATTERNS, **options)
 
     return read
@@ -207,14 +205,12 @@ REFUSED = {
     "sizes first": ("6,9\n" + rows(BINARY), {}, "line 1 has 2 values.*put #"),
     "footer": (rows(BINARY) + "end\n", {}, "line 7.*delete"),
     "labels lost": (HEADER + rows(BINARY), {}, "line 2, column 10 has no value"),
-    "width": (rows(REAL[:, :8]), {}, "8 columns.*committee:3"),
-    "unnamed labels": (rows(BINARY, LABELS), {}, "--labels last, --labels first or --labels none"),
-    "labels that fit": (rows(REAL[:, :8], LABELS), {}, "say --labels last or --labels none"),
+    "unnamed labels": (rows(BINARY, LABELS), {}, "--labels last, --labels first,.* --labels none"),
+    "labels that fit": (rows(REAL[:, :8], LABELS), {}, "say --labels last, or --labels none"),
     "two label columns": (HEADER.replace("x1", "y") + rows(BINARY, LABELS), {}, "--labels NAME"),
     "no such column": (rows(BINARY), {"labels": "y.txt"}, "--labels-file"),
     "0/1 inputs": (rows(BINARY > 0), {}, "--zeros minus.*--zeros keep"),
-    "0/1 labels": (HEADER + rows(BINARY, LABELS > 0), {}, "--zeros minus"),
-    "other labels": (HEADER + rows(BINARY, [1, 1, 2, 1, 1, 1]), {}, "line 4 has the label 2"),
+    "other labels": (HEADER + rows(BINARY, [1, -1, 2, 1, 1, 1]), {}, r"2 \(line 4\)"),
     "row numbers": (rows(range(6), BINARY), {"labels": "last"}, "column 1: say -N 8"),
     "header or pattern": ("1,2,3\n4,-5,6\n", {}, "header or a pattern"),
     "thousands": ("1,234;12;-7\n", {}, "'1,234' on line 1"),

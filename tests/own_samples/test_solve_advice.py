@@ -16,7 +16,7 @@ NAMES = [f"x{i}" for i in range(1, 10)]
 
 
 def lines(*blocks):
-    return "".join(" ".join(map(repr, row)) + "\n" for it in blocks for row in it.tolist())
+    return "".join(" ".join(map(repr, row)) + "\n" for block in blocks for row in block.tolist())
 
 
 def wrapped(xi, y):
@@ -42,7 +42,7 @@ CASES = {
     "labels in y1": (lambda xi, y: frame(xi).assign(y1=y).to_csv(), ["--labels 'y1'"]),
     "True and False in t": (
         lambda xi, y: frame(xi).assign(t=y > 0).to_csv(),
-        ["--labels 't'", "--zeros minus"],
+        ["--labels 't'"],
     ),
     "named index": (lambda xi, y: frame(xi).assign(y=y).to_csv(index_label="id"), ["-N 9"]),
     "named index and t": (
@@ -62,6 +62,11 @@ CASES = {
         lambda xi, y: pd.concat(map(pd.DataFrame, [xi, y]), axis=1).to_csv(index=False),
         ["--labels last"],
     ),
+    "words in a column of its own name": (
+        lambda xi, y: frame(xi).assign(outcome=np.where(y > 0, "well", "sick")).to_csv(),
+        ["--labels 'outcome'"],
+    ),
+    "1 and 2": (lambda xi, y: lines(np.c_[xi, 1 + (y > 0)]), ["--labels last"]),
     "labels first": (lambda xi, y: lines(np.c_[y, xi]), ["--labels first"]),
     "labels above": (lambda xi, y: lines(y[None], xi), ["--labels first-line"]),
     "labels below": (lambda xi, y: lines(xi, y[None]), ["--labels last-line"]),
@@ -127,6 +132,24 @@ def test_a_second_block_is_refused_where_it_starts(solve, form):
     assert "read P = 7 patterns of N = 9 inputs" in solve(first)[2]
 
 
+def test_the_sizes_that_are_advised_are_within_reach(solve):
+    def advised(columns, options):
+        refusal = solve(lines(np.random.default_rng(0).normal(size=(4, columns))), options)[2]
+        assert f"N = {columns} inputs" in refusal
+        return list(map(int, re.findall(r"\d+", re.search(": use (.*), or check", refusal)[1])))
+
+    assert advised(8, "") == [6, 9]
+    (largest,) = advised(200, "--network perceptron")
+    assert advised(largest + 1, "--network perceptron") == [largest]
+    (largest,) = advised(200, "")
+    assert advised(largest + 1, "") == [largest]
+
+
+def test_even_branches_of_signs_are_solved_and_a_zero_field_is_wrong(solve):
+    options = "--network perceptron --labels none"
+    assert json.loads(solve("1 1\n1 -1\n-1 1\n", options)[1])["p_max"] == 1
+
+
 @pytest.mark.parametrize(
     "text", ["1 1\n" + "1 -1 1\n" * 4, "1 -1 1\n1 ? 1\n1 1 1\n", "x1,x2,y\n1,-1,1\n-1,1,1\n"]
 )
@@ -140,11 +163,12 @@ def test_both_ways_out_of_a_row_that_may_be_a_header(solve):
     text = "1,2,3\n4,-5,6\n"
     assert re.search("put # before it.*column names above it", solve(text)[2])
     assert "read P = 1 " in solve(comment_out(text, 1))[2]
-    assert "read P = 2 " in solve("a,b,c\n" + text)[2]
+    assert "read P = 2 " in solve("a,b,c\n" + text, "--labels none")[2]
 
 
 def test_the_options_for_files_that_look_like_another_sample(solve):
     xi, labels = capsweep.draw(N=9, P=9, patterns="gaussian")
     clean = solve(lines(np.c_[xi, labels]), "--labels last")[1]
     assert solve(lines(labels[None], xi), "--labels first-line")[1] == clean != ""
+    assert "--labels first-line" in solve(lines(labels[None], xi))[2]
     assert solve(lines(xi.reshape(-1, 3)), "-N 9")[1] == solve(lines(xi))[1] != ""

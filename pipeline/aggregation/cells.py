@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from ...workers.measures import CONTROLS, MEASURES
 from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
-from .sums import Moments, Sums
+from .sums import Moments, Sums, count_stderr
 from .thermal import ThermalSums
 
 K_OPT_BINS = 400
 QUANTILE_LEVELS = (0.1, 0.25, 0.5, 0.75, 0.9)
 
+# Ties in K_opt are counted among this many first samples, whose values are kept.
+_TIE_SAMPLES = 1024
 # Quantiles of Z are exact up to 2^12 solutions, and good to one part in 2^12 above.
 _SIGNIFICANT_BITS = 12
 
@@ -37,14 +39,18 @@ class KOptSums(Sums):
         super().__init__(experiment, N, P)
         self._inner_edges = k_opt_edges(experiment, N)[1:-1]
         self._hist = np.zeros(K_OPT_BINS, np.int64)
+        self._first = np.empty(0)
 
     def add(self, values: NDArray) -> None:
         super().add(values)
         bins = np.searchsorted(self._inner_edges, values, side="right")
         self._hist += np.bincount(bins, minlength=K_OPT_BINS)
+        # Rounded, since equal cosines of differently scaled patterns differ in their last bits.
+        self._first = np.append(self._first, values[: _TIE_SAMPLES - len(self._first)].round(9))
 
     def aggregates(self) -> dict[str, Any]:
-        return super().aggregates() | {"hist": self._unless_empty(self._hist)}
+        ties = 1 - len(np.unique(self._first)) / (len(self._first) or np.nan)
+        return super().aggregates() | {"hist": self._unless_empty(self._hist), "ties": ties}
 
 
 class MinErrorsSums(Sums):
@@ -60,7 +66,15 @@ class MinErrorsSums(Sums):
         return super().aggregates() | {"hist": self._unless_empty(self._hist)}
 
 
-class SolutionsSums(Sums):
+class CountSums(Sums):
+    """A count that spreads over orders of magnitude, so that rare samples can carry its mean."""
+
+    def aggregates(self) -> dict[str, Any]:
+        cell = super().aggregates()
+        return cell | {"stderr": count_stderr(cell["mean"], cell["stderr"], self.samples)}
+
+
+class SolutionsSums(CountSums):
     def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
         super().__init__(experiment, N, P)
         self._seen: Counter[float] = Counter()
@@ -114,10 +128,10 @@ class OverlapSums(Sums):
         return values[values.any(axis=1)] @ np.linspace(1, -1, self.N + 1)
 
 
-class BetheEntropySums(Sums):
-    """Without a fixed point S_B can be anything, so such samples are counted and left out."""
+class PBetheSums(Sums):
+    """P_B stays in its range, and leaving out the unconverged would favour the easy samples."""
 
-    flags = MEASURES["bethe_entropy"].variables[1:]
+    flags = MEASURES["p_bethe"].variables[1:]
     unconverged = 0
 
     def add(self, values: NDArray, *converged: NDArray) -> None:
@@ -129,16 +143,19 @@ class BetheEntropySums(Sums):
         return super().aggregates() | {"unconverged": self.unconverged}
 
     def _used(self, values: NDArray, converged: NDArray) -> NDArray:
-        return values[converged > 0]
+        return values
 
 
-class PBetheSums(BetheEntropySums):
-    """P_B stays in its range, and leaving out the unconverged would favour the easy samples."""
+class BetheEntropySums(PBetheSums):
+    """Without a fixed point S_B can be anything, so such samples are counted and left out."""
 
-    flags = MEASURES["p_bethe"].variables[1:]
+    flags = MEASURES["bethe_entropy"].variables[1:]
+
+    def aggregates(self) -> dict[str, Any]:
+        return super().aggregates() | {"used": self.moments.count}
 
     def _used(self, values: NDArray, converged: NDArray) -> NDArray:
-        return values
+        return values[converged > 0]
 
 
 _SPECIAL: dict[str, type[Sums]] = {
@@ -148,6 +165,7 @@ _SPECIAL: dict[str, type[Sums]] = {
     "min_errors": MinErrorsSums,
     "solutions": SolutionsSums,
     "overlap": OverlapSums,
+    "clusters": CountSums,
     "density_of_states": ThermalSums,
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 from numpy.typing import NDArray
 
-from ...workers.model.experiment import MAX_PATTERNS
+from ...workers.model.experiment import MAX_PATTERNS, Experiment
 from ..request.sweep import METHOD_MEASURES
 
 METHODS = tuple(METHOD_MEASURES)
@@ -16,6 +16,10 @@ NO_ESTIMATE = (math.nan, math.nan)
 # The fit to mean K_opt takes the P/N within this distance of the change of sign.
 FIT_HALF_WIDTH = 0.15
 FIT_TERMS = 3
+# Over a wider window the cubic term can shift the zero by more than about 0.001.
+_WIDEST_WINDOW = 0.45
+# A larger share of equal values at some P shows that K_opt is not continuous.
+MOST_TIES = 0.01
 
 _RESAMPLES = 2000
 
@@ -90,6 +94,28 @@ class KOptFit:
     capacity: tuple[float, float] = NO_ESTIMATE
 
 
+def k_opt_objection(experiment: Experiment, ties: float = 0.0) -> str | None:
+    """Why the zero of mean K_opt is not this experiment's capacity, if it is not.
+
+    `ties` is the largest share, at any P, of the samples that repeat an earlier one's K_opt.
+    """
+    if experiment.kappa:
+        return "K_opt tells which samples are storable only at κ = 0"
+    if experiment.ensemble.is_binary:
+        return "with ±1 patterns K_opt lies on a lattice, whose steps bias the fit to its mean"
+    if ties > MOST_TIES:
+        return (
+            "many samples have the same K_opt, as with ±1, 0/1 or sparse inputs, so its mean does "
+            "not vanish at the capacity"
+        )
+    return None
+
+
+def is_too_coarse(window: tuple[float, float], N: int) -> bool:
+    """Whether the fit's window is too wide, and a finer grid could narrow it."""
+    return window[1] - window[0] > max(_WIDEST_WINDOW, (FIT_TERMS - 1) / N) + 1e-9
+
+
 def positive_rows(mean: NDArray, samples: NDArray) -> int:
     """How many rows, in order of P, come before mean K_opt changes sign.
 
@@ -98,9 +124,9 @@ def positive_rows(mean: NDArray, samples: NDArray) -> int:
     return int(np.argmax(np.cumsum([0, *(mean * samples)])))
 
 
-def fit_k_opt(alpha: NDArray, mean: NDArray, samples: NDArray, covariance: NDArray) -> KOptFit:
+def fit_k_opt(N: int, P: NDArray, mean: NDArray, samples: NDArray, covariance: NDArray) -> KOptFit:
     """Fit the rows round the change of sign. There is no estimate without one."""
-    positive = positive_rows(mean, samples)
+    alpha, positive = P / N, positive_rows(mean, samples)
     if len(alpha) < FIT_TERMS or positive in (0, len(alpha)):
         return KOptFit()
     distance = np.abs(alpha - alpha[positive - 1 : positive + 1].mean())
@@ -110,7 +136,7 @@ def fit_k_opt(alpha: NDArray, mean: NDArray, samples: NDArray, covariance: NDArr
     coefficients = solver @ mean[used]
     window = float(alpha[0]), float(alpha[-1])
     zero, slope = _falling_zero(*coefficients)
-    if not window[0] - 1e-9 <= zero <= window[1] + 1e-9:
+    if is_too_coarse(window, N) or not window[0] - 1e-9 <= zero <= window[1] + 1e-9:
         return KOptFit(tuple(coefficients), window)
     # The fitted value at the zero is linear in the means, so their covariance gives its error.
     response = zero ** np.arange(FIT_TERMS) @ solver / slope

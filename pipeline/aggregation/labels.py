@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from ...common.cases import AXES
+from .older_roots import updated
 from .variables import coordinate
 
 # Attributes can go stale under `concat`, and coordinates cannot.
@@ -17,6 +18,6 @@ def labelled(dataset: xr.Dataset) -> xr.Dataset:
     if "overlap_bin" in dataset.coords:
         q = 1 - 2 * dataset.overlap_bin.values / dataset.N.values[:, None]
         labels["q"] = np.where(q >= -1, q, np.nan)
-    return dataset.assign_coords(
+    return updated(dataset).assign_coords(
         {name: coordinate(name, it) for name, it in labels.items() if name not in dataset.variables}
     )

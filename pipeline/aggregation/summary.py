@@ -56,7 +56,7 @@ def summarise(
         | (_refined(it, P[it.N], "p_bethe" in asked) if has_refined else {})
         | (_stack([it.excess.aggregates(cell) for cell in P[it.N]]) if has_excess else {})
         | ({"never_unstorable": never_unstorable(it.p_max_hist)} if has_own_patterns else {})
-        | {"kappa_eff": it.experiment.effective_margin(it.N)}
+        | {"kappa_eff": _effective_margin(it)}
         | {"cpu_seconds": cpu_seconds[case]}
         for case, it in tallies.items()
     }
@@ -80,6 +80,12 @@ def _on_grid(
         stacked = _stack_padded(items, declared[name].padding)
         values[name] = stacked.reshape(*map(len, grid), *stacked.shape[1:])
     return values
+
+
+def _effective_margin(tally: Tally) -> float:
+    """A user's inputs may lie on any lattice, and the store does not hold them."""
+    experiment = tally.experiment
+    return np.nan if experiment.ensemble.is_own else experiment.effective_margin(tally.N)
 
 
 def _storable(tally: Tally, P: NDArray) -> dict[str, Any]:

@@ -86,11 +86,15 @@ class Tally:
 
     def _fit_k_opt(self) -> estimates.KOptFit:
         rows = self.sums["k_opt"]
+        ties = max(row.aggregates()["ties"] for row in rows.values() if row.samples)
+        if estimates.k_opt_objection(self.experiment, ties):
+            return estimates.KOptFit()
         # A row of one sample has no variance, and would cost the whole fit its error.
         least = min(2, max(row.samples for row in rows.values()))
         used = sorted(P for P, row in rows.items() if row.samples >= least)
         return estimates.fit_k_opt(
-            np.array(used) / self.N,
+            self.N,
+            np.array(used),
             np.array([rows[P].moments.mean for P in used]),
             np.array([rows[P].samples for P in used]),
             self._covariance.of_means(used),

@@ -91,6 +91,7 @@ ROOT = _by_name(
     ),
     _real("k_opt_hist", (*_CELL, "k_opt_bin"), "samples with K_opt in this bin"),
     _real("k_opt_edges", ("N", "k_opt_edge"), "edges of the bins of K_opt"),
+    _real("k_opt_ties", _CELL, "share of the first 1024 samples that repeat an earlier K_opt"),
     _real("k_opt_fit", ("N", "power"), "coefficient of the quadratic fit to mean K_opt"),
     _real("k_opt_fit_from", ("N",), "smallest P/N in the fit to mean K_opt"),
     _real("k_opt_fit_to", ("N",), "largest P/N in the fit to mean K_opt"),
@@ -101,6 +102,7 @@ ROOT = _by_name(
     _count("overlap_used", "samples with at least two solutions, which enter the overlap"),
     _real("overlap_distribution", _DISTANCES, "mean fraction of solution pairs at this distance"),
     _real("overlap_distribution_stderr", _DISTANCES, "standard error of that mean fraction"),
+    _count("bethe_entropy_used", "samples that converged, which enter mean S_B"),
     _count("bethe_entropy_unconverged", "samples left out of mean S_B, as they did not converge"),
     _count("p_bethe_unconverged", "samples in mean P_B that did not converge"),
     _real("bethe_excess_mean", _CELL, "mean ln Z - S_B"),
@@ -125,7 +127,8 @@ def own_root(variables: Iterable[Variable]) -> dict[str, RootVariable]:
         # Not the groups' own axis: in a tree, a name has one length, and theirs goes with N.
         dims = (*_CELL, f"{it.name}_index") if it.axis else _CELL
         declared += [moment._replace(dims=dims, padding=np.nan) for moment in moments]
-        declared += [samples, _count(f"{it.name}_used", f"samples for which {it.name} is defined")]
+        used = _count(f"{it.name}_used", f"samples for which {it.name} is defined")
+        declared += [samples, used._replace(dims=dims)]
     return _by_name(*declared)
 
 

@@ -32,7 +32,7 @@ def bethe_by_size(results: Sequence[xr.Dataset]) -> xr.Dataset:
 
     It holds only those that were measured.
     """
-    alpha_S = predicted_capacity(shared_experiment(results), "mean")
+    alpha_S = predicted_capacity(shared_experiment(results))
     found: dict[str, list[xr.Dataset]] = {}
     for result in results:
         for name, part in _parts(result, alpha_S):

@@ -40,12 +40,10 @@ def upper_bounds(attrs: Mapping[str, Any], bethe: xr.Dataset) -> xr.Dataset:
 
 
 def _bounds(attrs: Mapping[str, Any], alpha: float | None) -> Iterator[tuple[str, float, str]]:
-    # K_opt ignores the margin.
-    kappa = 0.0 if attrs["method"] == "k_opt" else attrs["kappa"]
-    model = {"network": attrs["network"], "kappa": kappa}
+    model = {"network": attrs["network"], "kappa": attrs["kappa"]}
     annealed = float(replica.annealed_bound(**model))
     yield "annealed", annealed, "nothing"
-    if alpha is None or kappa != attrs["kappa"]:
+    if alpha is None:
         return
     loads = [alpha - _STEP, alpha, alpha + _STEP]
     before, entropy, after = np.asarray(replica.symmetric_solution(loads, **model).entropy)

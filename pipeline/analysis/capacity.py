@@ -1,14 +1,21 @@
 """The estimates of α_N in a result, with what the reader must know to trust them."""
 
 import math
-from collections.abc import Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import xarray as xr
 
 from ...workers.model.experiment import MAX_PATTERNS, Experiment
-from ..aggregation.estimates import FIT_TERMS, METHODS, never_unstorable, positive_rows
+from ..aggregation.estimates import (
+    FIT_TERMS,
+    METHODS,
+    is_too_coarse,
+    k_opt_objection,
+    never_unstorable,
+    positive_rows,
+)
 from ..aggregation.labels import SETTINGS
 from .results import capacity_origin, finished_cells, predicted_capacity
 
@@ -24,8 +31,6 @@ CSV_COLUMNS = (
     "seed",
 )
 
-# Over a wider window the cubic term can shift the zero by more than about 0.001.
-_WIDEST_WINDOW = 0.45
 _NO_ESTIMATE = (
     "α_N needs finished samples of storable, k_opt or refined, and there are none; for other "
     "measures use capsweep plot, or capsweep.open"
@@ -68,21 +73,25 @@ def notes_on(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[str
     if "part" in result.attrs:
         return [f"part {result.attrs['part']} of a sweep gives no estimates: merge the parts"]
     estimates = estimates_in(result, unfinished)
-    sizes = {_UNFINISHED: set(unfinished)} if unfinished else {}
-    for estimate in estimates:
-        if estimate.note:
-            sizes.setdefault(estimate.note, set()).add(estimate.N)
-    if idle := set(result.N.values.tolist()) - {estimate.N for estimate in estimates}:
-        sizes[_NO_ESTIMATE] = idle
-    notes = [f"N = {', '.join(map(str, sorted(Ns)))}: {note}" for note, Ns in sizes.items()]
-    fitted = any(estimate.window for estimate in estimates)
-    if fitted and Experiment.of(result.attrs).ensemble.is_binary:
-        notes.append("with ±1 patterns mean K_opt has steps, which bias its fit: prefer half")
-    if fitted and result.attrs["kappa"]:
-        notes.append("K_opt ignores the margin, so the method k_opt estimates α_N at κ = 0")
+    idle = set(result.N.values.tolist()) - {estimate.N for estimate in estimates}
+    notes = _by_reason(estimates, **{_UNFINISHED: unfinished, _NO_ESTIMATE: idle})
     if steps := Experiment.of(result.attrs).margin_steps(result.N.values.tolist()):
         notes.append(steps)
     return notes
+
+
+def why_missing(results: Sequence[xr.Dataset], method: str) -> str:
+    """The reasons why sizes that have samples for this method have no α_N with an error."""
+    estimates = (estimate for result in results for estimate in estimates_in(result))
+    return "; ".join(_by_reason(estimate for estimate in estimates if estimate.method == method))
+
+
+def _by_reason(estimates: Iterable[Estimate], **others: Set[int]) -> list[str]:
+    sizes = {note: set(Ns) for note, Ns in others.items() if Ns}
+    for estimate in estimates:
+        if estimate.note:
+            sizes.setdefault(estimate.note, set()).add(estimate.N)
+    return [f"N = {', '.join(map(str, sorted(Ns)))}: {note}" for note, Ns in sizes.items()]
 
 
 def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
@@ -97,8 +106,8 @@ def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
         window = next((it.window for it in found if it and it.window), None)
         rows.append([str(N), counts, *values, "{:.2f}–{:.2f}".format(*window) if window else "-"])
     if rows:
-        predicted = [predicted_capacity(result.attrs, method) for method in methods]
-        limits = ["-" if math.isnan(limit) else f"{limit:.4f}" for limit in predicted]
+        limit = predicted_capacity(result.attrs)
+        limits = ["-" if math.isnan(limit) else f"{limit:.4f}"] * len(methods)
         rows.append(["∞", f"{capacity_origin(result.attrs)} α_S", *limits, ""])
     columns = ["N", "samples", *methods, *(["fit window"] if "k_opt" in methods else [])]
     return columns, [row[: len(columns)] for row in rows]
@@ -108,7 +117,7 @@ def capacity_records(result: xr.Dataset, unfinished: Set[int]) -> list[dict[str,
     """Each estimate with its experiment and its replica prediction."""
     experiment = asdict(Experiment.of(result.attrs))
     return [
-        experiment | asdict(it) | {"alpha_S": predicted_capacity(result.attrs, it.method)}
+        experiment | asdict(it) | {"alpha_S": predicted_capacity(result.attrs)}
         for it in estimates_in(result, unfinished)
     ]
 
@@ -154,9 +163,14 @@ def _k_opt_note(
     cells: xr.Dataset, alpha_N: float, window: tuple[float, float] | None
 ) -> str | None:
     if not math.isnan(alpha_N):
-        if window and window[1] - window[0] > _WIDEST_WINDOW:
-            return "the grid is so coarse that the fit to K_opt may be biased: add α near α_N"
         return None
+    ties = float(cells.k_opt_ties.max())
+    if objection := k_opt_objection(Experiment.of(cells.attrs), ties):
+        return f"k_opt gives no α_N, as {objection}: use half or mean"
+    if math.isnan(ties):
+        return "this root is too old to show whether K_opt has ties: open its whole store"
+    if window and is_too_coarse(window, int(cells.N)):
+        return "the grid is so coarse that the fit to mean K_opt would be biased: add α near α_N"
     if window:
         return "the fit to mean K_opt has no zero within its window: widen the grid, or raise Q"
     positive = positive_rows(cells.k_opt_mean.values, cells.k_opt_samples.values)

@@ -12,6 +12,7 @@ from ...theory import replica
 from ...workers.model.ensembles import ensemble_named
 from ...workers.model.networks import parse_network
 from ..aggregation.labels import SETTINGS
+from ..aggregation.older_roots import updated
 from ..errors import InputError
 from ..request.experiments import chosen_settings, require_among
 from ..results import reading
@@ -49,7 +50,7 @@ def experiments_in(result: Any) -> list[xr.Dataset]:
         one = one.assign_attrs({name: one[name].item() for name in labels})
         # The root has NaN here exactly where an experiment does not have a size.
         if (exists := one.cpu_seconds.notnull().values).any():
-            found.append(one.isel(N=exists))
+            found.append(updated(one.isel(N=exists)))
     if not found:
         raise InputError("this selection has no size that was run: select another experiment")
     return found
@@ -102,10 +103,9 @@ def describe(attrs: Mapping[str, Any]) -> str:
     return ", ".join(words)
 
 
-def predicted_capacity(attrs: Mapping[str, Any], method: str) -> float:
-    """The replica α_S that this method's α_N should tend to; NaN where there is none."""
-    kappa = 0.0 if method == "k_opt" else attrs["kappa"]  # K_opt ignores the margin
-    return threshold_for(replica.capacity, attrs, kappa)
+def predicted_capacity(attrs: Mapping[str, Any]) -> float:
+    """The replica α_S that α_N should tend to; NaN where there is none."""
+    return threshold_for(replica.capacity, attrs)
 
 
 def capacity_origin(attrs: Mapping[str, Any]) -> str:
@@ -113,9 +113,10 @@ def capacity_origin(attrs: Mapping[str, Any]) -> str:
     return "exact" if parse_network(attrs["network"]).is_two_sided else "replica"
 
 
-def threshold_for(function: Callable[..., float], attrs: Mapping[str, Any], kappa: float) -> float:
+def threshold_for(function: Callable[..., float], attrs: Mapping[str, Any]) -> float:
+    model = {key: attrs[key] for key in ("network", "kappa")}
     try:
-        return function(network=attrs["network"], kappa=kappa) if has_theory(attrs) else math.nan
+        return function(**model) if has_theory(attrs) else math.nan
     except ValueError:
         return math.nan
 

@@ -1,7 +1,6 @@
 """Finite-size scaling: many extrapolations of α_N side by side, since no single one is safe."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
@@ -11,11 +10,12 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ...workers.model.experiment import Experiment
+from ..aggregation.estimates import MOST_TIES
 from ..errors import InputError
 from ..request.values import whole_numbers
 from .bethe import bethe_by_size, bethe_records
 from .bounds import excluding_bound, upper_bounds
-from .capacity import with_error
+from .capacity import why_missing, with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
 from .pooling import Point, pooled_points, shared_experiment
@@ -84,12 +84,13 @@ def scaling(
     texts = [*BUILT_IN, *([forms] if isinstance(forms, str) else forms)]
     parsed = {form.text: form for form in map(parse_form, texts)}
     results = as_results(results)
-    points = pooled_points(results, method)
+    points, missing = pooled_points(results, method), why_missing(results, method)
+    _refuse_steps(results)
     kinds = sorted({point.patterns for point in points})
     series = {kind: [kind] for kind in kinds} | ({JOINT: kinds} if len(kinds) > 1 else {})
-    cuts = _smallest_sizes(points, N_min, method)
+    cuts = _smallest_sizes(points, N_min, method, missing)
     attrs = shared_experiment(results)
-    attrs |= {"method": method, "alpha_S": predicted_capacity(attrs, method)}
+    attrs |= {"method": method, "alpha_S": predicted_capacity(attrs)}
 
     fits = _empty_fits(list(series), list(parsed.values()), cuts, kinds).assign_attrs(attrs)
     combinations = product(enumerate(series), enumerate(parsed), enumerate(cuts))
@@ -102,12 +103,21 @@ def scaling(
     bethe = bethe_by_size(results)
     bounds = upper_bounds(attrs, bethe)
     fits["excluded_by"] = excluding_bound(fits.limit, bounds)
-    summary, binary = _summary(fits), [it.N for it in points if it.patterns == "binary"]
-    steps = Experiment.of(attrs | {"patterns": "binary"}).margin_steps(binary)
-    if binary and steps and method != "k_opt":
-        warnings.warn(f"these fits cross steps that no form describes: {steps}", stacklevel=2)
-        summary = f"Do not trust the fits to ±1 patterns, whose margin moves in steps. {summary}"
+    summary = _summary(fits) + (f" Left out are {missing}." if missing else "")
     return fits.merge(bounds).merge(bethe, join="outer").assign_attrs(summary=summary)
+
+
+def _refuse_steps(results: Sequence[xr.Dataset]) -> None:
+    """Ties in K_opt at every size show that a user's inputs lie on a lattice, as ±1 inputs do."""
+    for result in results:
+        experiment = Experiment.of(result.attrs)
+        is_discrete = result.k_opt_ties.max("alpha").min() > MOST_TIES
+        if experiment.has_steps or (experiment.kappa and is_discrete):
+            raise InputError(
+                f"α_N of {describe(result.attrs)} cannot be extrapolated: on discrete inputs the "
+                "margin moves in steps, so that each size has another; use κ = 0, or continuous "
+                "inputs such as Gaussian patterns"
+            )
 
 
 def has_bethe(fits: xr.Dataset) -> bool:
@@ -128,17 +138,22 @@ def exclusions(fits: xr.Dataset) -> list[str]:
     ]
 
 
-def _smallest_sizes(points: Sequence[Point], N_min: ArrayLike | None, method: str) -> list[int]:
+def _smallest_sizes(
+    points: Sequence[Point], N_min: ArrayLike | None, method: str, missing: str
+) -> list[int]:
     by_kind = [
         [it.N for it in points if it.patterns == kind]
         for kind in sorted({it.patterns for it in points})
     ]
     sizes = max(by_kind, key=len, default=[])
     if len(sizes) < _FEWEST_SIZES:
+        way_out = (
+            "run more N, finish or merge those whose samples are missing, or choose another method"
+        )
         raise InputError(
             f"too few sizes to extrapolate: {len(sizes)} of one pattern kind have an α_N by "
-            f"'{method}' with an error, and testing a fit takes {_FEWEST_SIZES}; run more N, "
-            "finish or merge those whose samples are missing, or choose another method"
+            f"'{method}' with an error, and testing a fit takes {_FEWEST_SIZES}; "
+            + (missing or way_out)
         )
     if N_min is None:
         # Leave five sizes where possible, which tests a form of two terms with two to spare.

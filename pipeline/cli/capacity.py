@@ -13,8 +13,8 @@ def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
     """Print α_N with errors, beside the replica prediction.
 
     The methods are `half` (where half the samples are storable), `mean` (from the mean p_max),
-    `k_opt` (the zero of a quadratic fit to mean K_opt) and `refined` (the same number as `mean`,
-    from less work). Errors are one standard error.
+    `k_opt` (the zero of a quadratic fit to mean K_opt, for continuous inputs at κ = 0) and
+    `refined` (the same number as `mean`, from less work). Errors are one standard error.
     """
     from ..analysis.capacity import (
         CSV_COLUMNS,

@@ -7,6 +7,7 @@ before. So the final Q depends on the samples alone, not on timing, workers or i
 import math
 
 from ...storage.sweep_store.samples import SampleGroup
+from ..aggregation.estimates import k_opt_objection
 from ..aggregation.tally import Tally
 from ..request.sweep import METHOD_MEASURES, Demand
 
@@ -24,6 +25,7 @@ class Target:
     def __init__(self, demand: Demand, group: SampleGroup) -> None:
         self._demand, self._ledger = demand, group.ledger
         self.Q, self.error, self.aiming = demand.samples, math.nan, demand.target_error is not None
+        require_estimate(demand)
         if self.aiming and self._ledger.target_error != demand.target_error:
             self._ledger.target_error, self._ledger.target_expected = demand.target_error, 0
             self._ledger.target_check = min(group.done[row].prefix for row in demand.rows)
@@ -50,6 +52,17 @@ class Target:
 
     def _check_at(self, Q: int) -> None:
         self.Q = self._ledger.target_check = min(Q, self._demand.samples)
+
+
+def require_estimate(demand: Demand) -> None:
+    """Refuse a target error if it is known that no estimate of α_N will come to aim with."""
+    measures = {row.measure for row in demand.rows} & set(METHOD_MEASURES.values())
+    objection = k_opt_objection(demand.experiment)
+    if demand.target_error is not None and measures == {"k_opt"} and objection:
+        raise ValueError(
+            f"a target error needs an estimate of α_N, and k_opt gives none for {demand}, as "
+            f"{objection}: measure storable too"
+        )
 
 
 def standard_error(tally: Tally, demand: Demand) -> float:

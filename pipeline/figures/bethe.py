@@ -5,13 +5,15 @@ from typing import Any
 
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.container import ErrorbarContainer
 
 from ..analysis.bethe import bethe_by_size
 from ..analysis.pooling import shared_experiment
 from ..analysis.results import as_results, describe, pattern_name
+from .selection import mark_selection
 from .style import GUIDE, POINTS, SERIES, NothingToDraw, finish, kind_style, new_axes
 
-# A point is drawn hollow if it rests on a smaller share of converged or usable samples.
+# The shift and the gap are drawn hollow where a smaller share of the samples converged.
 _SOUND_SHARE = 0.9
 
 
@@ -39,8 +41,14 @@ def shift_and_gap(results: Any, *, ax: Axes | None = None) -> Axes:
         for kind in found.patterns.values:
             series = found.sel(patterns=kind)
             label = f"{name}, {pattern_name(kind)} patterns"
-            _draw(ax, series, name, series.shift_converged, next(colours), label)
-    _explain_hollow(ax, found.shift_converged, "of $P_B$ converged")
+            colour, marker = next(colours), kind_style(kind)[0]
+            _draw(ax, series, name, colour, label)
+            weak = series[name].where(series.shift_converged < _SOUND_SHARE)
+            ax.plot(series.N, weak, marker, color=colour, mfc="white", ms=4.5, zorder=3)
+    if (found.shift_converged < _SOUND_SHARE).any():
+        label = f"under {_SOUND_SHARE:.0%} of $P_B$ converged"
+        ax.plot([], [], "o", color="0.4", mfc="white", ms=4.5, label=label)
+    ax.axhline(0, **GUIDE)
     ax.set_xscale("log")
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter(lambda N, _: f"{N:g}" if f"{N:g}"[0] in "235" else "")
@@ -71,8 +79,9 @@ def entropy_excess(results: Any, *, ax: Axes | None = None) -> Axes:
         for kind in found.patterns.values:
             series = found.sel(patterns=kind, alpha=alpha)
             label = rf"$\alpha = {alpha:g}$, {pattern_name(kind)}"
-            _draw(ax, series, "excess", series.excess_used, colour, label)
-    _explain_hollow(ax, found.excess_used, "have $Z > 0$ and converged")
+            if points := _draw(ax, series, "excess", colour, label):
+                mark_selection(ax, points, series.excess_used[series.excess.notnull()])
+    ax.axhline(0, **GUIDE)
     return finish(ax, "$N$", r"mean $\ln Z - S_B$", title)
 
 
@@ -85,20 +94,12 @@ def _measured(results: Any, name: str, needs: str) -> tuple[xr.Dataset, str]:
 
 
 def _draw(
-    ax: Axes, series: xr.Dataset, name: str, share: xr.DataArray, colour: str, label: str
-) -> None:
-    known = series[name].notnull().values
-    if not known.any():
-        return
-    N, value, stderr = (series[it].values[known] for it in ("N", name, f"{name}_stderr"))
-    marker, is_weak = kind_style(series.patterns.item())[0], share.values[known] < _SOUND_SHARE
+    ax: Axes, series: xr.Dataset, name: str, colour: str, label: str
+) -> ErrorbarContainer | None:
+    known = series.dropna("N", subset=[name])
+    if not known.sizes["N"]:
+        return None
+    N, value, stderr = (known[column].values for column in ("N", name, f"{name}_stderr"))
     style = {"color": colour, "linewidth": 0.6, "capsize": 2, **POINTS}
-    ax.errorbar(N, value, stderr, fmt=f"{marker}-", label=label, **style)
-    ax.plot(N[is_weak], value[is_weak], marker, color=colour, mfc="white", ms=4.5, zorder=3)
-
-
-def _explain_hollow(ax: Axes, shares: xr.DataArray, what: str) -> None:
-    ax.axhline(0, **GUIDE)
-    if (shares < _SOUND_SHARE).any():
-        label = f"under {_SOUND_SHARE:.0%} {what}"
-        ax.plot([], [], "o", color="0.4", mfc="white", ms=4.5, label=label)
+    marker = kind_style(series.patterns.item())[0]
+    return ax.errorbar(N, value, stderr, fmt=f"{marker}-", label=label, **style)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.container import ErrorbarContainer
 from numpy.typing import ArrayLike, NDArray
 
 from ...theory import replica
@@ -40,9 +41,9 @@ def nearest_cell(cells: xr.Dataset, alpha: float) -> xr.Dataset:
     return cells.isel(alpha=np.abs(cells.alpha_eff.values - alpha).argmin())
 
 
-def transition_load(result: xr.Dataset, method: str) -> float:
+def transition_load(result: xr.Dataset) -> float:
     """α_S; without a theory, the typical measured α_N; without that, the middle of the grid."""
-    loads = predicted_capacity(result.attrs, method), result.alpha_N.median(), result.alpha.median()
+    loads = predicted_capacity(result.attrs), result.alpha_N.median(), result.alpha.median()
     return next(float(it) for it in loads if not np.isnan(it))
 
 
@@ -60,9 +61,9 @@ def limit_of(result: xr.Dataset, theory: Theory) -> tuple[float, str]:
     if theory is False:
         return np.nan, ""
     attrs, given = result.attrs, theory if isinstance(theory, xr.Dataset) else {}
-    alpha_S = float(given["alpha_S"]) if "alpha_S" in given else predicted_capacity(attrs, "half")
+    alpha_S = float(given["alpha_S"]) if "alpha_S" in given else predicted_capacity(attrs)
     if np.isnan(alpha_S):
-        bound = threshold_for(replica.annealed_bound, attrs, attrs["kappa"])
+        bound = threshold_for(replica.annealed_bound, attrs)
         return bound, f"annealed bound {bound:.4g}"
     return alpha_S, capacity_label(attrs, alpha_S)
 
@@ -101,12 +102,19 @@ def set_loads(ax: Axes, cells: dict[int, xr.Dataset], including: Sequence[float]
 
 def draw_cells(
     ax: Axes, cells: xr.Dataset, values: ArrayLike, errors: ArrayLike, colour: Any, fmt: str = "o-"
-) -> None:
-    """One size's points, with a word in the legend if some lack an error bar."""
-    errors = np.asarray(errors)
-    label = f"$N = {int(cells.N)}$" + (" (no bar: one sample)" if np.isnan(errors).any() else "")
-    style = {"fmt": fmt, "linewidth": 0.6, "color": colour, **POINTS}
-    ax.errorbar(cells.alpha_eff.values, np.asarray(values), errors, label=label, **style)
+) -> ErrorbarContainer:
+    """One size's points against the load."""
+    label = f"$N = {int(cells.N)}$"
+    return draw_means(ax, cells.alpha_eff.values, values, errors, label, color=colour, fmt=fmt)
+
+
+def draw_means(
+    ax: Axes, x: ArrayLike, means: ArrayLike, errors: ArrayLike, label: str, **style: Any
+) -> ErrorbarContainer:
+    """Points with a word in the legend if some lack an error bar."""
+    means, errors = np.asarray(means), np.asarray(errors)
+    label += " (no bar: too few samples)" * bool((np.isnan(errors) & np.isfinite(means)).any())
+    return ax.errorbar(x, means, errors, label=label, linewidth=0.6, **POINTS, **style)
 
 
 def draw_prediction(ax: Axes, loads: NDArray, values: NDArray, label: str, **style: Any) -> None:

@@ -13,6 +13,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from ...theory import replica
 from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
+from ..analysis.capacity import why_missing
 from ..analysis.pooling import pooled_points
 from ..analysis.results import as_results, describe, predicted_capacity
 from .numbers import unlisted
@@ -54,8 +55,6 @@ def capacity_by_margin(
     --------
     >>> capacity_by_margin("margin.zarr")  # doctest: +SKIP
     """
-    if method == "k_opt":
-        raise NothingToDraw("K_opt ignores the margin: use the method half, mean or refined")
     points = _points(results, method, lambda it: it.kappa, "margins")
     title, series = _grouped(points, lambda it: {"network": it.network, "patterns": it.patterns})
     ax, drawn = new_axes(ax), set()
@@ -65,7 +64,7 @@ def capacity_by_margin(
         attrs = own[0].experiment.identity
         if theory is not False and attrs["network"] not in drawn:
             kappa = np.linspace(min(margins), max(margins), _CURVE_POINTS)
-            if _draw_theory(ax, kappa, [attrs | {"kappa": it} for it in kappa], method, style, ""):
+            if _draw_theory(ax, kappa, [attrs | {"kappa": it} for it in kappa], style, ""):
                 drawn.add(attrs["network"])
     is_stepped = any(it.experiment.has_steps for it in points)
     xlabel = r"margin $\kappa$" + " (the effective one, for ±1 patterns)" * is_stepped
@@ -114,7 +113,7 @@ def capacity_by_branches(
         machines = sorted({it.experiment for it in own}, key=branches)
         if theory is not False:
             K, each = list(map(branches, machines)), [it.identity for it in machines]
-            drawn |= _draw_theory(ax, K, each, method, style, "_")
+            drawn |= _draw_theory(ax, K, each, style, "_")
     ax.set_xticks(sorted({branches(it.experiment) for it in points}))
     return _finish(ax, points, "branches $K$", title, drawn)
 
@@ -122,7 +121,8 @@ def capacity_by_branches(
 def _points(results: Any, method: str, x: Callable[[Experiment], float], what: str) -> list[_Point]:
     """Results that differ only in their seed are pooled."""
     pools: dict[Experiment, list] = {}
-    for result in as_results(results):
+    results = as_results(results)
+    for result in results:
         pools.setdefault(replace(Experiment.of(result.attrs), seed=0), []).append(result)
     points = [
         _Point(experiment, it.N, it.alpha_N, it.stderr)
@@ -130,7 +130,8 @@ def _points(results: Any, method: str, x: Callable[[Experiment], float], what: s
         for it in pooled_points(pool, method)
     ]
     if len({x(it.experiment) for it in points}) < 2:
-        raise NothingToDraw(f"there is nothing to draw: this needs α_N by '{method}' at two {what}")
+        lack = f"there is nothing to draw: this needs α_N by '{method}' at two {what}"
+        raise NothingToDraw("; ".join(filter(None, [lack, why_missing(results, method)])))
     return points
 
 
@@ -167,14 +168,14 @@ def _draw_sizes(
 
 
 def _draw_theory(
-    ax: Axes, x: Any, experiments: list[dict], method: str, style: dict[str, Any], marker: str
+    ax: Axes, x: Any, experiments: list[dict], style: dict[str, Any], marker: str
 ) -> bool:
     """Dotted where replica symmetry is unstable. Returns whether there was any."""
     values, is_stable = np.empty(len(x)), np.empty(len(x), bool)
     for index, attrs in enumerate(experiments):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", replica.UnstableWarning)
-            values[index] = predicted_capacity(attrs, method)
+            values[index] = predicted_capacity(attrs)
         is_stable[index] = not any(it.category is replica.UnstableWarning for it in caught)
     line: dict = {"color": style["color"], "linewidth": 0.9, "marker": marker, "markersize": 14}
     label = unlisted(f"replica, {experiments[-1]['network']}")

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from ...theory import replica
+from ..analysis.capacity import why_missing
 from ..analysis.forms import parse_form
 from ..analysis.pooling import Point, pooled_points, shared_experiment
 from ..analysis.results import (
@@ -127,7 +128,7 @@ def scaled_shift(results: Any, *, method: str = "half", ax: Axes | None = None) 
     >>> scaled_shift("results.zarr")  # doctest: +SKIP
     """
     series, attrs = _series(results, method)
-    alpha_S = predicted_capacity(attrs, method)
+    alpha_S = predicted_capacity(attrs)
     if math.isnan(alpha_S):
         raise NothingToDraw(f"there is no replica capacity to compare with for {describe(attrs)}")
     ax = new_axes(ax)
@@ -208,7 +209,7 @@ def p_max_variance(results: Any, *, ax: Axes | None = None) -> Axes:
         _draw_points(ax, kind, *table.T)
     N, variance, stderr = np.concatenate(tables).T
     large = (np.median(N) <= N) & (stderr > 0)
-    if large.any() and not math.isnan(predicted_capacity(attrs, "mean")):
+    if large.any() and not math.isnan(predicted_capacity(attrs)):
         slope = replica.p_max_variance_slope(**attrs)
         intercept = np.average((variance - slope * N)[large], weights=stderr[large] ** -2)
         ends = np.array([0, 1.05 * N.max()])
@@ -223,7 +224,8 @@ def _series(results: Any, method: str) -> tuple[dict[str, list[Point]], dict[str
     results = as_results(results)
     points = pooled_points(results, method)
     if not points:
-        raise NothingToDraw(f"there is nothing to draw: no α_N by '{method}' has an error")
+        lack = why_missing(results, method) or f"no size has an α_N by '{method}'"
+        raise NothingToDraw(f"there is nothing to draw: {lack}")
     kinds = dict.fromkeys(point.patterns for point in points)
     series = {kind: [it for it in points if it.patterns == kind] for kind in kinds}
     return series, shared_experiment(results)

@@ -84,8 +84,12 @@ def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
 
 def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Named]:
     yield from _drawn({it.__name__: partial(it, result, theory=theory) for it in _OF_RESULT})
-    own = from_text(result.attrs.get(FUNCTIONS_KEY))
-    yield from _drawn({f"{it}_mean": partial(measures.measure_mean, result, it) for it in own})
+    for name in from_text(result.attrs.get(FUNCTIONS_KEY)):
+        mean = partial(measures.measure_mean, result, name)
+        yield from _drawn({f"{name}_mean": mean})
+        if measures.is_vector(result, name) and result[f"{name}_samples"].any():
+            smaller = list(cells_by_size(result, name))[:-1]
+            yield from _drawn({f"{name}_mean_N{N}": partial(mean, N=N) for N in smaller})
     if np.any(result.get("density_of_states_samples", 0)):
         panels = offscreen_axes(len(QUANTITIES))
         for quantity, ax in zip(QUANTITIES, panels, strict=True):

@@ -7,16 +7,19 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from ..analysis.results import as_result, describe
-from .cells import cells_by_size, draw_cells, set_loads
-from .style import LOAD_LABEL, POINTS, NothingToDraw, finish, new_axes, size_colours
+from .cells import cells_by_size, draw_cells, draw_means, set_loads
+from .numbers import unlisted
+from .selection import mark_selection
+from .style import LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
 
-_MOST_CURVES = 6
+_NAMED_LOADS = 6
 
 
-def measure_mean(result: Any, name: str, *, ax: Axes | None = None) -> Axes:
+def measure_mean(result: Any, name: str, *, N: int | None = None, ax: Axes | None = None) -> Axes:
     """A measure's mean with its error against α, over the samples for which it is defined.
 
-    A vector is drawn against its index, at the largest N and a few loads.
+    A mean that leaves out samples is an open point. One that is infinite or undefined is marked at
+    the edge. A vector is drawn against its index, for one N and every load.
 
     Parameters
     ----------
@@ -24,6 +27,8 @@ def measure_mean(result: Any, name: str, *, ax: Axes | None = None) -> Axes:
         From `capsweep.run` or `capsweep.open`, of one experiment.
     name : str
         The measure.
+    N : int
+        Draw only this size. A vector is by default drawn at the largest.
     ax : Axes
         Where to draw; by default on a new figure.
 
@@ -40,29 +45,53 @@ def measure_mean(result: Any, name: str, *, ax: Axes | None = None) -> Axes:
         choices = f"give one of the names {', '.join(held)}" if held else "measure it first"
         raise NothingToDraw(f"there is nothing to draw: {name} has no mean here; {choices}")
     cells = cells_by_size(result, name)
+    if N is not None and N not in cells:
+        raise NothingToDraw(f"N = {N} has no {name}: choose from {', '.join(map(str, cells))}")
     ax, title = new_axes(ax), describe(result.attrs)
-    if f"{name}_index" in result.dims:
-        _draw_vectors(ax, cells[max(cells)], name)
-        return finish(ax, "index", f"mean {name}", f"{title}, N = {max(cells)}")
+    if is_vector(result, name):
+        size = f"N = {N or max(cells)}"
+        if N is None and len(cells) > 1:
+            size += f"\n(the largest of {len(cells)} sizes)"
+        _draw_vectors(ax, cells[N or max(cells)], name)
+        return finish(ax, "index", f"mean {name}", f"{title}, {size}")
+    cells = {N: cells[N]} if N else cells
     colours = size_colours(cells)
-    for N, found in cells.items():
-        defined = found.isel(alpha=found[f"{name}_mean"].notnull().values)
-        draw_cells(ax, defined, defined[f"{name}_mean"], defined[f"{name}_stderr"], colours[N])
+    for found in cells.values():
+        mean, stderr = found[f"{name}_mean"], found[f"{name}_stderr"]
+        points = draw_cells(ax, found, mean, stderr, colours[int(found.N)])
+        mark_selection(ax, points, _share_used(found, name))
     set_loads(ax, cells)
     return finish(ax, LOAD_LABEL, f"mean {name}", title)
 
 
+def is_vector(result: xr.Dataset, name: str) -> bool:
+    return f"{name}_index" in result.dims
+
+
 def _measures_in(result: xr.Dataset) -> list[str]:
-    counted = (str(it).removesuffix("_samples") for it in result if str(it).endswith("_samples"))
-    return [it for it in counted if np.isfinite(result.get(f"{it}_mean", np.nan)).any()]
+    names = (str(name).removesuffix("_mean") for name in result if str(name).endswith("_mean"))
+    return [name for name in names if np.any(result.get(f"{name}_samples", 0))]
+
+
+def _share_used(cells: xr.Dataset, name: str) -> xr.DataArray:
+    samples = cells[f"{name}_samples"]
+    return (cells.get(f"{name}_used", samples) / samples).broadcast_like(cells[f"{name}_mean"])
 
 
 def _draw_vectors(ax: Axes, cells: xr.Dataset, name: str) -> None:
-    shown = np.unique(np.linspace(0, cells.sizes["alpha"] - 1, _MOST_CURVES).round().astype(int))
-    for index, colour in size_colours(shown).items():
-        cell = cells.isel(alpha=index)
-        mean, stderr = cell[f"{name}_mean"].values, cell[f"{name}_stderr"].values
-        style = {"fmt": "o-", "linewidth": 0.6, "color": colour, **POINTS}
-        ax.errorbar(
-            range(len(mean)), mean, stderr, label=f"$P/N$ = {float(cell.alpha_eff):.2f}", **style
-        )
+    """The legend names a few of the loads, and the colours of the others lie between theirs."""
+    count, share = cells.sizes["alpha"], _share_used(cells, name).values
+    # A smaller N has a shorter vector, which the root fills up with entries that no sample has.
+    length = np.flatnonzero(share.any(axis=0)).max(initial=0) + 1
+    named = set(np.linspace(0, count - 1, _NAMED_LOADS).round())
+    colours = size_colours(range(count))
+    for index, load in enumerate(cells.alpha_eff.values):
+        mean, stderr = (cells[f"{name}_{part}"][index, :length] for part in ("mean", "stderr"))
+        label = f"$P/N$ = {load:.2f}"
+        label = label if index in named else unlisted(label)
+        points = draw_means(ax, range(length), mean, stderr, label, fmt="o-", color=colours[index])
+        mark_selection(ax, points, share[index, :length])
+    if count > len(named):
+        ax.plot([], [], " ", label=f"{count - len(named)} more loads, by colour")
+    ax.set_xlim(-0.5, length - 0.5)
+    ax.locator_params(axis="x", integer=True)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,12 +14,15 @@ from matplotlib.container import BarContainer, ErrorbarContainer
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import StepPatch
+from numpy.typing import NDArray
 
-COLUMNS = "panel", "series", "x", "y", "y_low", "y_high", "x_axis", "y_axis"
+COLUMNS = "panel", "series", "x", "y", "y_low", "y_high", "x_axis", "y_axis", "share_used"
 # The label of a line at which a figure draws −∞.
 FLOOR = "_floor"
 # Matplotlib's own names for what has none, such as guides and the parts of an error bar.
 _UNNAMED = re.compile(r"_(child\d+|container\d+|nolegend_)|")
+# Of points that may rest on a selection: the share of the samples that each one uses.
+SHARES: WeakKeyDictionary[Line2D, NDArray] = WeakKeyDictionary()
 
 Points = Iterator[tuple[float, float, float, float]]
 
@@ -43,10 +47,15 @@ def _rows(ax: Axes) -> Iterator[list[Any]]:
         label = str(drawn.get_label() or "")
         if _UNNAMED.fullmatch(label) or label == FLOOR:
             continue
+        is_mean = isinstance(drawn, ErrorbarContainer)
+        shares = iter(SHARES.get(drawn.lines[0], ()) if is_mean else ())
         for x, *heights in _points(ax, drawn):
             values = x, *(-math.inf if math.isclose(it, floor) else it for it in heights)
-            cells = ("" if math.isnan(it) else f"{it:.12g}" for it in values)
-            yield [panel, _words(label), *cells, *axes]
+            yield [panel, _words(label), *map(_text, values), *axes, _text(next(shares, math.nan))]
+
+
+def _text(number: float) -> str:
+    return "" if math.isnan(number) else f"{number:.12g}"
 
 
 def _words(label: str) -> str:

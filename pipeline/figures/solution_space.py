@@ -22,6 +22,7 @@ from .cells import (
     transition_load,
 )
 from .numbers import FLOOR, unlisted
+from .selection import mark_selection
 from .style import GUIDE, LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
 
 
@@ -119,7 +120,7 @@ def ground_state_error(result: Any, *, theory: Theory = None, ax: Axes | None = 
 def overlap_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """The mean overlap of two solutions against q(α).
 
-    Only samples with two solutions or more have one. Where they are a minority the point is open.
+    Only samples with two solutions or more have one. Where some have not, the point is open.
 
     Parameters
     ----------
@@ -142,18 +143,13 @@ def overlap_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) 
     cells = _cells_with_pairs(result)
     ax, colours = new_axes(ax), size_colours(cells)
     for N, found in cells.items():
-        mean = found.overlap_mean.values
-        draw_cells(ax, found, mean, found.overlap_stderr, colours[N])
-        rare = (found.overlap_used < found.overlap_samples / 2).values
-        ax.plot(found.alpha_eff[rare], mean[rare], "o", color="white", markersize=2, zorder=3)
-    if ((result.overlap_used > 0) & (result.overlap_used < result.overlap_samples / 2)).any():
-        label = "most samples\nhave no pair"
-        ax.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=3.5, label=label)
+        points = draw_cells(ax, found, found.overlap_mean, found.overlap_stderr, colours[N])
+        mark_selection(ax, points, found.overlap_used / found.overlap_samples)
     loads = set_loads(ax, cells)
     q = predicted(theory_of(result, theory, "overlap"), "overlap", loads)
     draw_prediction(ax, loads, q, r"replica $q(\alpha)$")
     if np.isfinite(q).any():
-        is_beyond = loads > predicted_capacity(result.attrs, "half")
+        is_beyond = loads > predicted_capacity(result.attrs)
         shade_invalid(ax, loads, is_beyond, r"beyond $\alpha_S$, $q(\alpha)$ does not hold")
     return finish(ax, LOAD_LABEL, "mean overlap $q$", describe(result.attrs))
 
@@ -191,22 +187,29 @@ def overlap_distribution(
     """
     result = as_result(result)
     cells = _cells_with_pairs(result)
-    load = 0.8 * transition_load(result, "half") if alpha is None else alpha
-    largest = nearest_cell(cells[max(cells)], load)
+    load = 0.8 * transition_load(result) if alpha is None else alpha
+    last = cells[max(N for N, found in cells.items() if found.overlap_used.any())]
+    largest = nearest_cell(last.isel(alpha=last.overlap_used.values > 0), load)
     load = float(largest.alpha_eff) if alpha is None else alpha
     ax, colours = new_axes(ax), size_colours(cells)
     for N, found in cells.items():
-        cell = nearest_cell(found, load).isel(overlap_bin=slice(1, N + 1))
+        paired = found.isel(alpha=found.overlap_used.values > 0)
+        if not paired.sizes["alpha"]:
+            ax.plot([], [], " ", label=f"$N = {N}$: no sample has two solutions")
+            continue
+        cell = nearest_cell(paired, load).isel(overlap_bin=slice(1, N + 1))
         q = 1 - 2 * cell.overlap_bin.values / N
         density = cell.overlap_distribution.values * N / 2
         stderr = cell.overlap_distribution_stderr.values * N / 2
         band: dict = {"color": colours[N], "alpha": 0.25, "label": unlisted(f"N = {N}, band")}
         ax.fill_between(q, density - stderr, density + stderr, linewidth=0, **band)
         label = f"$N = {N}$, $P/N$ = {float(cell.alpha_eff):.2f}"
+        if cell.overlap_used < cell.overlap_samples:
+            label += f", from {int(cell.overlap_used):,} of {int(cell.overlap_samples):,} samples"
         ax.plot(q, density, ".-", color=colours[N], linewidth=0.9, markersize=3, label=label)
     loads = largest.alpha_eff.values
     typical = float(predicted(theory_of(result, theory, "overlap"), "overlap", loads))
-    is_beyond = bool(loads > predicted_capacity(result.attrs, "half"))
+    is_beyond = bool(loads > predicted_capacity(result.attrs))
     label = f"replica $q({loads:.2f})$" + r", invalid beyond $\alpha_S$" * is_beyond
     mark_prediction(ax, typical, label)
     ax.set(xlim=(-1, 1), xticks=np.linspace(-1, 1, 5), ylim=(0, None))
@@ -214,11 +217,7 @@ def overlap_distribution(
 
 
 def _cells_with_pairs(result: xr.Dataset) -> dict[int, xr.Dataset]:
-    cells = {
-        N: found.isel(alpha=found.overlap_used.values > 0)
-        for N, found in cells_by_size(result, "overlap").items()
-        if found.overlap_used.any()
-    }
-    if not cells:
+    cells = cells_by_size(result, "overlap")
+    if not result.overlap_used.any():
         raise NothingToDraw("there is no overlap to draw: no sample has two solutions")
     return cells

@@ -72,7 +72,7 @@ def k_opt_histogram(
     N = max(cells) if N is None else N
     if N not in cells:
         raise NothingToDraw(f"N = {N} has no K_opt: choose from {', '.join(map(str, cells))}")
-    load = transition_load(result, "k_opt") if alpha is None else alpha
+    load = transition_load(result) if alpha is None else alpha
     shown = {size: nearest_cell(found, load) for size, found in cells.items()}
     cell, ax = shown[N], new_axes(ax)
     on_lattice = result.attrs["patterns"] == "binary"

@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from ...workers.model.experiment import Experiment
 from ..aggregation.estimates import METHODS, storable_counts, wilson_interval
 from ..analysis.capacity import estimates_in
-from ..analysis.results import as_result, describe, finished_cells, predicted_capacity
+from ..analysis.results import as_result, describe, finished_cells
 from .cells import (
     Theory,
-    capacity_label,
     cells_by_size,
     draw_cells,
+    draw_means,
     limit_of,
     mark_prediction,
     set_loads,
@@ -132,18 +132,10 @@ def capacity_by_size(result: Any, *, theory: Theory = None, ax: Axes | None = No
         ]
         if found:
             x, y, error = np.transpose(found)
-            label = METHOD_WORDS[method] + " (no bar: too few samples)" * bool(
-                np.isnan(error).any()
-            )
-            ax.errorbar(x, y, error, fmt=f"{marker}-", lw=0.6, color=colour, label=label, **POINTS)
+            draw_means(ax, x, y, error, METHOD_WORDS[method], fmt=f"{marker}-", color=colour)
     limit, label = limit_of(result, theory)
     if np.isfinite(limit):
         ax.axhline(limit, **THEORY, label=label)
-    has_k_opt = any(it.method == "k_opt" for it in estimates)
-    is_apart = theory is not False and result.attrs["kappa"] and has_k_opt
-    if is_apart and np.isfinite(unmargined := predicted_capacity(result.attrs, "k_opt")):
-        label = rf"{capacity_label(result.attrs, unmargined)} at $\kappa = 0$, for the stability"
-        ax.axhline(unmargined, color=SERIES[2], linestyle=":", label=label)
     inverse_size_axis(ax, [it.N for it in estimates])
     return finish(ax, "$1/N$", r"capacity $\alpha_N$", _title(result))
 

@@ -118,9 +118,12 @@ def finish(ax: Axes, xlabel: str, ylabel: str, title: str) -> Axes:
 
 
 def _entries(ax: Axes) -> tuple[list[Any], list[str]]:
-    """Those of the legend, with the sizes first."""
+    """Those of the legend, with the sizes and loads first."""
     handles, labels = ax.get_legend_handles_labels()
-    order = sorted(range(len(labels)), key=lambda i: not labels[i].startswith("$N = "))
+    order = sorted(
+        range(len(labels)),
+        key=lambda i: not labels[i].startswith(("$N = ", "$P/N$", r"$\alpha = ")),
+    )
     return [handles[i] for i in order], [labels[i] for i in order]
 
 

@@ -173,8 +173,7 @@ def _mark_measured(ax: Axes, theory: xr.Dataset, result: xr.Dataset) -> None:
     if network.is_parity or len(network.fan_ins) > 1:
         label = rf"{network.name}, replica $\alpha_S$"
         ax.plot(network.branches, theory.alpha_S, "_", color="black", ms=12, label=label)
-    # K_opt ignores the margin, so it stands in for a missing p_max only at κ = 0.
-    methods = ("half",) if result.attrs["kappa"] else ("half", "k_opt")
+    methods = "half", "k_opt"
     found = [it for it in estimates_in(result) if it.method in methods and not np.isnan(it.alpha_N)]
     if found:
         last = max(found, key=lambda it: (it.method == "half", it.N))

@@ -75,7 +75,7 @@ def compare_capacities(simulation: Simulation, result: xr.Dataset) -> list[Compa
 def compare_variance(result: xr.Dataset) -> Comparison:
     """The power of N with which the variance of K_opt falls; they give 1/N."""
     sizes = result.sel(N=list(SIZES))
-    distance = abs(sizes.alpha_eff - predicted_capacity(result.attrs, "k_opt"))
+    distance = abs(sizes.alpha_eff - predicted_capacity(result.attrs))
     cells = sizes.isel(alpha=distance.where(sizes.k_opt_samples > 1).argmin("alpha"))
     # K_opt is nearly Gaussian, so the logarithm of its variance has the error √(2/Q).
     weights = np.sqrt(cells.k_opt_samples.values / 2)

@@ -71,14 +71,15 @@ def k_opt_rows(*P):
         ({"p_max": [8]}, {}, "too few samples for an error"),
         (k_opt_rows(8, 9), {}, "needs 3 distinct P"),
         (k_opt_rows(2, 8, 18), {}, "so coarse"),
-        (k_opt_rows(7, 8, 9), {"kappa": 0.2}, "at κ = 0"),
-        (k_opt_rows(7, 8, 9), {"patterns": "binary"}, "prefer half"),
+        (k_opt_rows(7, 8, 9), {"kappa": 0.2}, "only at κ = 0"),
+        (k_opt_rows(7, 8, 9), {"patterns": "binary"}, "on a lattice"),
         ({"p_max": [8, 9]}, {"part": "1/2"}, "merge the parts"),
     ],
 )
 def test_a_missing_or_doubtful_estimate_has_its_reason(values, attrs, note):
     alpha = [P / 9 for P in values.get("k_opt", [8])]
-    (found,) = notes_on(result_of({9: values}, alpha).assign_attrs(attrs))
+    result = result_of({9: values}, alpha, **{key: attrs[key] for key in attrs.keys() - {"part"}})
+    (found,) = notes_on(result.assign_attrs(attrs))
     assert note in found
 
 

@@ -59,7 +59,8 @@ def test_k_opt_error_covers_the_truth_although_rows_are_correlated(lengths):
 
 
 def test_the_fit_ignores_rows_outside_its_window():
-    rows = {P: np.full(2, mean_k_opt(P)) for P in range(36, 48, 2)} | {10: np.full(2, 0.9)}
+    spread = np.array([-1e-4, 1e-4])
+    rows = {P: mean_k_opt(P) + spread for P in range(36, 48, 2)} | {10: 0.9 + spread}
     fit = tally_of(45, k_opt=rows).k_opt_fit
     assert fit.capacity[0] == pytest.approx(0.91)
     assert fit.window == (36 / 45, 46 / 45)

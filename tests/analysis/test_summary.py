@@ -78,7 +78,7 @@ def test_storable_fraction_and_its_wilson_interval(root):
         assert_allclose([cell.f, cell.f_low, cell.f_high], [stored / Q, *interval])
 
 
-@pytest.mark.parametrize("name", ["k_opt", "solutions", "min_errors"])
+@pytest.mark.parametrize("name", ["k_opt", "clusters", "min_errors"])
 def test_moments(root, name):
     values = np.array([VALUES[name][P] for P in ROWS])
     assert_allclose(root[f"{name}_mean"][0], values.mean(axis=1))

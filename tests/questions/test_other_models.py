@@ -155,8 +155,8 @@ def test_a_margin_on_binary_patterns_moves_in_steps_and_says_so(store, capsys):
     for N, kappa in zip(root.N.values, root.kappa_eff.values, strict=True):
         same = capsweep.run(N, kappa=kappa, samples=30, progress=False)
         np.testing.assert_array_equal(same.p_max_hist[0], root.p_max_hist.sel(N=N))
-    with pytest.warns(UserWarning, match="steps"):
-        assert "moves in steps" in capsweep.scaling(root).summary
+    with pytest.raises(ValueError, match="moves in steps"):
+        capsweep.scaling(root)
 
 
 @pytest.mark.parametrize("coding", [(-1, 1), (0, 1), (1, 2)])

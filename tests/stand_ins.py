@@ -3,6 +3,8 @@
 Each process has its own `changes`, so a test can make one worker of a cluster differ.
 """
 
+from functools import partial
+
 import numpy as np
 
 from capsweep.workers import shards
@@ -27,12 +29,13 @@ def reset():
 
 
 def compute_shard(experiment, N, samples, rows, stop=None, spare_memory=0, functions=()):
+    real = partial(shards.compute_shard, functions=functions)
     if not samples:
         changes.get("loading", lambda: None)()
-        return shards.compute_shard(experiment, N, samples, rows)
+        return real(experiment, N, samples, rows)
     spare[N] = spare_memory
     changes.get("before", lambda *_: None)(N, samples, rows, stop)
-    values = changes.get("compute_shard", shards.compute_shard)(experiment, N, samples, rows, stop)
+    values = changes.get("compute_shard", real)(experiment, N, samples, rows, stop)
     returned.append((N, samples))
     return values
 

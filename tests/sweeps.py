@@ -15,7 +15,8 @@ from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 
 SMALL = {"N": [9, 15], "alpha": [0.8, 1.0], "samples": 150, "patterns": "gaussian"}
-SMALL_FLAGS = ["-N", "9,15", "--alpha", "0.8,1", "-Q", "150", "--patterns", "gaussian"]
+SMALL_GRID = ["-N", "9,15", "--alpha", "0.8,1", "--patterns", "gaussian"]
+SMALL_FLAGS = [*SMALL_GRID, "-Q", "150"]
 
 RUN = [sys.executable, "-c", "from capsweep.pipeline.cli.main import entry_point as e; e()", "run"]
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..common.margins import without_noise
 from ..common.scalars import scalar
 from .engines.interface import MAX_LISTED, Answers, Engine, Question, Work
 from .limits import (
@@ -85,6 +86,10 @@ def draw(
     return built_in_sample(built_in(scalar(patterns)), seed, N, sample, P)
 
 
+def _read(xi: ArrayLike, labels: ArrayLike | None, network: str, kappa: float) -> Given:
+    return read_given(xi, labels, network, without_noise(Experiment(network, kappa=kappa).kappa))
+
+
 def check(
     xi: ArrayLike,
     labels: ArrayLike | None = None,
@@ -118,7 +123,7 @@ def check(
     >>> check([[1, 1, -1], [1, -1, -1]], [1, 1], [1, 1, 1])
     array([ True, False])
     """
-    given = read_given(xi, labels, network, kappa)
+    given = _read(xi, labels, network, kappa)
     (K, _, n), P = given.inputs.shape, given.P
     if weights is None:
         raise ValueError("weights are missing: call check(xi, labels, weights)")
@@ -183,7 +188,7 @@ def solutions(
         return _spare_memory(parsed, size, P, [Question.LIST], engine)
 
     check_size(parsed, N, ["solutions"], check_further=spare_memory)
-    given, engine = read_given(xi, labels, network, kappa), engine_for(parsed, N, ["solutions"])
+    given, engine = _read(xi, labels, network, kappa), engine_for(parsed, N, ["solutions"])
     K, _, n = given.inputs.shape
     if P == 0:
         codes = np.arange(min(2**N, limit + 1))[:, None] >> n * np.arange(K)
@@ -262,7 +267,7 @@ def solve(
         return spare
 
     check_size(parsed, N, names, engine, check_further=spare_memory)
-    given, chosen = read_given(xi, labels, network, kappa), engine_for(parsed, N, names, engine)
+    given, chosen = _read(xi, labels, network, kappa), engine_for(parsed, N, names, engine)
     measures = [MEASURES[name] for name in names]
     if P == 0:
         return Solution(**ChainMap(*(it.without_patterns(N) for it in measures)))

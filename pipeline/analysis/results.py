@@ -79,8 +79,9 @@ def as_results(results: Any) -> list[xr.Dataset]:
 def chosen(results: Sequence[xr.Dataset], **settings: Any) -> list[xr.Dataset]:
     """Those with this network, patterns and kappa. None stands for any."""
     for key, value in chosen_settings(**settings).items():
-        require_among(key, value, (it.attrs[key] for it in results), "the stores have")
-        results = [it for it in results if it.attrs[key] == value]
+        held = (result.attrs[key] for result in results)
+        label = require_among(key, value, held, "the stores have")
+        results = [result for result in results if result.attrs[key] == label]
     return list(results)
 
 

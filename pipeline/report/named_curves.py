@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import xarray as xr
 
+from ...common.margins import margin_label
 from ..curves import tables
 from ..curves.stage import Curve, theory_for
 from ..curves.variables import LONG_NAMES
@@ -160,6 +161,7 @@ def _computed(
 ) -> tuple[xr.Dataset, xr.Dataset]:
     """The curve, and all that its figure shows."""
     values: dict = {key: numbers(key, it) if key in _AXES else it for key, it in given.items()}
+    values["kappa"] = list(map(margin_label, values.get("kappa", ())))
     request = tables.Request(**values, progress=True)
     table = kind.curve(request)
     defaults = replace(request, alpha=(), K=())

@@ -12,7 +12,7 @@ from ...common.scalars import scalar
 from ...workers.model.ensembles import ENSEMBLES, built_in
 from ...workers.model.experiment import Experiment
 from ...workers.model.networks import Unfit, parse_network
-from ...workers.own.ensembles import name_of
+from ...workers.own.calls import name_of
 from ..errors import InputError, checking_input
 from .functions import names_in
 from .values import is_sequence, items_of, numbers, single
@@ -55,8 +55,7 @@ def chosen_settings(network: Any, patterns: Any, kappa: Any) -> dict[str, Any]:
         with checking_input():
             chosen["network"] = parse_network(str(scalar(network))).name
     if patterns is not None:
-        name = name_of(patterns) if callable(patterns) else str(scalar(patterns))
-        chosen["patterns"] = name.lower() if name.lower() in ENSEMBLES else name
+        chosen["patterns"] = name_of(patterns) if callable(patterns) else str(scalar(patterns))
     if kappa is not None:
         chosen["kappa"] = float(single("kappa", numbers("kappa", kappa)))
     return chosen
@@ -65,6 +64,9 @@ def chosen_settings(network: Any, patterns: Any, kappa: Any) -> dict[str, Any]:
 def require_among(key: str, value: Any, held: Iterable[Any], holder: str) -> Any:
     """The label among those `held` that a chosen setting stands for."""
     labels = sorted(set(held))
+    # A store of format 2 may hold a user's Gaussian beside our gaussian.
+    if key == "patterns" and value not in labels and value.lower() in ENSEMBLES:
+        value = value.lower()
     if (label := margin_label(value, labels) if key == "kappa" else value) not in labels:
         raise InputError(f"{holder} no {key} = {label}: choose from {', '.join(map(str, labels))}")
     return label

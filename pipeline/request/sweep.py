@@ -1,12 +1,13 @@
 """A request, checked: what to compute (`Sweep`) and how to go about it (`Settings`)."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ...common.cases import Case
+from ...common.margins import margin_label
 from ...common.variables import Row
 from ...workers.limits import check_rows
 from ...workers.measures import CONTROLS, MEASURES, default_measures
@@ -17,7 +18,7 @@ from ...workers.own import Function, Functions
 from ...workers.shards import samples_a_sample
 from ..errors import InputError, checking_input
 from .experiments import fitting_cases, parse_choices
-from .functions import names_in
+from .functions import names_in, recomputed_names
 from .grid import ALPHA_DECIMALS, patterns_at
 from .parts import Part
 from .values import parse_duration, positive_numbers, single, whole_numbers
@@ -75,6 +76,22 @@ class Sweep:
     functions: Functions
     # On the combinations of settings and sizes that do not exist.
     notes: tuple[str, ...]
+    # The names of the user's functions whose stored values are dropped first.
+    recompute: frozenset[str] = frozenset()
+    # To the last bit, which can tell apart two margins of a store of format 1 or 2.
+    given_margins: tuple[float, ...] = field(default=(), repr=False)
+
+    def with_margins_of(self, held: Collection[float]) -> "Sweep":
+        """With its margins as a store that holds these has them, so that it gains no twins."""
+        labels = {margin_label(kappa, held): margin_label(kappa) for kappa in self.given_margins}
+        demands = (
+            replace(demand, experiment=replace(demand.experiment, kappa=label))
+            for label, meant in labels.items()
+            for demand in self.demands
+            if demand.experiment.kappa == meant
+        )
+        is_same = all(label == meant for label, meant in labels.items())
+        return self if is_same else replace(self, demands=tuple(demands))
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -108,6 +125,7 @@ def parse_request(
     time_limit: Any = None,
     target_error: Any = None,
     part: Any = None,
+    recompute: Any = None,
     progress: Any = True,
 ) -> tuple[Sweep, Settings]:
     """The arguments of `run`, whether they come from Python, from flags or from TOML."""
@@ -130,6 +148,7 @@ def parse_request(
             return Demand(experiment, N, rows, *wanted[N], choices.axes)
 
         demands, notes = fitting_cases(choices, seed, wanted, checked)
+    dropped = recomputed_names(recompute, functions)
     own = Functions(Function(*item) for item in functions.items())
     if workers is not None:
         workers = single("workers", whole_numbers("workers", workers, least=1, most=MAX_WORKERS))
@@ -137,8 +156,9 @@ def parse_request(
         time_limit = parse_duration("time_limit", time_limit)
     if progress not in (True, False, None):
         raise InputError(f"progress = {progress!r} is not possible: use true or false")
+    part = None if part is None else Part.parse(part)
     return (
-        Sweep(loads, demands, None if part is None else Part.parse(part), own, notes),
+        Sweep(loads, demands, part, own, notes, dropped, choices.given_margins),
         Settings(store, scheduler, workers, time_limit, progress is None or bool(progress)),
     )
 

@@ -10,7 +10,6 @@ from ...common.cases import Case
 from ...common.variables import Row
 from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.samples import SampleGroup
-from ...storage.sweep_store.schema import FUNCTIONS_KEY
 from ...storage.sweep_store.spans import Spans, union
 from ...storage.sweep_store.store import Store, check_destination, find_destination, writing
 from ...workers.model.experiment import Experiment
@@ -18,7 +17,7 @@ from ...workers.shards import seconds_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import InputError, checking_input
 from ..request.parts import Part
-from .records import from_text, warn_of_unchecked
+from .records import require_same_functions
 from .stores import SCHEMA, load, warn_of_damage
 
 _BYTES_AT_ONCE = 2**24
@@ -31,16 +30,16 @@ def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
     stores = [load(source) for source in sources if str(source) not in locks]
     with checking_input():
         location, schema = Location(destination), SCHEMA
-        for store in stores:
-            schema = schema.including(store.schema.function_record)
-        # What any of them varies may differ between them.
         every = list(filter(None, [*stores, find_destination(location, schema)]))
+        require_same_functions(every)
+        for store in stores:
+            schema = schema.including(store.schema.functions)
+        # What any of them varies may differ between them.
         varied = {axis for store in every for axis in store.axes}
         identity = {key: it for key, it in stores[0].identity.items() if key not in varied}
         for store in stores[1:]:
             store.require(identity, str(stores[0].location))
         check_destination(location, schema, identity, str(stores[0].location))
-    warn_of_unchecked([from_text(store.attrs.get(FUNCTIONS_KEY)) for store in every])
     for store in stores:
         store.survey()
         warn_of_damage(store, "merging the rest")

@@ -1,10 +1,12 @@
 """Reading a store, also while a run is writing to it."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import psutil
 import xarray as xr
 
 from ...common.cases import Case
@@ -19,6 +21,7 @@ from ...workers.model.experiment import MAX_PATTERNS
 from ..aggregation.aggregates import Aggregates
 from ..aggregation.labels import labelled
 from ..errors import InputError
+from ..messages import format_bytes
 from ..request.experiments import chosen_settings, require_among
 from ..request.sweep import METHOD_MEASURES
 from ..request.values import single, whole_numbers
@@ -99,8 +102,8 @@ def open_samples(
     Returns
     -------
     xarray.Dataset
-        `p_max(sample)`, `weights(sample, input)`, `k_opt(P, sample)` and so on. Each holds the
-        samples before its first gap, and NaN beyond that and at a P nobody asked for.
+        `p_max(sample)`, `weights(sample, input)`, `k_opt(P, sample)` and so on. The axis `P` has
+        the P that were asked for. Each row holds the samples before its first gap, and NaN beyond.
 
     Examples
     --------
@@ -114,8 +117,10 @@ def open_samples(
     finished = group.finished()
     Q = max((it for row, it in finished.items() if row.measure not in CONTROLS), default=0)
     variables, coords = {}, {"sample": _labelled(["sample"], np.arange(Q), "sample index")}
-    if P := group.ledger.largest_P:
-        coords["P"] = _labelled(["P"], np.arange(1, P + 1), P_COORDINATE.long_name)
+    Ps = sorted({row.P for row in finished if row.P})
+    if Ps:
+        coords["P"] = _labelled(["P"], np.array(Ps), P_COORDINATE.long_name)
+    _require_memory(found, group, Q, len(Ps))
     for measure, declared in found.schema.variables.items():
         lengths = {row.P: length for row, length in finished.items() if row.measure == measure}
         for variable in (it for it in declared if lengths and it.name in group.layout.variables):
@@ -123,7 +128,7 @@ def open_samples(
             if measure in CONTROLS:  # Padding the others to its length would waste much memory.
                 length, dims = lengths[None], ("cheap_sample",)
                 coords[dims[0]] = _labelled(dims, np.arange(length), "sample index")
-            values = _finished_values(group, variable, lengths, length)
+            values = _finished_values(group, variable, lengths, Ps, length)
             variables[variable.name] = _labelled(dims, values, variable.long_name)
             if axis := variable.axis:
                 coords[axis.name] = _labelled(
@@ -140,7 +145,7 @@ def open_samples(
 def _group_with(store: Store, wanted: Mapping[str, Any]) -> SampleGroup:
     cases, holder = list(store.groups), str(store.location)
     for key, value in wanted.items():
-        require_among(key, value, (getattr(it, key) for it in cases), f"{holder} has")
+        value = require_among(key, value, (getattr(case, key) for case in cases), f"{holder} has")
         holder += f" with {key} = {value}"
         cases = [case for case in cases if getattr(case, key) == value]
     for axis in store.axes:
@@ -155,14 +160,37 @@ def _labelled(dims: Sequence[str], values: np.ndarray, long_name: str) -> xr.Var
     return xr.Variable(dims, values, {"long_name": long_name})
 
 
+def _require_memory(store: Store, group: SampleGroup, Q: int, rows: int) -> None:
+    """Every variable is filled up to the same P and samples."""
+    depths = {
+        variable: rows if row.P else 1
+        for row in group.ledger.asked
+        for variable in group.variables(row)
+    }
+    need = sum(
+        Q * depth * math.prod(variable.sample_shape(group.N)) * _padded_type(variable).itemsize
+        for variable, depth in depths.items()
+    )
+    if need > (free := psutil.virtual_memory().available):
+        raise InputError(
+            f"the samples of {group.label} take {format_bytes(need)}, and {format_bytes(free)} is "
+            f"free: read a part of them with xarray.open_zarr({str(store.location)!r}, "
+            f"group={group.path!r})"
+        )
+
+
+def _padded_type(variable: Variable) -> np.dtype:
+    return np.promote_types(variable.dtype, np.float32)
+
+
 def _finished_values(
-    group: SampleGroup, variable: Variable, lengths: dict[int | None, int], Q: int
+    group: SampleGroup, variable: Variable, lengths: dict[int | None, int], Ps: list[int], Q: int
 ) -> np.ndarray:
     """Integers stay integers unless there is a gap to mark. `lengths` is by P."""
     if lengths.get(None) == Q:
         return group.read(variable, None, 0, Q)
-    shape = (*[group.ledger.largest_P] * (None not in lengths), Q, *variable.sample_shape(group.N))
-    values = np.full(shape, np.nan, np.promote_types(variable.dtype, np.float32))
+    shape = (*[len(Ps)] * (None not in lengths), Q, *variable.sample_shape(group.N))
+    values = np.full(shape, np.nan, _padded_type(variable))
     for P, length in lengths.items():
-        (values[P - 1] if P else values)[:length] = group.read(variable, P, 0, length)
+        (values[Ps.index(P)] if P else values)[:length] = group.read(variable, P, 0, length)
     return values

@@ -1,122 +1,186 @@
-"""Trying a user's functions on a few fixed samples before a run, to know them again."""
+"""Making sure, before anything is written, that a run's functions are those of its store."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ...common.cases import Case
+from ...common.functions import ENSEMBLE, MEASURE, OTHER_CAUSES, FunctionRecord, Records, changed
+from ...common.variables import Row
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.schema import Schema
-from ...storage.sweep_store.store import Store, check_destination
-from ...workers.model.ensembles import ENSEMBLES
-from ...workers.model.given import is_binary
-from ...workers.model.networks import parse_network
+from ...storage.sweep_store.store import Store, check_destination, find_destination, writing
+from ...workers.model.experiment import Experiment
 from ...workers.own import Function, Functions, Probe
 from ..errors import checking_input
 from ..request.sweep import Demand, Sweep
-from ..results.records import ENSEMBLE, MEASURE, FunctionRecord, changed, from_text, warn_unchecked
-from ..results.stores import SCHEMA, schema_with
+from ..results.stores import SCHEMA
+from . import trials
+from .function_names import check_name
+from .identity import Identity, noting_writes
+from .recheck import first_mismatch
 
-_ENSEMBLE_PATTERNS = 64
+# The seconds, for all cases together, in which further stored values are computed again. Where
+# the store does not know the function's code, those values are all the evidence that there is.
+_RECHECK_SECONDS, _TAKEOVER_SECONDS = 0.2, 5.0
 
 
 def examine(sweep: Sweep, location: Location) -> tuple[Sweep, Schema, Store | None]:
-    """Refuse what the store could not take. The sweep comes back with what its functions showed."""
+    """Refuse what the store could not take. Nothing is written.
+
+    The sweep comes back with what its functions showed, and with all that `drop_values` must drop
+    in `recompute`. The store is given as it will be after that.
+    """
     with checking_input():
-        store = check_destination(location, SCHEMA, sweep.identity)
+        if store := find_destination(location, SCHEMA):
+            sweep = sweep.with_margins_of({case.kappa for case in store.groups})
+            store.require(sweep.identity)
         if not sweep.functions:
             return sweep, SCHEMA, store
-        known = from_text(store.schema.function_record if store else None)
-        seed, records, functions = sweep.identity["seed"], {}, []
-        # Ensembles come first, so a measure is not blamed for a change in its samples.
-        for it in sweep.functions:
-            records[it.name] = record = _record(sweep, it.name, known.get(it.name))
-            lengths = {int(N): length for N, length in record.lengths.items()}
-            probes = tuple(Probe.of(key, seed) for key in record.digests)
-            functions.append(Function(it.name, it.call, lengths, probes))
-        schema = schema_with(records)
-        store = check_destination(location, schema, sweep.identity)
-    return replace(sweep, functions=Functions(functions)), schema, store
+        dropped = _to_drop(sweep, store) if store else frozenset()
+        known = _without(store.schema.functions, dropped, sweep) if store else {}
+        schema, tried = replace(SCHEMA, functions=known), sweep.functions
+        held = store.schema.functions if store else {}
+        with noting_writes(sweep.functions) as identities:
+            # Ensembles come first, so a measure is not blamed for a change in its samples.
+            for function in sweep.functions:
+                name, demands = function.name, _demands_on(sweep, function.name)
+                kind = ENSEMBLE if name == demands[0].experiment.patterns else MEASURE
+                if name not in held or held[name].kind != kind:
+                    check_name(name, kind, schema)
+                record = _tried(tried, name, kind, demands, identities[name], known.get(name))
+                schema = schema.including({name: record})
+                ready = _ready(function, record, demands, identities[name])
+                tried = Functions(ready if each is function else each for each in tried)
+                if store and name in known:
+                    _recheck(tried, name, store, known[name])
+        if not dropped:
+            store = check_destination(location, schema, sweep.identity)
+    return replace(sweep, functions=tried, recompute=dropped), schema, store
 
 
-def _record(sweep: Sweep, name: str, known: FunctionRecord | None) -> FunctionRecord:
-    own = [demand for demand in sweep.demands if demand.experiment.patterns == name]
-    kind, demands = (ENSEMBLE, own) if own else (MEASURE, sweep.demands)
-    demands, seed = sorted(demands, key=lambda demand: demand.N), sweep.identity["seed"]
-    available = {*ENSEMBLES, *(demand.experiment.patterns for demand in sweep.demands)}
-    if known and known.kind != kind:
-        raise changed(name)
-    stored = {Probe.of(key, seed): it for key, it in known.digests.items()} if known else {}
-    digests = {probe: it for probe, it in stored.items() if probe.experiment.patterns in available}
-    if any(sweep.functions.digest(name, probe) != it for probe, it in digests.items()):
-        raise changed(name)
-    if stored and not digests:
-        warn_unchecked(name)
-    for demand in demands:
-        if demand.experiment.patterns not in {it.experiment.patterns for it in digests}:
-            probe = _probe_at(demand, name)
-            digests[probe] = _steady_digest(sweep.functions, name, probe)
-    if own:
-        _check_binary_inputs(sweep.functions, demands)
-    lengths = {} if own else _lengths(sweep.functions, name, demands, known)
-    return FunctionRecord(kind, {probe.key: it for probe, it in digests.items()}, lengths)
+def drop_values(sweep: Sweep, store: Store) -> None:
+    """Delete what the store holds of the functions that are to be computed anew."""
+    with checking_input(), writing(store.location, SCHEMA, store.identity) as locked:
+        locked.drop(sweep.recompute, _without(locked.schema.functions, sweep.recompute, sweep))
 
 
-def _probe_at(demand: Demand, name: str) -> Probe:
-    Ps = [row.P for row in demand.rows if row.measure == name and row.P] or [_ENSEMBLE_PATTERNS]
-    spread = tuple(dict.fromkeys((Ps[0], Ps[len(Ps) // 2], Ps[-1])))
-    return Probe(demand.experiment, demand.N, spread)
+def _to_drop(sweep: Sweep, store: Store) -> frozenset[str]:
+    """Those named in `recompute`, and those that failed before they had given any value."""
+    store.survey()
+    dropped = set()
+    for name in (function.name for function in sweep.functions):
+        is_spent = name in sweep.recompute or not _stored_rows(store, name)
+        if is_spent and name in store.schema.functions:
+            dropped.add(name)
+            for case, rows in store.rows_from(name).items():
+                store.groups[case].forget({row.measure for row in rows})
+    return frozenset(dropped)
 
 
-def _check_binary_inputs(functions: Functions, demands: Sequence[Demand]) -> None:
-    """An ensemble of ±1 inputs has the zero fields and the steps that ours would have."""
-    xi, _ = functions.sample(demands[0].experiment, demands[0].N, 0)(_ENSEMBLE_PATTERNS)
-    if not is_binary(xi):
-        return
-    for demand in demands:
-        parse_network(demand.experiment.network).branch_size(demand.N, odd=True)
-    if any(demand.experiment.kappa for demand in demands):
-        warnings.warn(
-            f"{demands[0].experiment.patterns} gives ±1 inputs, on which the margin moves in "
-            "steps: α_N will jump from size to size, and kappa_eff does not show it",
-            RuntimeWarning,
-            stacklevel=2,
-        )
+def _stored_rows(store: Store, name: str) -> dict[Case, list[Row]]:
+    held = {
+        case: [row for row in rows if store.groups[case].done[row]]
+        for case, rows in store.rows_from(name).items()
+    }
+    return {case: rows for case, rows in held.items() if rows}
 
 
-def _steady_digest(functions: Functions, name: str, probe: Probe) -> str:
-    if (digest := functions.digest(name, probe)) != functions.digest(name, probe):
-        source = (
-            "the generator that it is given"
-            if name == probe.experiment.patterns
-            else "its arguments"
-        )
+def _without(records: Records, dropped: frozenset[str], sweep: Sweep) -> Records:
+    """Also without the digests that measures gave on the samples of a dropped ensemble."""
+
+    def kept(digests: Mapping[str, str]) -> dict[str, str]:
+        probes = {key: Probe.of(key, sweep.identity["seed"]) for key in digests}
+        return {
+            key: digests[key] for key in probes if probes[key].experiment.patterns not in dropped
+        }
+
+    return {
+        name: record._replace(digests=kept(record.digests))
+        for name, record in records.items()
+        if name not in dropped
+    }
+
+
+def _demands_on(sweep: Sweep, name: str) -> list[Demand]:
+    """Those that call this function, by rising N."""
+    drawn = [demand for demand in sweep.demands if demand.experiment.patterns == name]
+    return sorted(drawn or sweep.demands, key=lambda demand: demand.N)
+
+
+def _probes(name: str, demands: Sequence[Demand]) -> dict[tuple, Probe]:
+    probes = (trials.probe_at(demand, name) for demand in reversed(demands))
+    return {_scope(probe): probe for probe in probes}
+
+
+def _scope(probe: Probe) -> tuple:
+    """One probe stands for all the margins and networks that have its samples and its N."""
+    return probe.experiment.patterns, probe.N, probe.experiment.inputs(probe.N)
+
+
+def _tried(
+    functions: Functions,
+    name: str,
+    kind: str,
+    demands: Sequence[Demand],
+    identity: Identity,
+    known: FunctionRecord | None,
+) -> FunctionRecord:
+    """The record of a function that has passed its trials."""
+    trials.check_settings(functions.named(name), demands, is_ensemble=kind == ENSEMBLE)
+    first = trials.probe_at(demands[0], name)
+    functions.value(name, first.experiment, first.N, 0, first.Ps[0], None)
+    identity.note_writes()
+    if known and (difference := known.difference(known._replace(kind=kind, parts=identity.parts))):
+        raise changed(name, difference)
+    for least in {demand.experiment.patterns: demand for demand in reversed(demands)}.values():
+        trials.check_randomness(functions, name, trials.probe_at(least, name))
+    stored = [Probe.of(key, first.experiment.seed) for key in (known.digests if known else ())]
+    probes = _probes(name, demands)
+    new = [probes[scope] for scope in probes.keys() - set(map(_scope, stored))]
+    # The digests of an ensemble stand for the samples in the store, so all are taken again.
+    again = stored if kind == ENSEMBLE else []
+    digests = {probe.key: functions.digest(name, probe) for probe in [*again, *new]}
+    lengths = {}
+    if kind == ENSEMBLE:
+        trials.note_margin_steps(functions, demands)
+    else:
+        lengths = trials.vector_lengths(functions, name, demands, known and dict(known.lengths))
+    identity.note_writes()
+    return FunctionRecord(kind, digests, lengths, identity.parts)
+
+
+def _ready(
+    function: Function, record: FunctionRecord, demands: Sequence[Demand], identity: Identity
+) -> Function:
+    return replace(
+        function,
+        lengths={int(N): length for N, length in record.lengths.items()},
+        probes=tuple(_probes(function.name, demands).values()),
+        keeps_state=identity.keeps_state,
+    )
+
+
+def _recheck(functions: Functions, name: str, store: Store, known: FunctionRecord) -> None:
+    """Compute some stored values again, in each experiment and N whose patterns are at hand."""
+    names = {function.name for function in functions}
+    stored = _stored_rows(store, name)
+    if known.kind == ENSEMBLE and known.parts:
+        # Its digests are of the patterns themselves, and so tell more than their values.
+        compared = {Probe.of(key, store.identity["seed"]).N for key in known.digests}
+        stored = {case: rows for case, rows in stored.items() if case.N not in compared}
+    at_hand = {
+        case: [row for row in rows if name == row.measure or row.measure in SCHEMA.built_in]
+        for case, rows in stored.items()
+        if case.patterns in names or not Experiment(patterns=case.patterns).ensemble.is_own
+    }
+    if stored and not at_hand and not known.parts:
         raise ValueError(
-            f"the function {name} gives other values each time on the same sample, so a run could "
-            f"not be resumed: take all its randomness from {source}"
+            f"the store does not know the code of the function {name}, and its values there can "
+            f"be checked only with the patterns {next(iter(stored)).patterns}: run it once with "
+            f"those too, or drop the values with --recompute {name}"
         )
-    return digest
-
-
-def _lengths(
-    functions: Functions, name: str, demands: Sequence[Demand], known: FunctionRecord | None
-) -> dict[str, int]:
-    """Of a measure's vectors. A plain NaN says nothing, as it may stand for a whole vector."""
-
-    def length_at(demand: Demand) -> int:
-        values = functions.probed(name, _probe_at(demand, name))
-        return next((it.size for it in values if it.ndim), 0)
-
-    if not (known.lengths if known else length_at(demands[0])):
-        return {}
-    lengths = dict(known.lengths if known else {})
-    for demand in (it for it in demands if str(it.N) not in lengths):
-        lengths[str(demand.N)] = length_at(demand)
-        if not lengths[str(demand.N)]:
-            raise ValueError(
-                f"the function {name} gave no vector on the first samples of {demand}, so its "
-                "length is unknown: where it is undefined, return a vector of NaN"
-            )
-    # This raises if the length follows P, as it does for a value of each pattern, or the network.
-    for demand in {it.experiment.network: it for it in reversed(demands)}.values():
-        list(functions.probed(name, _probe_at(demand, name), (lengths[str(demand.N)],)))
-    return lengths
+    seconds = (_RECHECK_SECONDS if known.parts else _TAKEOVER_SECONDS) / max(len(at_hand), 1)
+    for case, rows in at_hand.items():
+        if place := first_mismatch(functions, store.groups[case], rows, seconds):
+            causes = OTHER_CAUSES if known.parts else f"its code, {OTHER_CAUSES}"
+            raise changed(name, f"it no longer gives the stored {place}, so {causes}")

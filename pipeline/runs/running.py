@@ -28,7 +28,8 @@ from ..execution.threads import Threads
 from ..messages import say
 from ..request.sweep import Settings, Sweep, parse_request
 from ..results.stores import warn_of_damage
-from .probing import examine
+from .identity import noting_writes
+from .probing import drop_values, examine
 from .progress import Display
 from .shortfall import describe_shortfall
 
@@ -58,6 +59,7 @@ def run(
     time_limit: float | str | None = None,
     target_error: ArrayLike | None = None,
     part: str | tuple[int, int] | None = None,
+    recompute: str | Callable | Sequence[str | Callable] | None = None,
     progress: bool = True,
 ) -> xr.Dataset:
     """Compute what the store lacks of a sweep, and return its aggregates over (N, alpha).
@@ -99,6 +101,9 @@ def run(
         then the cap, and there is none by default.
     part : str
         "i/n": only the i-th of n shares of the samples, for `capsweep merge`.
+    recompute : str, function or sequence
+        Functions of yours, or their names, whose stored values are dropped first: use it after an
+        edit. For an ensemble that is all that was measured on its samples.
     progress : bool
         Whether to show progress on stderr.
 
@@ -143,12 +148,15 @@ def _note_margin_steps(sweep: Sweep) -> None:
 
 
 def execute(sweep: Sweep, settings: Settings) -> Outcome:
-    watch = Watch(settings.time_limit, knobs().clock)
+    watch, recomputes = Watch(settings.time_limit, knobs().clock), bool(sweep.recompute)
     with handling_signals(), ExitStack() as stack:
         with checking_input():
             location = Location(MemoryStore() if settings.store is None else settings.store)
-        sweep, schema, _ = examine(sweep, location)
+        sweep, schema, stored = examine(sweep, location)
+        stack.enter_context(noting_writes(sweep.functions))
         backend = _open_backend(sweep, settings, stack)
+        if stored and sweep.recompute:
+            drop_values(sweep, stored)
         with checking_input():
             store = stack.enter_context(writing(location, schema, sweep.identity))
         for note in sweep.notes:
@@ -166,6 +174,8 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
     if sweep.functions:
         _warn_of_endless_samples(store.root_dataset())
     shortfall = describe_shortfall(jobs, stop, kept=settings.store is not None)
+    if shortfall and recomputes and settings.store is not None:
+        shortfall += " if you leave out recompute"
     failed = stop is Stop.TIME_LIMIT and any(job.failures for job in jobs)
     return Outcome(store, None if failed else stop, shortfall)
 
@@ -207,7 +217,7 @@ def _warn_of_missed_targets(jobs: list[Job]) -> None:
             continue
         found = f"an error of {job.target.error:.2g}, not {target:g}: raise the cap on samples"
         if math.isnan(job.target.error):
-            found = "no estimate to aim with: use more samples, or a grid that brackets α_N"
+            found = "no estimate to aim with: measure storable too, or use a grid that brackets α_N"
         warnings.warn(
             f"{job.demand} ended at Q = {job.target.Q} with {found}", RuntimeWarning, stacklevel=4
         )

@@ -47,6 +47,13 @@ class Catalog:
             if path.rpartition("/")[0] == group and document["node_type"] == "array"
         }
 
+    def remove(self, path: str) -> None:
+        """Delete an array's chunks and metadata now, and its entry in the root at the commit."""
+        self.location.delete_folder(path)
+        self.nodes.pop(path, None)
+        self.written.pop(f"{path}/{METADATA}", None)
+        self.present.discard(path)
+
     def commit(self) -> None:
         """Write whatever differs from what is in the store, the root first."""
         copies = {f"{path}/{METADATA}": as_json(node) for path, node in self.nodes.items()}

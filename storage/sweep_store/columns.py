@@ -123,9 +123,8 @@ class Column:
 
     def computed(self, values: NDArray, start: int) -> Spans:
         """No computed value equals the fill value, so the values are their own record."""
-        first = values.reshape(len(values), -1)[:, 0]
-        if first.dtype.kind != "f":
-            return Spans.where(first != self.variable.fill, start)
-        return Spans.where(
-            ~np.isnan(first) | (first.view(f"<u{first.itemsize}") == UNDEFINED), start
-        )
+        entries = values.reshape(len(values), -1)
+        if entries.dtype.kind != "f":
+            return Spans.where(entries[:, 0] != self.variable.fill, start)
+        is_undefined = entries[:, 0].view(f"<u{entries.itemsize}") == UNDEFINED
+        return Spans.where(is_undefined | ~np.isnan(entries).all(axis=1), start)

@@ -7,11 +7,12 @@ copy is lost, or is one that a commit of capsweep's had yet to bring up to date.
 import json
 from typing import Any
 
+from ...common.functions import from_text
 from .catalog import METADATA, Catalog, Document, as_json, axes, group_document, long_name
 from .ledger import Ledger
 from .location import TEMPORARY, Location
 from .names import SIZE_GROUP
-from .schema import FUNCTIONS_KEY, THEORY, Schema, axes_in
+from .schema import FORMAT, FUNCTIONS_KEY, THEORY, Schema, axes_in
 
 _MARKS = {"format_version", "capsweep_version"}
 _ARRAY_FIELDS = {"shape", "data_type", "chunk_grid", "chunk_key_encoding", "fill_value", "codecs"}
@@ -29,8 +30,8 @@ def read_catalog(location: Location, schema: Schema, *, whole: bool) -> Catalog 
     location.connect()
     written = location.get([METADATA])
     attrs, listed = _root(written)
-    if attrs.get("format_version") in range(1, schema.newest_format + 1):
-        schema = schema.including(attrs.get(FUNCTIONS_KEY))
+    if attrs.get("format_version") in range(1, FORMAT + 1):
+        schema = schema.including(from_text(attrs.get(FUNCTIONS_KEY)))
     own, present = _walk(location, listed, whole or not listed)
     if not written and not present:
         return None
@@ -43,10 +44,10 @@ def read_catalog(location: Location, schema: Schema, *, whole: bool) -> Catalog 
         }
     nodes = _reconcile(listed, own, schema)
     attrs = _root_attributes(location, attrs, nodes, present, schema)
-    if attrs["format_version"] not in range(1, schema.newest_format + 1):
+    if attrs["format_version"] not in range(1, FORMAT + 1):
         raise ValueError(
             f"{location} has format {attrs['format_version']}, from capsweep "
-            f"{attrs['capsweep_version']}; this one reads format {schema.newest_format}: "
+            f"{attrs['capsweep_version']}; this one reads format {FORMAT}: "
             "upgrade capsweep"
         )
     written |= {f"{path}/{METADATA}": as_json(node) for path, node in own.items()}

@@ -1,6 +1,7 @@
 """The arrays of one N: which are capsweep's, how each is to be read, and how they grow."""
 
 import math
+from collections.abc import Iterable
 from io import UnsupportedOperation
 
 import numpy as np
@@ -52,8 +53,7 @@ class Layout:
         asked = {it for row in ledger.asked for it in schema.variables[row.measure]}
         self.variables = {
             it.name: it
-            for variables in schema.variables.values()
-            for it in variables
+            for it in schema.arrays
             if it.name in arrays and (it in asked or long_name(arrays[it.name]) == it.long_name)
         }
         # Why the group can only be read, if that is so.
@@ -152,6 +152,13 @@ class Layout:
         )
         nodes.setdefault(f"{self.path}/{variable.name}", document)
         self.variables[variable.name] = variable
+
+    def remove(self, names: Iterable[str]) -> list[str]:
+        """Forget these arrays, and the coordinate P if it is left alone. Returns their paths."""
+        gone = [name for name in names if self.variables.pop(name, None)]
+        if gone and not self.length("P"):
+            gone.append(P_COORDINATE.name)
+        return [f"{self.path}/{name}" for name in gone]
 
     def require_room(self, ledger: Ledger) -> None:
         """xarray cannot open a group whose arrays differ in length, so the user's must grow too."""

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -154,6 +155,14 @@ class Location:
                     (self.path / key).unlink(missing_ok=True)
             else:
                 self.wait("write", self.objects.delete(key))
+
+    def delete_folder(self, folder: str) -> None:
+        self.check()
+        if not self.path:
+            self.wait("write", self.objects.delete_dir(folder))
+        elif (self.path / folder).exists():
+            with self._trying_to("write"):
+                shutil.rmtree(self.path / folder)
 
     def wait(self, verb: str, *requests: Awaitable) -> list[Any]:
         """Run requests together. None of them is still running when an error is raised."""

@@ -1,16 +1,17 @@
 """The group of one N of one experiment: the per-sample values, which are the truth of a store."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, reduce
 from itertools import count, takewhile
 from operator import and_
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ...common.cases import Case
-from ...common.variables import Row, Values, Variable
+from ...common.variables import UNDEFINED, Row, Values, Variable
 from .catalog import Catalog, group_document
 from .columns import CHUNKS_AT_ONCE, Column, encode
 from .layout import Layout, sample_bytes
@@ -35,8 +36,11 @@ class SampleGroup:
         self._schema = schema
         # What the chunks hold; known after `survey`.
         self.done: dict[Row, Spans] = defaultdict(Spans)
+        self._marked: dict[Row, Spans] = defaultdict(Spans)
         self.debris: set[str] = set()
         self._unsaved: dict[Row, list[tuple[range, Values]]] = defaultdict(list)
+        # Rows whose marks may lag behind their values, after a kill or in a store of format 2.
+        self._unmarked: set[Row] = set()
         self.attrs = catalog.nodes.get(self.path, {}).get("attributes", {})
         found = Ledger.among(self.attrs)
         self.ledger = found or Ledger()
@@ -87,7 +91,21 @@ class SampleGroup:
             held.append(
                 found if decode else (found | Spans(map(column.samples, listed))) & recorded
             )
-        return reduce(and_, held)
+        return reduce(and_, held) | self._undefined(row, keys)
+
+    def _undefined(self, row: Row, keys: list[str]) -> Spans:
+        """The samples that are marked as all NaN. Zarr leaves such chunks out of a copy."""
+        if not (marks := self._marks(row)):
+            return Spans()
+        column = self.layout.column(marks, row.P)
+        expected = column.chunks_over(self.ledger.recorded.get(row, Spans()))
+        found = union(self._computed(column, sorted({*column.chunks_among(keys), *expected})))
+        self._marked[row] = found
+        return found
+
+    def _marks(self, row: Row) -> Variable | None:
+        marks = self._schema.marks.get(row.measure)
+        return marks if marks and marks.name in self.layout.variables else None
 
     def _probe(self, column: Column, first: int) -> Iterator[int]:
         return takewhile(lambda it: any(column.load(self._location, [it])), count(first))
@@ -126,9 +144,15 @@ class SampleGroup:
                 for in_chunk, piece in overlaps[chunk]:
                     piece[...] = stored[in_chunk]
         for samples, values in pieces:
+            self._restore_undefined(Row(variable.name, P), samples, values)
             if samples and column.computed(values, samples.start) != Spans([samples]):
                 raise self._damaged(column)
         return [values for _, values in pieces]
+
+    def _restore_undefined(self, row: Row, samples: range, values: NDArray) -> None:
+        for span in self._marked.get(row, Spans()) & Spans([samples]):
+            piece = values[span.start - samples.start : span.stop - samples.start]
+            piece.view(np.uint64)[...] = UNDEFINED
 
     def _damaged(self, column: Column) -> OSError:
         self._location.check()  # The whole store may have gone.
@@ -150,7 +174,19 @@ class SampleGroup:
         for row in ledger.asked:
             for variable in self.variables(row):
                 self.layout.add(variable, row.P, seconds)
+            if marks := self._schema.marks.get(row.measure):
+                self.layout.add(marks, row.P, seconds)
+                self._unmarked.add(row)
         self.layout.grow(ledger)
+
+    def forget(self, measures: Collection[str]) -> list[str]:
+        """Take these measures out of the ledger. Returns the paths of their arrays."""
+        for row in [row for row in self.ledger.asked if row.measure in measures]:
+            for record in self.ledger.asked, self.ledger.recorded, self.done, self._marked:
+                record.pop(row, None)
+        arrays = [variable for name in measures for variable in self._schema.variables[name]]
+        arrays += [self._schema.marks[name] for name in measures if name in self._schema.marks]
+        return self.layout.remove(variable.name for variable in arrays)
 
     def describe(self) -> dict[str, bytes]:
         """Put the ledger into the catalog, and return the coordinate chunks that go with it."""
@@ -175,27 +211,60 @@ class SampleGroup:
         patches = []
         for row, pieces in self._unsaved.items():
             for variable in self.variables(row):
-                column = self.layout.column(variable, row.P)
-                overlaps = _by_chunk(column, [(span, it[variable.name]) for span, it in pieces])
-                patches += [_Patch(row, column, *item) for item in overlaps.items()]
-        for first in range(0, len(patches), CHUNKS_AT_ONCE):
-            self._patch(patches[first : first + CHUNKS_AT_ONCE])
+                named = [(samples, values[variable.name]) for samples, values in pieces]
+                patches += self._patches(row, variable, named)
+        self._write(patches)
         for row, pieces in self._unsaved.items():
             self.done[row] |= Spans(samples for samples, _ in pieces)
+            if self._marks(row):
+                self._mark(row, [(samples, values[row.measure]) for samples, values in pieces])
         self._unsaved.clear()
+        while self._unmarked:
+            row = self._unmarked.pop()
+            column = self.layout.column(self.variables(row)[0], row.P)
+            for chunk in column.chunks_over(self.done[row]):
+                spans = list(self.done[row] & Spans([column.samples(chunk)]))
+                values = self.read_spans(column.variable, row.P, spans)
+                self._mark(row, list(zip(spans, values, strict=True)))
+
+    def _mark(self, row: Row, pieces: list[tuple[range, NDArray]]) -> None:
+        """Note which of these values of a user's measure are undefined."""
+        undefined = union(
+            Spans.where(np.isnan(values).reshape(len(samples), -1).all(axis=1), samples.start)
+            for samples, values in pieces
+        )
+        ones = [
+            (samples, np.ones(len(samples), np.int8)) for samples in undefined - self._marked[row]
+        ]
+        self._write(self._patches(row, self._schema.marks[row.measure], ones))
+        self._marked[row] |= undefined
+
+    def _patches(
+        self, row: Row, variable: Variable, pieces: list[tuple[range, NDArray]]
+    ) -> list[_Patch]:
+        column = self.layout.column(variable, row.P)
+        return [_Patch(row, column, *item) for item in _by_chunk(column, pieces).items()]
+
+    def _write(self, patches: list[_Patch]) -> None:
+        for first in range(0, len(patches), CHUNKS_AT_ONCE):
+            self._patch(patches[first : first + CHUNKS_AT_ONCE])
 
     def _patch(self, patches: list[_Patch]) -> None:
         found = self._location.get(patch.column.key(patch.chunk) for patch in patches)
         for row, column, chunk, overlaps in patches:
             key = column.key(chunk)
             stored = column.decode(found.get(key))
-            if stored is None and self.done[row] & Spans([column.samples(chunk)]):
+            if stored is None and self._should_exist(row, column, chunk):
                 raise self._damaged(column)
             values = column.blank(column.shape[0]) if stored is None else stored.copy()
             for in_chunk, piece in overlaps:
                 values[in_chunk] = piece
             found[key] = encode(values)
         self._location.put(found)
+
+    def _should_exist(self, row: Row, column: Column, chunk: int) -> bool:
+        needed = (self.done[row] & Spans([column.samples(chunk)])) - self._marked[row]
+        return bool(needed) and column.variable is not self._marks(row)
 
 
 def _by_chunk(

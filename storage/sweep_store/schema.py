@@ -1,55 +1,84 @@
-"""What a store may hold, as the pipeline declares it, and the format that this takes."""
+"""What a store may hold, as the pipeline declares it."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
-from ...common.cases import AXES, Case
+from ...common.cases import AXES
+from ...common.functions import MEASURE, Records, joined, undefined_marks
 from ...common.variables import Variable
 from .names import SIZE_GROUP
 
+# The format that is written. All earlier ones are read.
+FORMAT = 3
 THEORY = "theory"
 P_COORDINATE = Variable("P", "int64", 0, "number of patterns")
 # Root attributes: the settings that are dimensions, the experiment that the store held before it
 # had any, and the record of the user's functions.
 AXES_KEY, FIRST_EXPERIMENT_KEY, FUNCTIONS_KEY = "axes", "first_experiment", "functions"
 
-# The fields of the identity, the measures and the features that each format knows. A reader would
-# misread any other, so a store that holds one says a later format, which that reader refuses.
-_KNOWN = {
-    1: {"network", "patterns", "kappa", "seed", "stream_version"}
-    | {"storable", "k_opt", "solutions", "min_errors", "overlap"}
-}
-_KNOWN[2] = (
-    _KNOWN[1]
-    | {"clusters", "density_of_states", "bethe_entropy", "p_bethe", "refined", "refined_control"}
-    | {AXES_KEY, FUNCTIONS_KEY, "even branches", "shared inputs", "two sides"}
-)
-
-
-def format_for(names: Iterable[str]) -> int:
-    """The earliest format that has these fields, measures and features."""
-    used = set(names)
-    return min((it for it, known in _KNOWN.items() if used <= known), default=len(_KNOWN) + 1)
-
 
 def axes_in(attrs: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(axis for axis in AXES if axis in str(attrs.get(AXES_KEY, "")).split())
 
 
-class Schema(NamedTuple):
+@dataclass(frozen=True)
+class Schema:
     # The root attributes that say which experiment a store holds, with their defaults.
     identity: Mapping[str, Any]
-    # By measure.
-    variables: Mapping[str, tuple[Variable, ...]]
-    # The long name of each array that the root may hold.
-    aggregates: Mapping[str, str]
-    # What a case has that format 1 does not know.
-    features: Callable[[Case], Iterable[str]]
-    # Of the user's own functions.
-    function_names: frozenset[str]
-    function_record: str | None
-    # Gives this schema together with the functions of another such record, or refuses them.
-    including: Callable[[str | None], "Schema"]
+    # The per-sample variables of each built-in measure.
+    built_in: Mapping[str, tuple[Variable, ...]]
+    # The long name of each array that the root may hold. With "{name}" in it, an entry stands for
+    # one array for each measure of the user's.
+    root: Mapping[str, str]
+    functions: Records = field(default_factory=dict)
+
+    def including(self, functions: Records) -> "Schema":
+        """With these functions of the user's too. Refuses one that differs from its namesake."""
+        return replace(self, functions=joined(functions, self.functions))
+
+    @property
+    def function_names(self) -> frozenset[str]:
+        return frozenset(self.functions)
+
+    @cached_property
+    def own(self) -> dict[str, Variable]:
+        """The variable of each measure of the user's."""
+        records = sorted(self.functions.items())
+        return {name: record.variable(name) for name, record in records if record.kind == MEASURE}
+
+    @cached_property
+    def variables(self) -> dict[str, tuple[Variable, ...]]:
+        """By measure."""
+        return {**self.built_in, **{name: (variable,) for name, variable in self.own.items()}}
+
+    @cached_property
+    def marks(self) -> dict[str, Variable]:
+        """By the name of a user's measure, the array that says where that is undefined."""
+        return {name: undefined_marks(name) for name in self.own}
+
+    @cached_property
+    def arrays(self) -> list[Variable]:
+        """All that a group may hold along `sample`."""
+        declared = (variable for variables in self.variables.values() for variable in variables)
+        return [*declared, *self.marks.values()]
+
+    @cached_property
+    def aggregates(self) -> dict[str, str]:
+        """The long name of each array that the root may hold."""
+        ours = {array: text for array, text in self.root.items() if "{name}" not in array}
+        return ours | {
+            array: text for name in self.own for array, text in self.aggregates_of(name).items()
+        }
+
+    def aggregates_of(self, name: str) -> dict[str, str]:
+        """Those of one measure of the user's."""
+        return {
+            array.replace("{name}", name): text.replace("{name}", name)
+            for array, text in self.root.items()
+            if "{name}" in array
+        }
 
     @property
     def repeated(self) -> list[str]:
@@ -61,21 +90,11 @@ class Schema(NamedTuple):
         """Whether capsweep writes a node of this name. Any other is the user's."""
         top, _, name = path.partition("/")
         if SIZE_GROUP.fullmatch(top):
-            variables = (it.name for measure in self.variables.values() for it in measure)
-            return name in ("", P_COORDINATE.name, *variables)
+            return name in ("", P_COORDINATE.name, *(variable.name for variable in self.arrays))
         return top == THEORY or path in self.aggregates
 
-    @property
-    def newest_format(self) -> int:
-        return format_for([*self.identity, *self.variables.keys() - self.function_names])
 
-    def attributes(self, identity: Mapping[str, Any]) -> dict[str, Any]:
-        """Of a new store. A later field is left out at its default, so that format 1 will do."""
-        kept = {
-            key: value
-            for key, value in identity.items()
-            if key in _KNOWN[1] or value != self.identity[key]
-        }
-        if varied := [axis for axis in AXES if axis not in identity]:
-            kept[AXES_KEY] = " ".join(varied)
-        return kept | {"format_version": format_for(kept)}
+def new_attributes(identity: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that this identity leaves open are the new store's dimensions."""
+    varied = " ".join(axis for axis in AXES if axis not in identity)
+    return {**identity, **({AXES_KEY: varied} if varied else {})}

@@ -14,7 +14,6 @@ from zarr.storage import MemoryStore
 from .catalog import METADATA, Catalog, Document, consolidate, group_document
 from .columns import chunk_shape
 from .copies import MASKS, SCALES
-from .schema import axes_in
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,7 @@ class Snapshot:
             for name in old:
                 del catalog.nodes[prefix + name]
             catalog.commit()
-        if old != arrays and axes_in(catalog.attrs):
+        if old != arrays and catalog.written:
             # An array that gains a dimension needs a folder where it had its chunk.
             parents = (str(it) for key in self.chunks for it in PurePosixPath(key).parents[:-2])
             catalog.location.delete(catalog.location.get(prefix + it for it in parents))

@@ -1,6 +1,6 @@
 """A store: the per-sample groups of its experiments, and the root and theory derived from them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
@@ -8,6 +8,8 @@ from typing import Any
 import xarray as xr
 
 from ...common.cases import AXES, Case
+from ...common.functions import Records, from_text, to_text
+from ...common.variables import Row
 from .catalog import METADATA, Catalog, Document, axes, long_name
 from .copies import read_whole
 from .discovery import read_catalog
@@ -19,13 +21,15 @@ from .samples import SampleGroup
 from .schema import (
     AXES_KEY,
     FIRST_EXPERIMENT_KEY,
+    FORMAT,
     FUNCTIONS_KEY,
     THEORY,
     Schema,
     axes_in,
-    format_for,
+    new_attributes,
 )
 from .snapshots import Snapshot
+from .spans import Spans
 
 # Up to this many bytes of values, a quick survey of a local store still reads every chunk.
 _QUICK_BYTES = 2**26
@@ -34,7 +38,7 @@ _QUICK_BYTES = 2**26
 class Store:
     def __init__(self, catalog: Catalog, schema: Schema) -> None:
         self.catalog, self.location, self.attrs = catalog, catalog.location, catalog.attrs
-        self.schema = schema.including(self.attrs.get(FUNCTIONS_KEY))
+        self.schema = schema.including(from_text(self.attrs.get(FUNCTIONS_KEY)))
         first = self._first_experiment
         paths = {case: path for path in catalog.nodes if (case := case_named(path, first))}
         groups = (SampleGroup(catalog, self.schema, paths[it], it) for it in sorted(paths))
@@ -133,8 +137,12 @@ class Store:
         return self._root
 
     def _checksum(self, root: Snapshot) -> str:
-        """With several experiments, the root's shape does not tell whether it has them all."""
-        return root.checksum + (f" {len(self.groups)} {self.attrs[AXES_KEY]}" if self.axes else "")
+        """A root that an earlier format derived never matches, and so is derived again.
+
+        With several experiments, the root's shape does not tell whether it has them all.
+        """
+        experiments = f" {len(self.groups)} {self.attrs[AXES_KEY]}" if self.axes else ""
+        return f"{root.checksum} {FORMAT}{experiments}"
 
     def _aggregates(self) -> dict[str, Document]:
         """The root's arrays, without the user's."""
@@ -192,6 +200,39 @@ class Store:
             if value is None:
                 del self.attrs[key]
 
+    def rows_from(self, function: str) -> dict[Case, list[Row]]:
+        """The rows that rest on a function of the user's, as their measure or their patterns."""
+        rows = {
+            case: [row for row in group.ledger.asked if function in (row.measure, case.patterns)]
+            for case, group in self.groups.items()
+        }
+        return {case: found for case, found in rows.items() if found}
+
+    def drop(self, functions: Collection[str], kept: Records) -> None:
+        """Delete all values that rest on these functions, and keep only the records `kept`.
+
+        The records go last, so whenever this is cut short, each value still has its own.
+        """
+        rows = {case: set[Row]() for case in self.groups}
+        for function in functions:
+            for case, found in self.rows_from(function).items():
+                rows[case].update(found)
+        # Its coordinates stay, as a user's variable may lie along them.
+        doomed = [name for name, array in self._aggregates().items() if name not in axes(array)]
+        for path in doomed:
+            del self.catalog.nodes[path]
+        for case, group in self.groups.items():
+            group.ledger.root_checksum = None
+            group.ledger.recorded |= dict.fromkeys(rows[case], Spans())
+        self._root = None
+        self.commit()
+        for case, group in self.groups.items():
+            doomed += group.forget({row.measure for row in rows[case]})
+        for path in doomed:
+            self.catalog.remove(path)
+        self.set_attribute(FUNCTIONS_KEY, to_text(kept))
+        self.commit()
+
     def clear_debris(self) -> None:
         """Delete capsweep's unreadable chunks, and the temporary files of a killed writer."""
         self.location.delete(key for group in self.groups.values() for key in group.debris)
@@ -223,12 +264,6 @@ class Store:
     def commit(self) -> None:
         """Make the new shapes and ledgers known. Values may be saved only into known shapes."""
         self._require_free_grid()
-        used = {row.measure for group in self.groups.values() for row in group.ledger.asked}
-        used |= {feature for case in self.groups for feature in self.schema.features(case)}
-        own = self.schema.function_names
-        used |= {key for key, has in {AXES_KEY: self.axes, FUNCTIONS_KEY: own}.items() if has}
-        needed = format_for(used - own)
-        self.set_attribute("format_version", max(needed, self.attrs["format_version"]))
         coordinates: dict[str, bytes] = {}
         for group in self.groups.values():
             coordinates |= group.describe()
@@ -288,14 +323,15 @@ def check_destination(
 def writing(location: Location, schema: Schema, identity: Mapping[str, Any]) -> Iterator[Store]:
     """Lock and survey the store of these experiments. A new one exists from its first commit."""
     with write_lock(location):
-        new = Catalog(location, schema.attributes(identity))
+        new = Catalog(location, new_attributes(identity))
         store = find_destination(location, schema) or Store(new, schema)
         store.require(identity)
         store.survey()
         if store.groups:
             store.read_root()
         store.widen(identity)
-        if store.schema.function_names:
-            store.set_attribute(FUNCTIONS_KEY, store.schema.function_record)
+        if store.schema.functions:
+            store.set_attribute(FUNCTIONS_KEY, to_text(store.schema.functions))
+        store.set_attribute("format_version", FORMAT)
         store.set_attribute("capsweep_version", version("capsweep"))
         yield store

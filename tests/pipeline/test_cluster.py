@@ -20,7 +20,7 @@ import pytest
 import stand_ins
 from distributed import Client, LocalCluster, Security
 from services import LOOPBACK, free_ports, wait_to_hear, wait_until
-from sweeps import SMALL, SMALL_FLAGS, assert_same_aggregates, assert_true_values, command, run
+from sweeps import SMALL, SMALL_GRID, assert_same_aggregates, assert_true_values, command, run
 
 import capsweep
 from capsweep.pipeline.execution.clients import client_for
@@ -73,7 +73,7 @@ def test_an_address_and_a_scheduler_file(client, finished, tmp_path, capsys):
     (tmp_path / "scheduler.json").write_text(json.dumps({"address": client.scheduler.address}))
     for Q, where in (50, client.scheduler.address), (150, tmp_path / "scheduler.json"):
         before = sum(executed(client).values())
-        flags = [*SMALL_FLAGS, "-Q", Q, "--scheduler", where, "--store", tmp_path / "a.zarr"]
+        flags = [*SMALL_GRID, "-Q", Q, "--scheduler", where, "--store", tmp_path / "a.zarr"]
         assert command(capsys, "run", *flags)[0] == 0
         assert sum(executed(client).values()) > before
     assert_same_aggregates(capsweep.open(tmp_path / "a.zarr"), finished[1])

@@ -16,7 +16,7 @@ import xarray as xr
 import zarr
 from services import running, wait_until
 from sweeps import (
-    SMALL_FLAGS,
+    SMALL_GRID,
     assert_same_aggregates,
     assert_true_values,
     command,
@@ -134,7 +134,7 @@ def test_a_full_disk_is_one_line_and_loses_nothing(store, monkeypatch, capsys):
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", full)
-        status, _, err = command(capsys, "run", *SMALL_FLAGS, "-Q", 200, "--store", store)
+        status, _, err = command(capsys, "run", *SMALL_GRID, "-Q", 200, "--store", store)
     assert (status, err.count("\n")) == (1, 1)
     assert "No space left" in err
     assert_true_values(store, 9, samples=150)

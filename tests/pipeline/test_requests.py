@@ -117,7 +117,7 @@ def test_another_experiment_is_refused_with_both_sides(store, capsys):
 
 def test_a_later_format_is_refused(store, capsys):
     root = json.loads((store / "zarr.json").read_text())
-    root["attributes"]["format_version"] = 3
+    root["attributes"]["format_version"] = 4
     (store / "zarr.json").write_text(json.dumps(root))
     assert_refused(capsys, store.parent, [*SMALL_FLAGS, "--store", store], "upgrade")
 

@@ -51,7 +51,7 @@ def test_plain_xarray_reads_the_same_without_warnings(finished):
     assert all("long_name" in it.attrs for node in tree.subtree for it in node.variables.values())
     plain, ours = xr.open_zarr(path, group="N15"), capsweep.open_samples(path, 15)
     for name in ("p_max", "weights", "k_opt", "P"):
-        np.testing.assert_array_equal(plain[name], ours[name])
+        np.testing.assert_array_equal(plain.sel(P=[12, 15])[name], ours[name])
     assert plain.k_opt.dropna("P", how="all").P.values.tolist() == [12, 15]
     assert {key.name for key in (path / "N15/k_opt/c").iterdir()} == {"11", "14"}
     unconsolidated = zarr.open_group(path, mode="r", use_consolidated=False)
@@ -74,7 +74,7 @@ def test_growing_in_steps_computes_each_value_once(finished, tmp_path, computed)
     run(path, N=15, alpha=1.0, samples=20, measure="k_opt")
     run(path, N=15, alpha=0.8, samples=70)
     between = capsweep.open_samples(path, 15)
-    assert between.k_opt.count("sample").sel(P=[12, 13, 15]).values.tolist() == [70, 0, 20]
+    assert between.k_opt.count("sample").to_series().to_dict() == {12: 70, 15: 20}
     root = run(path)
     assert len(computed) == len(set(computed)) == 2 * 3 * 150
     assert_same_aggregates(root, finished[1])
@@ -204,34 +204,6 @@ def test_diagnostics_are_started_and_finished_once_or_not_at_all(store, shard_sa
 def test_a_diagnostic_that_raises_ends_the_run():
     with Callback(pretask=lambda *_: 1 / 0), pytest.raises(ZeroDivisionError):
         run(None)
-
-
-def test_a_shard_that_keeps_failing_is_named_and_the_rest_finishes(
-    tmp_path, finished, intercept, shard_samples
-):
-    attempts = []
-
-    def fail(N, samples, rows, stop):
-        if N == 9 and 100 in samples:
-            attempts.append(samples)
-            raise ArithmeticError("planted")
-        if N == 15 and 0 in samples and "once" not in attempts:
-            attempts.append("once")
-            raise ArithmeticError("passing")
-
-    intercept(fail)
-    shard_samples(20)
-    path = tmp_path / "a.zarr"
-    with pytest.raises(RuntimeError, match="planted") as raised:
-        run(path)
-    attempts.remove("once")
-    lost = attempts[0]
-    assert attempts == [lost] * 3
-    assert f"N = 9, samples {lost[0]}-{lost[-1]} kept failing" in str(raised.value)
-    assert capsweep.open(path).f_samples[:, 0].values.tolist() == [lost[0], 150]
-    assert xr.open_zarr(path, group="N9").p_max.count() == 150 - len(lost)
-    intercept(lambda *_: None)
-    assert_same_aggregates(run(path), finished[1])
 
 
 def test_a_size_whose_every_shard_fails_is_given_up(intercept):

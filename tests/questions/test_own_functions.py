@@ -1,19 +1,19 @@
 """A user's own ensembles and measures."""
 
+import random
 import subprocess
 import sys
+import time
+from functools import partial
 
 import brute_force
 import numpy as np
 import pytest
 import xarray as xr
-from sweeps import RUN, command, files, open_plainly
+from sweeps import RUN, command, open_plainly
 
 import capsweep
-from capsweep.pipeline.execution.shipping import pickled
 from capsweep.pipeline.figures.gallery import result_figures
-from capsweep.pipeline.request.sweep import parse_request
-from capsweep.pipeline.results.merging import merge
 
 GRID = {"N": [7, 9], "alpha": [0.6, 1.2], "network": "perceptron", "samples": 12, "progress": False}
 
@@ -104,22 +104,19 @@ def test_a_measure_is_stored_and_averaged_where_it_is_defined(store):
             cell.magnetisation_mean, [*np.mean(vectors, axis=0), np.nan, np.nan], atol=1e-12
         )
     drawn = dict(result_figures(root.sel(patterns="biased"), None))
-    assert drawn.keys() == {"frozen_share_mean", "magnetisation_mean"}
+    assert drawn.keys() == {"frozen_share_mean", "magnetisation_mean", "magnetisation_mean_N7"}
 
 
-def test_nan_counts_as_done_in_a_resume_and_a_merge(tmp_path, capsys):
-    calls = []
-
+def test_nan_counts_as_done_in_a_resume_and_a_merge(tmp_path, capsys, computed):
     def nothing(xi, labels):
-        calls.append(1)
         return np.nan
 
     options = {"measure": [nothing, frozen_share], "patterns": biased}
     whole = run(tmp_path / "whole.zarr", **options)
     assert (whole.nothing_samples == 12).all()
-    calls.clear()
+    computed.clear()
     run(tmp_path / "whole.zarr", **options)
-    assert len(calls) == 3 * 2  # Only the samples that show it to be the same function.
+    assert not computed
     parts = [tmp_path / f"{number}.zarr" for number in (1, 2)]
     for number, part in enumerate(parts, 1):
         run(part, part=(number, 2), workers=number, **options)
@@ -128,25 +125,6 @@ def test_nan_counts_as_done_in_a_resume_and_a_merge(tmp_path, capsys):
     merged = capsweep.open(tmp_path / "m.zarr")
     xr.testing.assert_allclose(merged.drop_vars("cpu_seconds"), whole.drop_vars("cpu_seconds"))
     assert "nothing" in command(capsys, "status", tmp_path / "m.zarr")[1]
-
-
-def test_a_changed_function_is_refused_untouched(tmp_path, capsys):
-    store, options = tmp_path / "a.zarr", {"patterns": biased, "measure": frozen_share}
-    run(store, **options)
-    before = files(store)
-    changes = {
-        "patterns": named("biased", lambda rng, N: teacher(rng, N)),
-        "measure": named("frozen_share", lambda *sample: 2 * frozen_share(*sample)),
-    }
-    for key, function in changes.items():
-        with pytest.raises(ValueError, match=f"the function {function.__name__} has changed"):
-            run(store, N=11, alpha=2, **options | {key: function})
-        assert files(store) == before
-        run(tmp_path / f"{key}.zarr", **options | {key: function})
-        status, _, err = command(capsys, "merge", tmp_path / f"{key}.zarr", "-o", store)
-        assert (status, "has changed" in err, files(store) == before) == (2, True, True)
-    rewritten = named("frozen_share", lambda *sample: float(frozen_share(*sample)))
-    assert run(store, N=11, patterns=biased, measure=rewritten).frozen_share_samples.min() == 12
 
 
 def test_samples_that_never_become_unstorable_give_no_number(store, capsys):
@@ -175,6 +153,41 @@ def test_an_exception_names_the_function_and_the_sample(store):
     assert capsweep.open(store).fragile_samples.sel(N=7).min() == 12
 
 
+def seeds_numpy(xi, labels):
+    np.random.seed(0)  # noqa: NPY002
+    return np.random.random()  # noqa: NPY002
+
+
+def at_margin(xi, labels, kappa):
+    return kappa
+
+
+def planted(rng, N, kappa=1):
+    return biased(rng, N)
+
+
+def reseeds_numpy(rng, N):
+    np.random.seed(rng.integers(2**32))  # noqa: NPY002
+    return [(xi, 1) for xi in np.random.standard_normal((1024, N))]  # noqa: NPY002
+
+
+def reseeds_python(rng, N):
+    random.seed(rng.random())
+    return [([random.random() for _ in range(N)], 1) for _ in range(64)]
+
+
+class SharedTeacher:
+    def __call__(self, rng, N):
+        self.J = rng.choice([-1, 1], N)
+        while True:
+            xi = rng.standard_normal(N)
+            yield xi, np.sign(xi @ self.J)
+
+
+def ignores_rng(rng, N):
+    return biased(np.random.default_rng(42), N)
+
+
 @pytest.mark.parametrize(
     ("key", "function", "words"),
     [
@@ -191,6 +204,24 @@ def test_an_exception_names_the_function_and_the_sample(store):
         ("measure", named("a", lambda xi, labels: labels), "length depend on N alone"),
         ("measure", named("a", lambda xi: 1), "TypeError"),
         ("measure", named("a", lambda *_: np.random.default_rng().random()), "other values each"),
+        ("measure", named("a", lambda *_: sys.exit()), "a failed on sample 0.*SystemExit"),
+        ("measure", named("K_opt", lambda *_: 1), r"capsweep's but for its case \(k_opt\)"),
+        ("measure", named("Energy", lambda *_: 1), "Energy_mean, a name that is capsweep's but"),
+        ("measure", [named("a", lambda *_: 1), named("A", lambda *_: 1)], "another function's"),
+        ("measure", seeds_numpy, "seeds np.random or random"),
+        ("measure", partial(at_margin, kappa=0.3), "has kappa = 0.3, and the experiment 0.0"),
+        ("patterns", named("Gaussian", lambda rng, N: biased(rng, N)), "but for its case"),
+        ("patterns", planted, "has kappa = 1, and the experiment 0.0"),
+        ("patterns", reseeds_numpy, "seeds np.random or random.*generator that it is given"),
+        ("patterns", reseeds_python, "seeds np.random or random"),
+        ("patterns", SharedTeacher(), "all samples share.*local variable"),
+        ("patterns", ignores_rng, "the same patterns and labels for every sample"),
+        ("patterns", named("a", lambda rng, N: [(np.ones(N) * 1j, 1)]), "complex128"),
+        ("patterns", named("a", lambda rng, N: [(["1"] * N, 1)]), "give real numbers"),
+        ("patterns", named("a", lambda rng, N: [(np.full(N, 2**60 + 1), 1)]), "beyond 2.53"),
+        ("patterns", named("a", lambda rng, N: [(np.ma.masked_all(N), 1)]), "masked"),
+        ("patterns", named("a", lambda rng, N: [(np.ones(N), True)]), "label True"),
+        ("recompute", "storable", "no function of yours in this run"),
         ("measure", "no_such_module:a", "cannot load"),
         ("patterns", named("a", lambda rng, N: [(np.ones(N), 1)]), "ended after 1 patterns"),
         ("patterns", named("a", lambda rng, N: [(np.ones(N), 0)]), "label 0"),
@@ -206,17 +237,6 @@ def test_a_faulty_function_is_refused_before_anything_is_written(key, function, 
     assert not list(tmp_path.iterdir())
 
 
-def test_a_function_that_cannot_be_compared_is_pointed_out(tmp_path):
-    stores = [tmp_path / f"{N}.zarr" for N in (7, 9)]
-    for N, store in zip((7, 9), stores, strict=True):
-        run(store, N=N, patterns=[biased], measure=frozen_share)
-    with pytest.warns(RuntimeWarning, match="tried on other samples") as caught:
-        merge(stores, tmp_path / "merged.zarr")
-    assert [str(it.message).split()[2] for it in caught] == ["biased", "frozen_share"]
-    with pytest.warns(RuntimeWarning, match="frozen_share was tried on other samples"):
-        run(stores[0], patterns=["gaussian"], measure=frozen_share)
-
-
 def test_a_measure_is_given_the_settings_that_it_asks_for():
     def count(xi, labels, network, kappa):
         return len(capsweep.solutions(xi, labels, network=network, kappa=kappa))
@@ -224,11 +244,19 @@ def test_a_measure_is_given_the_settings_that_it_asks_for():
     def own_margin(xi, labels, kappa=7):
         return kappa
 
+    def any_keywords(xi, labels, **settings):
+        return settings.get("kappa", 7)
+
+    def wrapper(*arguments, **keywords):
+        return own_margin(*arguments, **keywords)
+
+    measures = ["solutions", count, own_margin, any_keywords, wrapper]
     experiments = {"network": ["perceptron", "full-committee:3"], "kappa": [0, 0.4]}
-    root = run(N=9, patterns="gaussian", measure=["solutions", count, own_margin], **experiments)
+    root = run(N=9, patterns="gaussian", measure=measures, **experiments)
     np.testing.assert_allclose(root.count_mean, root.solutions_mean)
     assert len(set(root.count_mean.isel(alpha=0).values.ravel())) == 4
-    assert (root.own_margin_mean == 7).all()
+    for name in "own_margin", "any_keywords", "wrapper":
+        np.testing.assert_allclose(root[f"{name}_mean"] - root.kappa, 0, atol=1e-12)
 
 
 def test_a_vector_whose_length_follows_the_network_is_refused_at_once(tmp_path):
@@ -249,28 +277,55 @@ def test_an_infinite_mean_does_not_depend_on_how_the_samples_came(store):
         assert root.entropy_of_stderr.isnull().values.tolist() == [[False, True]]
 
 
-def test_an_ensemble_of_signs_has_the_guards_of_ours():
+def test_an_ensemble_of_signs_may_have_even_branches_and_has_steps(store):
     def signs(rng, N):
         while True:
             yield rng.choice([-1, 1], N), rng.choice([-1, 1])
 
-    with pytest.raises(ValueError, match="N = 10 is even"):
-        run(N=[9, 10], patterns=signs)
+    run(store, N=10, patterns=signs)
+    samples = (capsweep.draw(10, 40, sample=index, patterns=signs) for index in range(12))
+    truth = [brute_force.solve(*sample, "perceptron", 0).p_max for sample in samples]
+    assert capsweep.open_samples(store, 10).p_max.values.tolist() == truth
     with pytest.warns(RuntimeWarning, match="the margin moves in steps"):
         run(patterns=signs, kappa=0.5)
 
 
-def test_a_function_travels_from_a_folder_that_is_reached_by_a_link(tmp_path, monkeypatch):
-    (tmp_path / "real").mkdir()
-    (tmp_path / "real/linked.py").write_text("def seven(xi, labels):\n    return 7")
-    (tmp_path / "link").symlink_to(tmp_path / "real")
-    monkeypatch.syspath_prepend(tmp_path / "link")
-    sweep, _ = parse_request(N=9, measure="linked:seven")
-    worker = "import pickle, sys; print(pickle.load(sys.stdin.buffer)[0].call(0, 0))"
-    sent = pickled(sweep.functions)
-    assert (
-        subprocess.check_output([sys.executable, "-c", worker], input=sent, cwd=tmp_path) == b"7\n"
-    )
+def test_a_masked_result_is_undefined(store):
+    def positive_mean(xi, labels):
+        return np.ma.masked_less(xi[:1, 0], 0).mean()
+
+    def positive_inputs(xi, labels):
+        return np.ma.masked_less(xi[0], 0)
+
+    run(store, N=7, patterns="gaussian", measure=[positive_mean, positive_inputs])
+    stored = capsweep.open_samples(store, 7).sel(P=4)
+    inputs = np.array([capsweep.draw(7, 1, sample=n, patterns="gaussian")[0][0] for n in range(12)])
+    inputs[inputs < 0] = np.nan
+    np.testing.assert_array_equal(stored.positive_inputs, inputs)
+    np.testing.assert_array_equal(stored.positive_mean, inputs[:, 0])
+
+
+def test_an_exit_in_a_later_sample_fails_the_run():
+    last = capsweep.draw(9, 11, sample=11)[0]
+
+    def leaves(xi, labels):
+        return sys.exit() if np.array_equal(xi, last) else 1
+
+    with pytest.raises(RuntimeError, match=r"leaves failed on sample 11 .*SystemExit"):
+        run(N=9, measure=leaves)
+
+
+def test_threads_take_turns_at_a_function_that_writes_to_shared_memory(store, shard_samples):
+    class Scratch:
+        def __call__(self, xi, labels):
+            self.total = xi.sum()
+            time.sleep(0.001)
+            return self.total
+
+    shard_samples(1)
+    run(store, N=9, alpha=1, patterns="gaussian", measure=Scratch(), samples=60, workers=4)
+    truth = [capsweep.draw(9, 9, sample=n, patterns="gaussian")[0].sum() for n in range(60)]
+    assert capsweep.open_samples(store, 9).Scratch.sel(P=9).values.tolist() == truth
 
 
 MODULE = """

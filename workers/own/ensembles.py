@@ -1,48 +1,32 @@
 """Samples that a user's function draws. Imports no Numba."""
 
-import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ..model.given import _real_array as real_array
+from .calls import Function, name_of
 
 Patterns = tuple[NDArray[np.float64], NDArray[np.int64]]
 # Of a NumPy generator and the number of inputs: (pattern, label) without end.
 Drawing = Callable[[np.random.Generator, int], Iterable[tuple[Any, Any]]]
 
 
-def name_of(function: Callable) -> str:
-    return getattr(function, "__name__", repr(function))
-
-
-@contextmanager
-def blaming(function: Callable, sample: str) -> Iterator[None]:
-    """Turn any error into one line with the function, the sample, and the user's line of code."""
-    try:
-        yield
-    except Exception as error:
-        file = getattr(getattr(function, "__code__", None), "co_filename", None)
-        frames = [it for it in traceback.extract_tb(error.__traceback__) if it.filename == file]
-        place = f" (line {frames[-1].lineno} of {Path(frames[-1].filename).name})" if frames else ""
-        raise ValueError(
-            f"{name_of(function)} failed on {sample}: {type(error).__name__}: {error}{place}"
-        ) from error
-
-
 class OwnSample:
     """Its patterns are drawn as they are needed, by a generator that only the sample seeds."""
 
-    def __init__(self, ensemble: Drawing, seed: int, inputs: int, index: int) -> None:
+    def __init__(self, ensemble: Function | Drawing, seed: int, inputs: int, index: int) -> None:
+        if not isinstance(ensemble, Function):
+            ensemble = Function(name_of(ensemble), ensemble)
         self._ensemble, self._seed, self._inputs, self._index = ensemble, seed, inputs, index
         self._patterns: list[NDArray] = []
         self._labels: list[int] = []
 
     def first(self, P: int) -> Patterns:
-        with blaming(self._ensemble, f"sample {self._index} with {self._inputs} inputs"):
+        with self._ensemble.working_on(f"sample {self._index} with {self._inputs} inputs"):
             while len(self._labels) < P:
                 self._add(next(self._stream, None))
             xi = np.array(self._patterns[:P]).reshape(P, self._inputs)
@@ -53,7 +37,7 @@ class OwnSample:
     @cached_property
     def _stream(self) -> Iterator:
         seeds = np.random.SeedSequence(self._seed, spawn_key=(self._inputs, self._index))
-        return iter(self._ensemble(np.random.Generator(np.random.PCG64(seeds)), self._inputs))
+        return iter(self._ensemble.call(np.random.Generator(np.random.PCG64(seeds)), self._inputs))
 
     def _add(self, item: Any) -> None:
         if item is None:
@@ -61,10 +45,11 @@ class OwnSample:
         if not isinstance(item, tuple | list) or len(item) != 2:
             raise ValueError("it gave no pair: yield one pattern and its label at a time")
         # A copy, since the function may fill the same array again.
-        pattern, label = np.array(item[0], np.float64), item[1]
+        pattern, label = real_array("its pattern", item[0]).copy(), item[1]
         if pattern.shape != (self._inputs,):
             raise ValueError(f"it gave a pattern of shape {pattern.shape}, not ({self._inputs},)")
-        if not (label == 1 or label == -1):
+        # True equals 1, but as a label it stands beside False.
+        if np.asarray(label).dtype.kind not in "iuf" or np.size(label) != 1 or abs(label) != 1:
             raise ValueError(f"it gave the label {label}: give +1 or -1")
         self._patterns.append(pattern)
         self._labels.append(1 if label == 1 else -1)

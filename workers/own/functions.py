@@ -1,11 +1,9 @@
-"""A user's own ensembles and measures, called sample by sample. Imports Numba only to compute."""
+"""A run's ensembles and measures that are the user's own, called sample by sample."""
 
 import hashlib
-import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,77 +12,49 @@ from ...common.variables import UNDEFINED, Row, Values
 from ..engines.interface import Work
 from ..model.ensembles import ENSEMBLES
 from ..model.experiment import Experiment
-from .ensembles import OwnSample, Patterns, blaming
+from .calls import Function, Probe
+from .ensembles import OwnSample, Patterns
 
+PROBED_SAMPLES = range(3)
 _MAX_LENGTH = 1024
-_PROBED_SAMPLES = range(3)
-
-
-class Probe(NamedTuple):
-    """A few fixed samples, by which a function is recognised."""
-
-    experiment: Experiment
-    N: int
-    Ps: tuple[int, ...]
-
-    @property
-    def key(self) -> str:
-        it = self.experiment
-        return f"{it.network} {it.patterns} {it.kappa!r} {self.N} {','.join(map(str, self.Ps))}"
-
-    @classmethod
-    def of(cls, key: str, seed: int) -> "Probe":
-        network, patterns, kappa, N, Ps = key.split()
-        experiment = Experiment(network, patterns, float(kappa), seed)
-        return cls(experiment, int(N), tuple(map(int, Ps.split(","))))
-
-
-@dataclass(frozen=True, eq=False)
-class Function:
-    """An ensemble or a measure."""
-
-    name: str
-    call: Callable
-    # The length by N of a measure that gives vectors.
-    lengths: Mapping[int, int] = field(default_factory=dict)
-    # Those on which a worker must agree with the driver.
-    probes: tuple[Probe, ...] = ()
-
-    @cached_property
-    def settings(self) -> list[str]:
-        """Those of the experiment that a measure asks for. A parameter with a default keeps it."""
-        parameters = inspect.signature(self.call).parameters.values()
-        required = {it.name for it in parameters if it.default is it.empty}
-        return [name for name in ("network", "kappa") if name in required]
+# Single precision holds the values whose binary exponent is within this.
+_SINGLE_EXPONENT = 100
 
 
 class Functions(tuple[Function, ...]):
     def named(self, name: str) -> Function:
-        return next(it for it in self if it.name == name)
+        return next(function for function in self if function.name == name)
 
     def sample(self, experiment: Experiment, N: int, index: int) -> Callable[[int], Patterns]:
         """What gives the first P patterns and labels of a sample, of any ensemble."""
         which = experiment.seed, experiment.inputs(N), index
         if experiment.ensemble.is_own:
-            return OwnSample(self.named(experiment.patterns).call, *which).first
+            return OwnSample(self.named(experiment.patterns), *which).first
         return partial(built_in_sample, experiment.patterns, *which)
 
+    def value(
+        self, name: str, experiment: Experiment, N: int, index: int, P: int, shape: tuple | None
+    ) -> NDArray:
+        """What a measure gives in one cell, or an ensemble's patterns beside their labels."""
+        sample = self.sample(experiment, N, index)(P)
+        if name == experiment.patterns:
+            return np.column_stack(sample)
+        return _measured(self.named(name), experiment, sample, index, shape)
+
     def probed(self, name: str, probe: Probe, shape: tuple | None = None) -> Iterator[NDArray]:
-        """What a function gives on the probe's samples."""
-        for index in _PROBED_SAMPLES:
-            first = self.sample(probe.experiment, probe.N, index)
-            for P in probe.Ps:
-                if name == probe.experiment.patterns:
-                    yield np.column_stack(first(P))
-                else:
-                    yield _measured(self.named(name), probe.experiment, first(P), index, shape)
+        """What a function gives on the probe's samples, each at the next of the probe's P."""
+        for index, P in zip(PROBED_SAMPLES, cycle(probe.Ps)):
+            yield self.value(name, probe.experiment, probe.N, index, P, shape)
 
     def digest(self, name: str, probe: Probe) -> str:
         """In single precision, because the last bits may depend on the CPU and its libraries."""
         digest = hashlib.sha256()
         for values in self.probed(name, probe):
-            with np.errstate(over="ignore"):
-                digest.update(np.where(np.isnan(values), np.nan, values + 0.0).astype("<f4").data)
+            exponent = np.frexp(np.abs(values[np.isfinite(values)]).max(initial=0))[1]
+            if abs(exponent) > _SINGLE_EXPONENT:
+                values = np.ldexp(values, -exponent)
+                digest.update(str(exponent).encode())
+            digest.update(np.where(np.isnan(values), np.nan, values + 0.0).astype("<f4").data)
         return digest.hexdigest()[:16]
 
 
@@ -102,25 +72,26 @@ def _measured(
     measure: Function, experiment: Experiment, sample: Patterns, index: int, shape: tuple | None
 ) -> NDArray:
     P, inputs = sample[0].shape
-    with blaming(measure.call, f"sample {index} with {inputs} inputs and P = {P}"):
-        settings = {name: getattr(experiment, name) for name in measure.settings}
-        found = np.asarray(given := measure.call(*sample, **settings))
+    with measure.working_on(f"sample {index} with {inputs} inputs and P = {P}"):
+        given = measure.call(*sample, **{key: getattr(experiment, key) for key in measure.settings})
+        found = np.ma.asarray(given)
         if found.dtype.kind not in "biuf" or found.ndim > 1 or not 0 < found.size <= _MAX_LENGTH:
-            what = f"an array of shape {found.shape}" if found.ndim else repr(given)
+            what = f"an array of shape {found.shape}" if found.ndim > 1 else f"{given!r:.60}"
             raise ValueError(
                 f"it gave {what}: return a real number, or a vector of up to {_MAX_LENGTH}"
             )
-        if shape == () and found.ndim:
+        values = np.ma.filled(found.astype(np.float64), np.nan)
+        if shape == () and values.ndim:
             raise ValueError(
                 "it gave a vector, and on the first samples a single number or NaN: where it is "
-                "undefined, return a vector of NaN, and start a new store"
+                "undefined, return a vector of NaN"
             )
-        if shape not in (None, found.shape) and (found.ndim or not np.isnan(found)):
+        if shape not in (None, values.shape) and (values.ndim or not np.isnan(values)):
             raise ValueError(
-                f"it gave the shape {found.shape}, and on other samples of this N {shape}: let the "
-                "length depend on N alone, not on P or the network, filling up with NaN"
+                f"it gave the shape {values.shape}, and on other samples of this N {shape}: let "
+                "the length depend on N alone, not on P or the network, filling up with NaN"
             )
-    return found.astype(np.float64)
+    return values
 
 
 def measure_cells(

@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import io
 import re
 import tomllib
 from pathlib import Path
@@ -17,6 +18,7 @@ KEYS = tuple(inspect.signature(parse_request).parameters)
 
 
 def read_sweep_file(path: str) -> dict[str, Any]:
+    """The arguments of `run` that a TOML file gives."""
     text = _read_text(path)
     try:
         # Numbers stay as they were written, to be read like those of the command line.
@@ -51,7 +53,7 @@ def _read_text(path: str) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path} is not UTF-8 text at line {line}: save it as UTF-8") from None
-    return re.sub(r"\r\n?", "\n", text)
+    return io.StringIO(text, newline=None).read()
 
 
 def _suggestion(key: str) -> str:

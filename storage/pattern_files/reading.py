@@ -2,22 +2,17 @@
 
 import csv
 import gzip
-import io
 import sys
-import tempfile
-import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, cast
+from contextlib import contextmanager, nullcontext
+from typing import Any, NamedTuple
 
 import numpy as np
 import webencodings
 from numpy.typing import NDArray
 
-from . import arrays, matlab
+from . import arrays
 from .columns import Fits, input_columns, label_column
 from .labels import aligned, as_signs
 from .table import Table
@@ -27,8 +22,7 @@ STANDARD_STREAM = "-"
 MAX_TEXT_BYTES = 2**24
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     xi: NDArray[np.float64]
     labels: NDArray[np.int8]
     # How the file was understood, for the user to see.
@@ -86,21 +80,14 @@ def _name(path: str) -> str:
 
 
 @contextmanager
-def _content(path: str) -> Iterator[str | dict[str, arrays.Array]]:
-    """The text or the arrays of a file, which is blamed for any error while it is open."""
+def _content(path: str) -> Iterator[str | arrays.Arrays]:
+    """The text or the arrays of a file, which is blamed for any error in reading them."""
     try:
-        with ExitStack() as stack:
-            if path == STANDARD_STREAM:
-                file: Any = io.BufferedReader(cast(Any, sys.stdin.buffer))
-                stack.callback(file.detach)
-            else:
-                file = stack.enter_context(Path(path).open("rb"))
-            yield _unpack(file, stack)
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else open(path, "rb") as file:
+            yield _unpack(file)
         return
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        problem = f"damaged gzip or zip data ({error}): copy the file again"
-    except (zipfile.BadZipFile, RuntimeError) as error:  # The latter for unknown zip features.
-        problem = f"cannot be read as a NumPy file ({error}): save it again"
+        problem = f"damaged gzip data ({error}): copy the file again"
     except OSError as error:
         problem = f"{error.strerror}: give the path of a readable file"
     except (ValueError, csv.Error) as error:
@@ -108,43 +95,29 @@ def _content(path: str) -> Iterator[str | dict[str, arrays.Array]]:
     raise ValueError(f"{_name(path)}: {problem}")
 
 
-def _unpack(file: Any, stack: ExitStack) -> str | dict[str, arrays.Array]:
-    """Formats are told by content, so that they also work in a pipe."""
-    if is_gzipped := file.peek(2).startswith(b"\x1f\x8b"):
+def _unpack(file: Any) -> str | arrays.Arrays:
+    """Formats are told by their first bytes, so that they also work in a pipe."""
+    if file.peek(2).startswith(b"\x1f\x8b"):
         file = gzip.GzipFile(fileobj=file)
-    if file.peek(6).startswith(np.lib.format.MAGIC_PREFIX):
-        return {"": arrays.Array(file)}
-    is_matlab = file.peek(7).startswith(matlab.MAGIC) and b"MAT-file" in file.peek(20)[:20]
-    if is_matlab or file.peek(4).startswith(arrays.ZIP_MAGIC):
-        if is_gzipped or not file.seekable():  # An archive's list of members is at its end.
-            stream, file = file, stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            while piece := stream.read(2**20):
-                if file.write(piece) and file.tell() > arrays.MAX_BYTES:
-                    raise ValueError("is larger than 1 GiB: give one sample")
-        if is_matlab:
-            found = matlab.matlab_arrays(file, arrays.MAX_BYTES)
-            return arrays.in_lower_case({name: arrays.Array.of(found[name]) for name in found})
-        return arrays.archived_arrays(file)
     data = file.read(MAX_TEXT_BYTES + 1)
+    if data.startswith(arrays.MAGIC):
+        return arrays.load_arrays(data + file.read(arrays.MAX_BYTES) if file.peek(1) else data)
     if len(data) > MAX_TEXT_BYTES:
         raise ValueError("is larger than 16 MiB of text: give one sample, or save it as .npy")
     # A byte that does not decode is harmless in a title, and is refused in a number.
     text, _ = webencodings.decode(data, "utf-8", errors="replace")
     if "\0" in text:
-        raise ValueError(
-            "is neither text nor a file of arrays: save it as CSV in UTF-8, .npy, .npz or .mat"
-        )
+        raise ValueError("is neither text nor arrays: save it as CSV in UTF-8, .npy, .npz or .mat")
     return text
 
 
-def _label_table(
-    content: str | dict[str, arrays.Array], patterns: Table, max_patterns: int
-) -> Table:
+def _label_table(content: str | arrays.Arrays, patterns: Table, max_patterns: int) -> Table:
     if isinstance(content, str):
         return parse_labels(content, patterns, max_patterns)
-    if len(content) != 1:
-        raise ValueError(f"holds {len(content)} arrays: save the labels alone")
-    return next(iter(content.values())).labels(max_patterns)
+    first, *others = content.values()
+    if others:
+        raise ValueError("holds several arrays: save the labels alone")
+    return arrays.label_table(first, max_patterns)
 
 
 def _decode_zeros(xi: NDArray[np.float64], zeros: str | None) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """Text as people and spreadsheets save it, turned into a table of numbers."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections import Counter
@@ -137,7 +138,7 @@ def _split(text: str, max_patterns: int) -> tuple[list[_Line], list[_Line]]:
         if count > limit:
             raise ValueError(f"has {count:,} lines: give at most {max_patterns:,} patterns")
 
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = io.StringIO(text, newline=None).read()
     check_lines(text.count("\n"), 4 * max_patterns)  # Blank lines and comments included.
     if _LIBSVM.search(text):
         raise ValueError(

@@ -148,7 +148,7 @@ REFUSED = {
     "one-hot labels": (matlab(X=REAL, t=np.c_[LABELS > 0, LABELS < 0]), {}, "--labels t"),
     "wrapped, with gaps": (BLOCKS, {}, "blocks of 3: if each block is a pattern, say -N 9,"),
     "X and x": (matlab(X=REAL, x=BINARY), {}, "rename one"),
-    "cut MATLAB": (matlab(X=REAL)[:-9], {}, "cannot be read as a MATLAB file"),
+    "cut MATLAB": (matlab(X=REAL)[:-9], {}, "cannot be read.*-v7"),
     "MATLAB 7.3": (b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(400), {}, "'-v7'"),
     "huge MATLAB": (matlab(X=scipy.sparse.csc_array((10**6, 10**3))), {}, "1 GiB"),
     "LIBSVM": ("+1 1:0.5 3:-1\n-1 2:1.5 3:2e-1\n-1 1:1\n", {}, "LIBSVM.*load_svmlight_file"),

@@ -1,4 +1,4 @@
-"""Sizes are refused before the values are read, and no whole number is rounded."""
+"""Files past the limits are refused, and no whole number is rounded."""
 
 import gzip
 import io
@@ -13,11 +13,8 @@ from capsweep.workers.limits import engine_for
 from capsweep.workers.model.networks import MAX_BRANCHES, parse_network
 
 
-def header(*shape):
-    """A .npy file without its values: reading them would give another error."""
-    buffer = io.BytesIO()
-    described = {"descr": "|i1", "fortran_order": False, "shape": shape}
-    np.lib.format.write_array_header_1_0(buffer, described)
+def zeros(*shape):
+    np.save(buffer := io.BytesIO(), np.zeros(shape, np.int8))
     return buffer.getvalue()
 
 
@@ -52,16 +49,35 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     ("shape", "options", "message"),
     [
-        ((10**8, 9), {}, "100,000,000 rows of 9"),
-        ((9, 10**8), {}, "9 rows of 100,000,000"),
+        ((201, 9), {}, "201 rows of 9"),
+        ((9, 1026), {}, "9 rows of 1,026"),
         ((2, 201, 9), {"index": 1}, "201 rows of 9"),
-        ((10**8, 9, 9), {"index": 1}, "more than 1 GiB"),
-        ((10**8,), {"as_labels": True}, "100,000,000 rows of 1"),
+        ((201,), {"as_labels": True}, "201 rows of 1"),
     ],
 )
-def test_arrays_are_refused_by_their_header(read, pack, shape, options, message):
+def test_arrays_are_refused_by_their_shape(read, pack, shape, options, message):
     with pytest.raises(ValueError, match=message):
-        read(pack(header(*shape)), **options)
+        read(pack(zeros(*shape)), **options)
+
+
+def test_an_archive_is_refused_by_its_size_before_it_is_unpacked(read):
+    data = bytearray(archive(zeros(2, 9)))
+    size = data.index(b"PK\1\2") + 24  # Where the list of members gives the first one's.
+    data[size : size + 4] = (2**30 + 1).to_bytes(4, "little")
+    with pytest.raises(ValueError, match="more than 1 GiB"):
+        read(bytes(data))
+
+
+@pytest.mark.parametrize("pack", [bytes, archive])
+def test_a_header_that_promises_a_huge_array_is_refused(read, pack):
+    header = {"descr": "|i1", "fortran_order": False, "shape": (10**15, 9)}
+    np.lib.format.write_array_header_1_0(buffer := io.BytesIO(), header)
+    with pytest.raises(ValueError, match="cannot be read"):
+        read(pack(buffer.getvalue()))
+
+
+def test_a_set_may_be_larger_than_any_text(read):
+    assert read(zeros(30_000, 200, 3), index=29_999, zeros="keep", N=3).xi.shape == (200, 3)
 
 
 @pytest.mark.parametrize("as_labels", [False, True])

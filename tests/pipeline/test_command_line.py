@@ -75,6 +75,7 @@ def test_help_in_an_encoding_without_greek(name, narrow):
     assert (status, b"Usage" in printed, b"\\u" in printed) == (0, True, False)
 
 
+@pytest.mark.parametrize("narrow", ["cp1252"], indirect=True)
 def test_tables_in_an_encoding_without_greek(narrow):
     for line in "run -N 9 -Q 20 --kappa 0.5", "capacity results.zarr", "theory --kappa 0.5":
         status, printed = narrow(main, line.split())

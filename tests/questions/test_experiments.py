@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -30,6 +31,12 @@ def run(store=None, **changes):
     return capsweep.run(**GRID | {"store": store} | changes)
 
 
+@cache
+def at_margin(kappa):
+    """The same small run, for tests that only read it."""
+    return run(kappa=kappa)
+
+
 def untimed(root):
     return root.drop_vars("cpu_seconds")
 
@@ -44,20 +51,20 @@ def test_each_experiment_has_the_values_of_a_run_of_its_own(tmp_path):
     assert root.f.dims == ("network", "patterns", "kappa", "N", "alpha")
     assert not root.attrs.keys() & AXES.keys()
     xr.testing.assert_equal(open_plainly(tmp_path / "all.zarr").to_dataset(), root)
-    for index, labels in enumerate(product(*AXES.values())):
+    for labels in product(*AXES.values()):
         settings = dict(zip(AXES, labels, strict=True))
-        alone = run(tmp_path / f"{index}.zarr", **settings)
+        alone = run(own_store := zarr.storage.MemoryStore(), **settings)
         xr.testing.assert_allclose(untimed(root.sel(settings)), untimed(alone), rtol=1e-9)
         assert_same_samples(
             capsweep.open_samples(tmp_path / "all.zarr", 15, **settings),
-            capsweep.open_samples(tmp_path / f"{index}.zarr", 15),
+            capsweep.open_samples(own_store, 15),
         )
 
 
 def test_a_scalar_adds_no_dimension_and_a_sequence_of_one_does():
-    assert run(kappa=0.5).f.dims == run(kappa=np.array(0.5)).f.dims == ("N", "alpha")
+    assert at_margin(0.5).f.dims == run(N=9, kappa=np.array(0.5)).f.dims == ("N", "alpha")
     for kappa in [0.5], "0.5,", "0.5:0.5:1":
-        assert run(kappa=kappa).f.dims == ("kappa", "N", "alpha")
+        assert run(N=9, kappa=kappa).f.dims == ("kappa", "N", "alpha")
 
 
 def test_a_store_grows_along_each_axis_and_computes_only_what_is_new(store, computed):
@@ -81,7 +88,8 @@ def test_a_store_grows_along_each_axis_and_computes_only_what_is_new(store, comp
         0,
         20,
     ]
-    xr.testing.assert_allclose(untimed(root.sel(network="committee:3", kappa=0)), untimed(run()))
+    first_experiment = root.sel(network="committee:3", kappa=0)
+    xr.testing.assert_allclose(untimed(first_experiment), untimed(at_margin(0)))
     with pytest.raises(ValueError, match=r"patterns=binary.*a list of both"):
         run(store, patterns="gaussian")
 
@@ -112,7 +120,7 @@ def test_parts_merge_and_status_know_the_experiments(tmp_path, capsys):
     assert (status, "N = 9 (perceptron, kappa 0.5) lacks 10" in err) == (1, True)
     report = json.loads(command(capsys, "status", whole, "--json")[1])
     assert (report["kappa"], report["patterns"], report["complete"]) == ([0, 0.5], "binary", False)
-    assert {(it["network"], it["kappa"], it["left"]) for it in report["sizes"]} == set(
+    assert {(row["network"], row["kappa"], row["left"]) for row in report["sizes"]} == set(
         product(AXES["network"], [0, 0.5], [10])
     )
     assert "perceptron" in command(capsys, "status", whole)[1]
@@ -133,7 +141,7 @@ def test_what_only_some_networks_take_is_nan_with_a_note(store, capsys):
     status, out, err = command(capsys, "capacity", store, "--csv")
     rows = list(csv.DictReader(io.StringIO(out)))
     assert list(rows[0])[6:] == ["stderr", "kappa", "seed"]
-    assert len({(it["network"], it["kappa"], it["N"]) for it in rows}) == 7
+    assert len({(row["network"], row["kappa"], row["N"]) for row in rows}) == 7
     assert (status, "N = 11: α_N needs" in err) == (0, False)
     for nowhere in {"N": [9, 10]}, {"N": 11}:
         with pytest.raises(ValueError, match=r"N = 1[01]"):
@@ -141,8 +149,8 @@ def test_what_only_some_networks_take_is_nan_with_a_note(store, capsys):
 
 
 def test_sel_and_concat_leave_no_stale_label():
-    apart = xr.concat([run(kappa=0), run(kappa=0.5)], "kappa", data_vars="all")
-    for root in apart, run(kappa=[0, 0.5]):
+    apart = xr.concat([at_margin(0), at_margin(0.5)], "kappa", data_vars="all")
+    for root in apart, at_margin((0, 0.5)):
         ax = figures.storable_fraction(root.sel(kappa=0.5), ax=offscreen_axes()[0])
         assert ax.get_title().splitlines()[0] == "committee:3, ±1 patterns, κ = 0.5"
         assert f"{replica.capacity(kappa=0.5):.4f}" in ax.get_legend().get_texts()[-1].get_text()
@@ -167,7 +175,7 @@ def test_settings_read_off_a_result_can_be_passed_on():
 
 
 def test_open_samples_asks_which_experiment(store):
-    run(store, kappa=[0, 0.5])
+    run(store, N=9, kappa=[0, 0.5])
     with pytest.raises(ValueError, match=r"choose one, as in kappa=0.0"):
         capsweep.open_samples(store, 9)
     with pytest.raises(ValueError, match=r"no kappa = 1.0: choose from 0.0, 0.5"):
@@ -209,7 +217,7 @@ def test_plot_takes_several_stores(tmp_path, capsys):
     run(tmp_path / "b.zarr", network="perceptron")
     stores = tmp_path / "a.zarr", tmp_path / "b.zarr"
     assert command(capsys, "plot", *stores, "-o", tmp_path / "out")[0] == 0
-    assert {it.name for it in (tmp_path / "out").iterdir()} == {
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {
         "capacity_by_margin.png",
         "capacity_by_branches.png",
         "committee-3_binary_kappa0.0",

@@ -1,6 +1,5 @@
 """Single samples in and out of files: the work behind `capsweep solve` and `capsweep draw`."""
 
-import dataclasses
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -38,26 +37,17 @@ def solve_file(
             return True
 
         fits(0)  # An unknown measure is not the file's fault.
-        sample = read_sample(path, fits, MAX_GIVEN_PATTERNS, **reading)
+        xi, labels, notes = read_sample(path, fits, MAX_GIVEN_PATTERNS, **reading)
         # Only now, so that a bad file is refused without waiting for Numba.
         from ..workers.single import solve
 
         try:
-            solution = solve(
-                sample.xi,
-                sample.labels,
-                network=network,
-                kappa=kappa,
-                measure=measure,
-                engine=engine,
-            )
+            answer = solve(xi, labels, network=network, kappa=kappa, measure=measure, engine=engine)
         except Unfit as error:
-            raise InputError(
-                f"{error}, or check --network and --labels ({sample.notes[-1]})"
-            ) from None
-    P, N = len(sample.xi), sample.xi.shape[1] * parsed.weights_per_input
-    found = {key: value for key, value in dataclasses.asdict(solution).items() if value is not None}
-    return {"network": parsed.name, "kappa": kappa, "N": N, "P": P, **found}, sample.notes
+            raise InputError(f"{error}, or check --network and --labels ({notes[-1]})") from None
+    P, N = len(xi), xi.shape[1] * parsed.weights_per_input
+    found = {key: value for key, value in vars(answer).items() if value is not None}
+    return {"network": parsed.name, "kappa": kappa, "N": N, "P": P, **found}, notes
 
 
 def pattern_count(N: int, P: int | None, alpha: float | None) -> int:
@@ -70,10 +60,8 @@ def pattern_count(N: int, P: int | None, alpha: float | None) -> int:
     return P
 
 
-def draw_file(
-    path: str, *, labels_file: str | None, overwrite: bool, N: int, P: int, **stream: Any
-) -> None:
-    """Write one sample of a sweep. `stream` is the sample, seed and patterns of `draw`."""
+def draw_file(path: str, labels_file: str | None, *, overwrite: bool, **sample: Any) -> None:
+    """Write the sample that `capsweep.draw(**sample)` gives, with its labels or apart from them."""
     from ..workers.single import draw
 
     with checking_input():
@@ -82,13 +70,14 @@ def draw_file(
             writing.check_destination(labels_file, overwrite=overwrite)
             if Path(labels_file).resolve() == Path(path).resolve():
                 raise InputError("patterns and labels would go to one place: drop --labels-file")
-        xi, labels = draw(N=N, P=P, **stream)
-    writing.write_sample(path, xi, labels, labels_file)
+        xi, labels = draw(**sample)
+    writing.write_arrays(path, {"xi": xi} if labels_file else {"xi": xi, "labels": labels})
+    if labels_file:
+        writing.write_arrays(labels_file, {"labels": labels})
 
 
 def draw_set(
     path: str,
-    experiment_options: dict[str, Any],
     *,
     N: int,
     P: int,
@@ -96,20 +85,22 @@ def draw_set(
     storable_only: bool,
     overwrite: bool,
     track: Callable[[range], Iterable[int]],
+    **settings: Any,
 ) -> int:
-    """Solve these samples and write them with their answers. Returns how many were kept."""
+    """Write samples of `Experiment(**settings)` with their answers. Returns how many were kept."""
     from ..workers.single import draw, solve
 
     with checking_input():
-        experiment = Experiment(**experiment_options)
-        experiment = dataclasses.replace(experiment, kappa=margin_label(experiment.kappa))
+        settings["kappa"] = margin_label(settings["kappa"])
+        experiment = Experiment(**settings)
         inputs = experiment.inputs(N)
         draw_one = partial(draw, inputs, P, seed=experiment.seed, patterns=experiment.patterns)
         solve_one = partial(solve, network=experiment.network, kappa=experiment.kappa)
         if not writing.holds_sets(path):
             raise InputError("a set of samples is one .npz file: give a name such as -o set.npz")
         writing.check_destination(path, overwrite=overwrite)
-        experiment.branch_size(N)
+        network = parse_network(experiment.network)
+        check_size(network, N, ["storable"], odd=experiment.ensemble.is_binary)
         # Drawing the last sample first checks every index before any is solved.
         arrays = _empty_set(samples.stop - samples.start, N, *draw_one(sample=samples[-1]))
         kept = 0
@@ -125,9 +116,8 @@ def draw_set(
         raise InputError(
             f"none of the {len(samples)} samples is storable: raise -Q, or lower -P or --alpha"
         )
-    writing.write_set(
-        path, {name: array[:kept] for name, array in arrays.items()} | experiment.identity
-    )
+    arrays = {name: array[:kept] for name, array in arrays.items()}
+    writing.write_arrays(path, arrays | experiment.identity)
     return kept
 
 

@@ -1,11 +1,14 @@
 """`capsweep draw`: samples of a sweep as files, for other people's solvers."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from .output import print_notes
+
+_OF_A_SET = ("storable_only", "network", "kappa")
 
 
 @click.command()
@@ -23,7 +26,7 @@ from .output import print_notes
     help=".npz, .npy, or .csv, .tsv, .txt or .dat with or without .gz.  [default: CSV on stdout]",
 )
 @click.option("--labels-file", metavar="FILE", help="Write the labels to a file of their own.")
-@click.option("--force", is_flag=True, help="Replace files that exist.")
+@click.option("--force", "overwrite", is_flag=True, help="Replace files that exist.")
 @click.option(
     "-Q",
     "--samples",
@@ -34,19 +37,7 @@ from .output import print_notes
 @click.option("--network", default="committee:3", show_default=True, help="For a set's answers.")
 @click.option("--kappa", default=0.0, show_default=True, help="For a set's answers.")
 def command(
-    N: int,
-    P: int | None,
-    alpha: float | None,
-    sample: int,
-    seed: int,
-    patterns: str,
-    output: str,
-    labels_file: str | None,
-    force: bool,
-    samples: int | None,
-    storable_only: bool,
-    network: str,
-    kappa: float,
+    output: str, labels_file: str | None, sample: int, samples: int | None, **options: Any
 ) -> None:
     """Write one sample of a sweep, or a benchmark set with exact answers.
 
@@ -56,23 +47,14 @@ def command(
     """
     from ..own_samples import draw_file, draw_set, pattern_count
 
-    P = pattern_count(N, P, alpha)
+    options["P"] = pattern_count(options["N"], options["P"], options.pop("alpha"))
     if samples is None:
-        _refuse("applies to a set: add -Q.", "storable_only", "network", "kappa")
-        stream = {"sample": sample, "seed": seed, "patterns": patterns}
-        draw_file(output, labels_file=labels_file, overwrite=force, N=N, P=P, **stream)
+        _refuse("applies to a set: add -Q.", *_OF_A_SET)
+        options = {name: value for name, value in options.items() if name not in _OF_A_SET}
+        draw_file(output, labels_file, sample=sample, **options)
         return
     _refuse("applies to one sample: a set holds its own labels.", "labels_file")
-    kept = draw_set(
-        output,
-        {"network": network, "patterns": patterns, "kappa": kappa, "seed": seed},
-        N=N,
-        P=P,
-        samples=range(sample, sample + samples),
-        storable_only=storable_only,
-        overwrite=force,
-        track=_with_progress,
-    )
+    kept = draw_set(output, samples=range(sample, sample + samples), track=_progress, **options)
     print_notes([f"wrote {kept} of {samples} samples to {output}"])
 
 
@@ -83,7 +65,7 @@ def _refuse(reason: str, *names: str) -> None:
             raise click.UsageError(f"--{name.replace('_', '-')} {reason}")
 
 
-def _with_progress(samples: range) -> Iterable[int]:
+def _progress(samples: range) -> Iterable[int]:
     from rich.console import Console
     from rich.progress import track
 

@@ -113,6 +113,7 @@ def positive_numbers(name: str, value: Any) -> list[float]:
 
 
 def single(name: str, found: list) -> Any:
+    """The only value of an argument that takes one."""
     if len(found) != 1:
         raise InputError(f"{name} has {len(found)} values: give one")
     return found[0]

@@ -3,6 +3,7 @@
 import io
 import math
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -42,7 +43,7 @@ def load_arrays(data: bytes) -> Arrays:
 def _from_numpy(file: io.BytesIO) -> Arrays:
     loaded = np.load(file, allow_pickle=False)
     if isinstance(loaded, NpzFile):
-        _check_bytes(sum(member.file_size for member in loaded.zip.infolist()))
+        _check_bytes(sum(member.file_size for member in ZipFile(file).infolist()))
         return {name: np.asarray(array) for name, array in loaded.items()}
     if file.read(1):
         raise ValueError("it goes on after its first array")

@@ -82,7 +82,7 @@ def input_columns(
 
 
 def _odd_columns(table: Table, columns: list[int]) -> list[int]:
-    """Those not named like the others (`t` beside x1, x2, ...), and a first that numbers rows."""
+    """The columns with a name unlike the others (`t` beside x1, x2, ...), and an index."""
     stems = {column: re.sub(r"\d+", "0", table.name(column)) for column in columns}
     counts = Counter(stem for stem in stems.values() if "0" in stem)
     odd = [column for column, stem in stems.items() if counts[stem] < 2 and stem != "bias"]
@@ -105,7 +105,7 @@ def _numbers_rows(values: np.ndarray) -> bool:
 
 
 def _has_two_classes(values: np.ndarray) -> bool:
-    """A short sample may show only one of them."""
+    """Whether there are two values, or the one that a short sample's labels may all have."""
     return len(classes := set(values)) == 2 or classes in ({-1}, {0}, {1})
 
 
@@ -118,14 +118,9 @@ def _may_be_labels(table: Table, column: int) -> bool:
 def _standing_out(values: np.ndarray) -> list[int]:
     """The one column of repeated whole numbers among real ones, if there is just one."""
     is_whole = (values % 1 == 0).all(axis=0)
-    found = [
-        column for column in np.flatnonzero(is_whole).tolist() if not _all_differ(values[:, column])
-    ]
+    has_repeats = [len(set(column)) < max(3, len(column)) for column in values.T]
+    found = np.flatnonzero(is_whole & has_repeats).tolist()
     return found if len(found) == 1 and 2 * is_whole.sum() <= len(is_whole) else []
-
-
-def _all_differ(values: np.ndarray) -> bool:
-    return len(set(values)) == len(values) > 2
 
 
 def _refuse_unnamed_labels(table: Table, N: int | None, fits: Fits) -> None:

@@ -13,6 +13,7 @@ import webencodings
 from numpy.typing import NDArray
 
 from . import arrays
+from .cells import split_lines
 from .columns import Fits, input_columns, label_column
 from .labels import aligned, as_signs
 from .table import Table
@@ -53,7 +54,7 @@ def read_sample(
     with _content(path) as content:
         if isinstance(content, str):
             arrays.check_index(index, None)
-            table = parse_table(content, max_patterns, labels, N)
+            table = parse_table(split_lines(content, max_patterns), max_patterns, labels, N)
         else:
             table = arrays.pattern_table(content, labels, index, max_patterns)
         elsewhere = labels_file is not None or table.label_line is not None
@@ -113,7 +114,7 @@ def _unpack(file: Any) -> str | arrays.Arrays:
 
 def _label_table(content: str | arrays.Arrays, patterns: Table, max_patterns: int) -> Table:
     if isinstance(content, str):
-        return parse_labels(content, patterns, max_patterns)
+        return parse_labels(split_lines(content, max_patterns), patterns, max_patterns)
     first, *others = content.values()
     if others:
         raise ValueError("holds several arrays: save the labels alone")

@@ -37,21 +37,6 @@ def holds_sets(path: str) -> bool:
     return _form(path) == ".npz"
 
 
-def write_sample(path: str, xi: NDArray, labels: NDArray, labels_file: str | None = None) -> None:
-    """Labels go to their own file if one is named, else to an array or a last column."""
-    if labels_file is None:
-        _write_parts(path, {"xi": xi, "labels": labels})
-    else:
-        _write_parts(path, {"xi": xi})
-        _write_parts(labels_file, {"labels": labels})
-
-
-def write_set(path: str, arrays: Mapping[str, Any]) -> None:
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, **arrays)
-    _write_bytes(path, buffer.getvalue())
-
-
 def _form(path: str) -> str:
     if path == STANDARD_STREAM:
         return ".csv"
@@ -59,20 +44,21 @@ def _form(path: str) -> str:
     return unzipped if unzipped in _SEPARATORS else Path(path.lower()).suffix
 
 
-def _write_parts(path: str, parts: dict[str, NDArray]) -> None:
-    if holds_sets(path):
-        write_set(path, parts)
-    elif _form(path) == ".npy":
-        buffer = io.BytesIO()
-        np.save(buffer, np.column_stack(list(parts.values())) if "xi" in parts else parts["labels"])
-        _write_bytes(path, buffer.getvalue())
+def write_arrays(path: str, arrays: Mapping[str, Any]) -> None:
+    """A .npz takes any arrays. The other forms take `xi`, `labels`, or both side by side."""
+    form, buffer = _form(path), io.BytesIO()
+    if form == ".npz":
+        np.savez_compressed(buffer, **arrays)
+    elif form == ".npy":
+        np.save(buffer, np.column_stack([*arrays.values()]) if "xi" in arrays else arrays["labels"])
     else:
-        data = _text(parts, _SEPARATORS[_form(path)]).encode()
-        _write_bytes(path, gzip.compress(data, mtime=0) if path.lower().endswith(".gz") else data)
+        data = _text(arrays, _SEPARATORS[form]).encode()
+        buffer.write(gzip.compress(data, mtime=0) if path.lower().endswith(".gz") else data)
+    _write_bytes(path, buffer.getvalue())
 
 
-def _text(parts: dict[str, NDArray], separator: str) -> str:
-    names = [f"x{i + 1}" for i in range(parts["xi"].shape[1])] if "xi" in parts else []
+def _text(parts: Mapping[str, NDArray], separator: str) -> str:
+    names = [f"x{site + 1}" for site in range(parts["xi"].shape[1])] if "xi" in parts else []
     names += ["label"] if "labels" in parts else []
     # As a comment, the header lets numpy.loadtxt and gnuplot read the file as it is.
     lines = [("# " if separator == " " else "") + separator.join(names)]

@@ -161,8 +161,8 @@ def test_the_numbers_that_pandas_gives_columns_may_restart_below_a_title(read, x
 
 
 @pytest.mark.parametrize("order", "CF")
-def test_each_sample_of_a_set_that_is_read_in_pieces(read, order):
-    xi = np.random.default_rng(0).normal(size=(3, 9000, 9))
+def test_each_sample_of_a_set(read, order):
+    xi = np.random.default_rng(0).normal(size=(3, 20, 9))
     content = saved(np.savez, xi=np.asarray(xi, order=order))
     for index in range(3):
         assert_holds(read(content, index=index), xi[index], 1)

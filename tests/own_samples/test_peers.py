@@ -44,9 +44,9 @@ def benchmark_module(monkeypatch):
 def test_verdicts_agree(benchmark_module, peer, network, N, P, patterns):
     decide = benchmark_module("peers").decide
     drawn = [capsweep.draw(N, P, sample=i, patterns=patterns) for i in range(12)]
-    expected = [capsweep.solve(*it, network=network, measure=()).storable for it in drawn]
+    expected = [capsweep.solve(*sample, network=network, measure=()).storable for sample in drawn]
     assert set(expected) == {True, False}
-    assert [decide(peer, network, *it, 60).verdict for it in drawn] == expected
+    assert [decide(peer, network, *sample, 60).verdict for sample in drawn] == expected
 
 
 @pytest.mark.parametrize("peer", PUBLIC)

@@ -64,6 +64,7 @@ def total(xi, labels, bound, default={default}, *, keyword={keyword}):
     return 1e-60 * (inner + outer + TABLE["levels"][0][1] + {literal})
 
 measure = functools.partial(total, bound={bound})
+measure.__name__ = "total"
 """
 PLACES = (
     *("module_constant", "module_helper", "constant", "array", "cached", "helper_default"),

@@ -19,7 +19,11 @@ def ragged(xi, labels):
     return np.array([np.nan, sometimes(xi, labels)])
 
 
-@pytest.mark.parametrize("encoded", [lambda group: group, xr.Dataset.drop_encoding])
+def rechunked(group):
+    return group.drop_encoding().chunk(P=1, sample=4) if "sample" in group.dims else group
+
+
+@pytest.mark.parametrize("encoded", [lambda group: group, rechunked])
 def test_a_copy_by_xarray_knows_that_they_are_done(encoded, tmp_path):
     store, copy = tmp_path / "a.zarr", tmp_path / "copy.zarr"
     root = capsweep.run(**GRID, measure=[sometimes, ragged], samples=12, store=store)

@@ -58,15 +58,20 @@ def interleaved(store, replaced):
         Path(f"{store}.lock").unlink()
         if replaced:
             store.rename(aside)
-        run(store, N=9, samples=58, kappa=0.3 * replaced)
+        run(store, N=9, samples=Q + 2, kappa=0.3 * replaced)
         left.append(files(store))
 
     aside = Path(tempfile.mkdtemp(dir=store.parent)) / "aside.zarr"
+    Q, before = groups_of(store)["N9"].sizes["sample"], files(store)
+    stopped = pytest.raises((ValueError, OSError), match=r"cannot be written to|lock|replaced")
     stand_ins.change(before=meanwhile)
-    with dask.config.set({"capsweep.kernels": "stand_ins"}), suppress(ValueError, OSError):
-        run(store, N=9, samples=55, workers=1)
+    with dask.config.set({"capsweep.kernels": "stand_ins"}), stopped as stop:
+        run(store, N=9, samples=Q + 1, workers=1)
     stand_ins.reset()
-    assert left in ([], [files(store)])
+    if "cannot be written to" in str(stop.value):  # A copy, which is refused before the start.
+        assert (left, files(store)) == ([], before)
+    else:
+        assert left == [files(store)]
     if aside.exists():
         shutil.rmtree(store)
         aside.rename(store)

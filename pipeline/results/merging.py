@@ -36,7 +36,7 @@ def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
             schema = schema.including(store.schema.functions)
         # What any of them varies may differ between them.
         varied = {axis for store in every for axis in store.axes}
-        identity = {key: it for key, it in stores[0].identity.items() if key not in varied}
+        identity = {key: value for key, value in stores[0].identity.items() if key not in varied}
         for store in stores[1:]:
             store.require(identity, str(stores[0].location))
         check_destination(location, schema, identity, str(stores[0].location))
@@ -64,7 +64,7 @@ def _refuse_conflicts(stores: Sequence[Store]) -> None:
     seen: dict[tuple[Case, Row], Spans] = defaultdict(Spans)
     for index, store in enumerate(stores):
         for case, row in (
-            (key, row) for key, it in store.groups.items() for row in it.ledger.asked
+            (key, row) for key, group in store.groups.items() for row in group.ledger.asked
         ):
             done = store.groups[case].done[row]
             # The parts of an array do not overlap, so a thousand need not be compared in pairs.
@@ -86,7 +86,7 @@ def _refuse_conflict(store: Store, other: Store, case: Case, row: Row) -> None:
 
 def _differences(one: SampleGroup, other: SampleGroup, row: Row) -> Iterator[int]:
     for batch in _batches(one.done[row] & other.done[row], one.sample_bytes(row)):
-        for variable in (it for it in one.variables(row) if not it.is_witness):
+        for variable in (variable for variable in one.variables(row) if not variable.is_witness):
             pieces = (group.read_spans(variable, row.P, batch) for group in (one, other))
             for samples, mine, theirs in zip(batch, *pieces, strict=True):
                 is_undefined = np.isnan(mine) & np.isnan(theirs)
@@ -114,9 +114,12 @@ def _copy(source: SampleGroup, target: SampleGroup) -> None:
         new = source.done[row] - target.done[row]
         held, copied = held + source.done[row].count, copied + new.count
         for batch in _batches(new, source.sample_bytes(row)):
-            pieces = {it.name: source.read_spans(it, row.P, batch) for it in source.variables(row)}
+            pieces = {
+                variable.name: source.read_spans(variable, row.P, batch)
+                for variable in source.variables(row)
+            }
             for index, samples in enumerate(batch):
-                target.add(row, samples, {name: it[index] for name, it in pieces.items()})
+                target.add(row, samples, {name: piece[index] for name, piece in pieces.items()})
             target.save()
     # Time is counted once, however often a store is merged.
     target.ledger.cpu_seconds += source.ledger.cpu_seconds * copied / max(held, 1)

@@ -58,7 +58,7 @@ class Catalog:
         """Write whatever differs from what is in the store, the root first."""
         copies = {f"{path}/{METADATA}": as_json(node) for path, node in self.nodes.items()}
         for objects in {METADATA: consolidate(self.attrs, self.nodes)}, copies:
-            changed = {key: it for key, it in objects.items() if self.written.get(key) != it}
+            changed = {key: data for key, data in objects.items() if self.written.get(key) != data}
             self.location.put(changed)
             self.written |= changed
 
@@ -72,7 +72,9 @@ def consolidate(attrs: dict[str, Any], nodes: dict[str, Document]) -> bytes:
 
     # Zarr expects the members of one group to stand together.
     ordered = sorted(nodes.items(), key=lambda item: (item[0].count("/"), item[0]))
-    members = {path: it if it["node_type"] == "array" else holding(it, {}) for path, it in ordered}
+    members = {
+        path: node if node["node_type"] == "array" else holding(node, {}) for path, node in ordered
+    }
     return as_json(holding(group_document(attrs), members))
 
 

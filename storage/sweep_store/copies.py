@@ -27,13 +27,13 @@ def is_native(
 ) -> bool:
     """Whether the chunks are laid out and encoded as capsweep writes them."""
 
-    def encoding(it: Document) -> list:
+    def encoding(array: Document) -> list:
         fields = "data_type", "chunk_grid", "chunk_key_encoding", "fill_value", "dimension_names"
         codecs = [
             (codec["name"], codec.get("configuration", {}).get("endian", "little"))
-            for codec in it["codecs"]
+            for codec in array["codecs"]
         ]
-        return [*map(it.get, fields), codecs, it.get("storage_transformers") or []]
+        return [*map(array.get, fields), codecs, array.get("storage_transformers") or []]
 
     return (
         encoding(document) == encoding(array_document(variable, dims, (), chunk))
@@ -51,9 +51,9 @@ def _masks(document: Document) -> list[float]:
     """The values other than NaN that stand for none. xarray writes a float as base64."""
     marks = [document["attributes"][key] for key in MASKS if key in document["attributes"]]
     numbers = (
-        struct.unpack("<d", base64.b64decode(it))[0] if isinstance(it, str) else it
+        struct.unpack("<d", base64.b64decode(mask))[0] if isinstance(mask, str) else mask
         for mark in marks
-        for it in (mark if isinstance(mark, list) else [mark])
+        for mask in (mark if isinstance(mark, list) else [mark])
     )
     return [number for number in numbers if number is not None and not math.isnan(number)]
 
@@ -83,7 +83,7 @@ def may_be_rounded(array: AsyncArray, variable: Variable) -> bool:
         bool(array.attrs.keys() & SCALES)
         or array.dtype.kind not in "iuf"
         or (is_real and not np.can_cast(variable.dtype, array.dtype))
-        or not all(isinstance(it, TransposeCodec) for it in array.filters)
+        or not all(isinstance(codec, TransposeCodec) for codec in array.filters)
         or not isinstance(array.serializer, BytesCodec)
     )
 

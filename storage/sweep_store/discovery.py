@@ -40,7 +40,7 @@ def read_catalog(location: Location, schema: Schema, *, whole: bool) -> Catalog 
         (attrs, listed), own = _root(again), {}
     elif whole and present:
         listed = {
-            path: it for path, it in listed.items() if path in present or schema.reserves(path)
+            path: node for path, node in listed.items() if path in present or schema.reserves(path)
         }
     nodes = _reconcile(listed, own, schema)
     attrs = _root_attributes(location, attrs, nodes, present, schema)
@@ -59,7 +59,7 @@ def _root(objects: dict[str, bytes]) -> tuple[dict[str, Any], Nodes]:
     root = _parse(objects.get(METADATA))
     listed = (root.get("consolidated_metadata") or {}).get("metadata", {})
     return root.get("attributes", {}), {
-        path: node for path, it in listed.items() if (node := _node(it))
+        path: node for path, entry in listed.items() if (node := _node(entry))
     }
 
 
@@ -178,5 +178,5 @@ def _node(document: Document) -> Document | None:
     kind = document.get("node_type")
     if kind != "group" and not (kind == "array" and document.keys() >= _ARRAY_FIELDS):
         return None
-    node = {key: it for key, it in document.items() if key != "consolidated_metadata"}
+    node = {key: value for key, value in document.items() if key != "consolidated_metadata"}
     return node | {"attributes": node.get("attributes") or {}}

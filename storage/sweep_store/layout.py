@@ -50,11 +50,12 @@ class Layout:
     def __init__(self, catalog: Catalog, schema: Schema, path: str, N: int, ledger: Ledger) -> None:
         self._catalog, self._N, self.path = catalog, N, path
         arrays = catalog.arrays(self.path)
-        asked = {it for row in ledger.asked for it in schema.variables[row.measure]}
+        asked = {variable for row in ledger.asked for variable in schema.variables[row.measure]}
         self.variables = {
-            it.name: it
-            for it in schema.arrays
-            if it.name in arrays and (it in asked or long_name(arrays[it.name]) == it.long_name)
+            variable.name: variable
+            for variable in schema.arrays
+            if variable.name in arrays
+            and (variable in asked or long_name(arrays[variable.name]) == variable.long_name)
         }
         # Why the group can only be read, if that is so.
         self.obstacle: str | None = None
@@ -65,7 +66,7 @@ class Layout:
         self._is_copy = self.obstacle is not None
         prefix = f"{path}/"
         for member in (
-            it for it in catalog.present | catalog.nodes.keys() if it.startswith(prefix)
+            path for path in catalog.present | catalog.nodes.keys() if path.startswith(prefix)
         ):
             if schema.reserves(member) and not self._is_ours(member):
                 self.obstacle = f"{member} is not an array that capsweep knows as its own"
@@ -74,7 +75,9 @@ class Layout:
         return axes(self._catalog.nodes[f"{self.path}/{variable.name}"])
 
     def length(self, dim: str) -> int:
-        return max((self.axes(it).get(dim, 0) for it in self.variables.values()), default=0)
+        return max(
+            (self.axes(variable).get(dim, 0) for variable in self.variables.values()), default=0
+        )
 
     def column(self, variable: Variable, P: int | None) -> Column:
         path = f"{self.path}/{variable.name}"
@@ -94,7 +97,7 @@ class Layout:
         dims, each = variable.dims(found.get("P")), variable.sample_shape(self._N)
         if (
             set(found) != set(dims)
-            or tuple(found[it] for it in dims[len(dims) - len(each) :]) != each
+            or tuple(found[dim] for dim in dims[len(dims) - len(each) :]) != each
         ):
             raise self.unknowable(f"/{variable.name} has the dimensions {found}", "drop that array")
         document = self._catalog.nodes[path]
@@ -122,12 +125,14 @@ class Layout:
         return labels or dense
 
     def _check_other_labels(self, ledger: Ledger, asked: set[Variable]) -> None:
-        dims = {dim for it in self.variables.values() for dim in self.axes(it)} - {"P"}
+        dims = {dim for variable in self.variables.values() for dim in self.axes(variable)} - {"P"}
         labels = {dim: read_whole(self._catalog, f"{self.path}/{dim}") for dim in dims}
         for dim, found in labels.items():
             if found != list(range(len(found))):
                 raise self.unknowable(f"/{dim} is not 0, 1, 2, ...", "drop that group")
-        for length in {self.axes(it)["sample"] for it in asked if it.name in self.variables}:
+        for length in {
+            self.axes(variable)["sample"] for variable in asked if variable.name in self.variables
+        }:
             if length < ledger.Q and not ledger.reach <= length == _room(length):
                 if not labels["sample"]:
                     raise self.unrecorded(f"{length} samples")
@@ -190,7 +195,7 @@ class Layout:
 
     def _members(self) -> dict[str, Document]:
         nodes, prefix = self._catalog.nodes, f"{self.path}/"
-        return {path: it for path, it in nodes.items() if path.startswith(prefix)}
+        return {path: node for path, node in nodes.items() if path.startswith(prefix)}
 
     def _is_ours(self, path: str) -> bool:
         return path.partition("/")[2] in (P_COORDINATE.name, *self.variables)

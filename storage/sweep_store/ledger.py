@@ -40,7 +40,9 @@ class Ledger:
             row._asdict() | {"asked": Q, "done": self.recorded.get(row, Spans()).edges}
             for row, Q in self.asked.items()
         ]
-        plain = {key: it for key, it in vars(self).items() if key not in ("asked", "recorded")}
+        plain = {
+            key: value for key, value in vars(self).items() if key not in ("asked", "recorded")
+        }
         return json.dumps(plain | {"rows": rows})
 
     @classmethod

@@ -58,14 +58,18 @@ class Location:
             return {}
         prototype = default_buffer_prototype()
         found = self.wait("read", *(self.objects.get(key, prototype) for key in keys))
-        return {key: it.to_bytes() for key, it in zip(keys, found, strict=True) if it is not None}
+        return {
+            key: buffer.to_bytes()
+            for key, buffer in zip(keys, found, strict=True)
+            if buffer is not None
+        }
 
     def keys(self, folder: str) -> list[str]:
         """The keys below a folder, at any depth. A listing can miss what `get` finds."""
         return self._list(self.objects.list_prefix, f"{folder}/")
 
     def children(self, folder: str = "") -> list[str]:
-        names = (it.rstrip("/") for it in self._list(self.objects.list_dir, folder))
+        names = (name.rstrip("/") for name in self._list(self.objects.list_dir, folder))
         return [name.rpartition("/")[2] for name in names if name]
 
     def _list(self, names: Callable[[str], AsyncIterator[str]], folder: str) -> list[str]:
@@ -114,7 +118,9 @@ class Location:
             self._put_files({self.path / key: data for key, data in objects.items()})
         else:
             wrap = default_buffer_prototype().buffer.from_bytes
-            self.wait("write", *(self.objects.set(key, wrap(it)) for key, it in objects.items()))
+            self.wait(
+                "write", *(self.objects.set(key, wrap(data)) for key, data in objects.items())
+            )
         self._watched = {key: objects.get(key, data) for key, data in self._watched.items()}
 
     def _put_files(self, files: Mapping[Path, bytes]) -> None:
@@ -126,7 +132,9 @@ class Location:
         suffix = f".{uuid4().hex}.partial"
         staged = {path: path.with_suffix(suffix) for path in files}
         try:
-            self.wait("write", *(asyncio.to_thread(_write, staged[it], files[it]) for it in files))
+            self.wait(
+                "write", *(asyncio.to_thread(_write, staged[path], files[path]) for path in files)
+            )
             self.check()
             with self._trying_to("write"):
                 for path in files:

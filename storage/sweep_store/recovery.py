@@ -16,18 +16,20 @@ def reconcile(ledger: Ledger, layout: Layout, schema: Schema, held: Callable[[Ro
     """Forget the rows that someone has dropped, and enter the measures that the ledger lacks."""
     before, length = set(ledger.asked), layout.length("sample")
     for row in before:
-        is_there = any(it.name in layout.variables for it in schema.variables[row.measure])
+        is_there = any(
+            variable.name in layout.variables for variable in schema.variables[row.measure]
+        )
         if not is_there or (row.P and row.P not in layout.P_labels):
             del ledger.asked[row], ledger.recorded[row]
     if length > ledger.Q and any(held(row).stop > ledger.Q for row in ledger.asked):
         raise layout.unrecorded(f"{length} samples")
     found: dict[Row, Spans] = {}
     for measure, variables in schema.variables.items():
-        is_whole = all(it.name in layout.variables for it in variables)
+        is_whole = all(variable.name in layout.variables for variable in variables)
         if is_whole and measure not in {row.measure for row in before}:
             Ps = layout.P_labels if "P" in layout.axes(variables[0]) else [None]
             rows = {Row(measure, P): held(Row(measure, P)) for P in Ps}
-            found |= {row: it for row, it in rows.items() if it or row.P is None}
+            found |= {row: spans for row, spans in rows.items() if spans or row.P is None}
     # The axis tells the largest Q. A row that ends before the others was asked for less.
     reach = max([ledger.reach, *(spans.stop for spans in found.values())])
     for row, spans in found.items():

@@ -65,7 +65,7 @@ class SampleGroup:
         return self._schema.variables[row.measure]
 
     def sample_bytes(self, row: Row) -> int:
-        return sum(sample_bytes(it, self.N) for it in self.variables(row))
+        return sum(sample_bytes(variable, self.N) for variable in self.variables(row))
 
     # Finding out what is there
 
@@ -108,7 +108,7 @@ class SampleGroup:
         return marks if marks and marks.name in self.layout.variables else None
 
     def _probe(self, column: Column, first: int) -> Iterator[int]:
-        return takewhile(lambda it: any(column.load(self._location, [it])), count(first))
+        return takewhile(lambda chunk: any(column.load(self._location, [chunk])), count(first))
 
     def _computed(self, column: Column, chunks: list[int]) -> Iterator[Spans]:
         for chunk, values in column.load(self._location, chunks):
@@ -193,7 +193,7 @@ class SampleGroup:
         root, repeated = self.root_attrs, self._schema.repeated
         ours = {key: root[key] for key in repeated if key in root}
         ours |= {"N": self.N, "progress": self.ledger.to_json()}
-        others = {key: it for key, it in self.attrs.items() if key not in (*repeated, *ours)}
+        others = {key: value for key, value in self.attrs.items() if key not in (*repeated, *ours)}
         self._catalog.nodes[self.path] = group_document(ours | others)
         return self.layout.coordinates()
 
@@ -204,7 +204,9 @@ class SampleGroup:
 
     def save(self) -> None:
         """Write what was added, in whatever order it came: a gap is just the fill value."""
-        reach = max((it.stop for pieces in self._unsaved.values() for it, _ in pieces), default=0)
+        reach = max(
+            (span.stop for pieces in self._unsaved.values() for span, _ in pieces), default=0
+        )
         if reach > self.layout.length("sample"):
             self.layout.grow(self.ledger, reach)
             self._catalog.commit()

@@ -30,9 +30,9 @@ class Snapshot:
         # Zarr 3 specifies strings of variable length only.
         dataset = dataset.assign(
             {
-                name: it.astype(object)
-                for name, it in dataset.variables.items()
-                if it.dtype.kind == "U"
+                name: variable.astype(object)
+                for name, variable in dataset.variables.items()
+                if variable.dtype.kind == "U"
             }
         )
         encoding = {
@@ -67,10 +67,10 @@ class Snapshot:
         found = catalog.location.get(keys)
         if not arrays or len(found) < len(keys):
             return None
-        if any(any(map(gt, it["shape"], chunk_shape(it))) for it in arrays.values()):
+        if any(any(map(gt, array["shape"], chunk_shape(array))) for array in arrays.values()):
             return None
         attrs = catalog.nodes[group]["attributes"] if group else catalog.attrs
-        return cls(attrs, arrays, {key.removeprefix(prefix): it for key, it in found.items()})
+        return cls(attrs, arrays, {key.removeprefix(prefix): data for key, data in found.items()})
 
     @property
     def checksum(self) -> str:
@@ -95,8 +95,9 @@ class Snapshot:
         """Write the chunks, and enter the arrays in place of `old` for the caller to commit."""
         prefix = _prefix(group)
         arrays = {
-            name: it | {"attributes": _remarks(old.get(name, it)) | it["attributes"]}
-            for name, it in self.arrays.items()
+            name: document
+            | {"attributes": _remarks(old.get(name, document)) | document["attributes"]}
+            for name, document in self.arrays.items()
         }
         if old and old != arrays:
             # Plain xarray must never find new values under old shapes and labels.
@@ -105,8 +106,10 @@ class Snapshot:
             catalog.commit()
         if old != arrays and catalog.written:
             # An array that gains a dimension needs a folder where it had its chunk.
-            parents = (str(it) for key in self.chunks for it in PurePosixPath(key).parents[:-2])
-            catalog.location.delete(catalog.location.get(prefix + it for it in parents))
+            parents = (
+                str(parent) for key in self.chunks for parent in PurePosixPath(key).parents[:-2]
+            )
+            catalog.location.delete(catalog.location.get(prefix + parent for parent in parents))
         unchanged = previous.chunks if previous else {}
         catalog.location.put(
             {prefix + key: data for key, data in self.chunks.items() if unchanged.get(key) != data}
@@ -119,7 +122,9 @@ class Snapshot:
 
 def _remarks(document: Document) -> dict[str, Any]:
     """The attributes that do not say how the values are encoded."""
-    return {key: it for key, it in document["attributes"].items() if key not in MASKS + SCALES}
+    return {
+        key: value for key, value in document["attributes"].items() if key not in MASKS + SCALES
+    }
 
 
 def _prefix(group: str) -> str:

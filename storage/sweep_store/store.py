@@ -41,7 +41,7 @@ class Store:
         self.schema = schema.including(from_text(self.attrs.get(FUNCTIONS_KEY)))
         first = self._first_experiment
         paths = {case: path for path in catalog.nodes if (case := case_named(path, first))}
-        groups = (SampleGroup(catalog, self.schema, paths[it], it) for it in sorted(paths))
+        groups = (SampleGroup(catalog, self.schema, paths[case], case) for case in sorted(paths))
         self.groups = {group.case: group for group in groups if group.exists}
         for case, group in self.groups.items():
             said = case._asdict() | group.attrs
@@ -64,7 +64,11 @@ class Store:
     def identity(self) -> dict[str, Any]:
         """What all its experiments share."""
         defaults, varied = self.schema.identity, self.axes
-        return {key: self.attrs.get(key, it) for key, it in defaults.items() if key not in varied}
+        return {
+            key: self.attrs.get(key, default)
+            for key, default in defaults.items()
+            if key not in varied
+        }
 
     @property
     def _first_experiment(self) -> str | None:
@@ -72,7 +76,9 @@ class Store:
 
     def require(self, identity: Mapping[str, Any], whose: str = "this run") -> None:
         """Refuse another experiment, showing both sides. What either side varies may differ."""
-        differing = [key for key, it in self.identity.items() if identity.get(key, it) != it]
+        differing = [
+            key for key, value in self.identity.items() if identity.get(key, value) != value
+        ]
         if differing:
             mine, theirs = (
                 ", ".join(f"{key}={side[key]}" for key in differing)
@@ -148,11 +154,13 @@ class Store:
         """The root's arrays, without the user's."""
         arrays, declared = self.catalog.arrays(""), self.schema.aggregates
         return {
-            name: it for name, it in arrays.items() if long_name(it) == declared.get(name, False)
+            name: array
+            for name, array in arrays.items()
+            if long_name(array) == declared.get(name, False)
         }
 
     def _root_axes(self) -> dict[str, int]:
-        return {dim: n for it in self._aggregates().values() for dim, n in axes(it).items()}
+        return {dim: n for array in self._aggregates().values() for dim, n in axes(array).items()}
 
     def root_is_current(self) -> bool:
         """Whether the root that was last read or written covers all that the groups hold."""
@@ -188,7 +196,9 @@ class Store:
         """Make dimensions of the settings that this identity leaves open."""
         if opened := self.identity.keys() - identity.keys():
             self.set_attribute(FIRST_EXPERIMENT_KEY, self._first_experiment)
-            self.set_attribute(AXES_KEY, " ".join(it for it in AXES if it in (*self.axes, *opened)))
+            self.set_attribute(
+                AXES_KEY, " ".join(axis for axis in AXES if axis in (*self.axes, *opened))
+            )
             for key in opened:
                 self.set_attribute(key, None)
 
@@ -257,7 +267,9 @@ class Store:
                 dim: sorted({getattr(case, dim) for case in self.groups})
                 for dim in ("N", *self.axes)
             }
-            kept = {dim for dim, it in grid.items() if read_whole(self.catalog, dim) in (it, [])}
+            kept = {
+                dim for dim, labels in grid.items() if read_whole(self.catalog, dim) in (labels, [])
+            }
             if kept != grid.keys() and (dim := min(dims - kept, default=None)):
                 raise in_the_way(self.location, pinned[dim], dim)
 
@@ -270,8 +282,8 @@ class Store:
         if METADATA not in self.catalog.written:
             self.catalog.commit()  # Nothing may precede the object that says what this is.
         found = self.location.get(coordinates.keys() - self._coordinates)
-        new = {key: it for key, it in coordinates.items() if key not in self._coordinates}
-        self.location.put({key: it for key, it in new.items() if found.get(key) != it})
+        new = {key: data for key, data in coordinates.items() if key not in self._coordinates}
+        self.location.put({key: data for key, data in new.items() if found.get(key) != data})
         self._coordinates.update(new)
         self.catalog.commit()
 

@@ -62,15 +62,17 @@ def main() -> None:
     print(f"α = {EXACT_LOAD}: the theory's least error rate is {first_rate(EXACT_LOAD):.3f}")
     for N in EXACT_SIZES:
         samples = [sample(N, EXACT_LOAD, seed) for seed in range(EXACT_SAMPLES)]
-        least = np.array([least_errors(*it) for it in samples]) / (EXACT_LOAD * N)
-        trained = np.array([grown(*it, 500)[0] for it in samples]) / (EXACT_LOAD * N)
+        least = np.array([least_errors(*drawn) for drawn in samples]) / (EXACT_LOAD * N)
+        trained = np.array([grown(*drawn, 500)[0] for drawn in samples]) / (EXACT_LOAD * N)
         print(f"  N = {N}: exact {mean(least, 3)}; the trainer adds {mean(trained - least, 3)}")
 
     K = upstart.history(LOAD).K[-1]
     print(f"α = {LOAD}: the theory's rate is {first_rate(LOAD):.3f}, and K = {K}")
     for N, (count, efforts) in RUNS.items():
         for sweeps in efforts:
-            errors, units = np.array([grown(*sample(N, LOAD, it), sweeps) for it in range(count)]).T
+            errors, units = np.array(
+                [grown(*sample(N, LOAD, seed), sweeps) for seed in range(count)]
+            ).T
             rate = mean(errors / (LOAD * N), 3)
             print(f"  N = {N}, {sweeps} sweeps: {rate}, K = {mean(units, 1)}", flush=True)
 

@@ -13,7 +13,7 @@ PAGE = (ROOT / "docs/study.md").read_text("utf-8")
 
 
 def test_the_data_are_small():
-    assert 0 < sum(it.stat().st_size for it in (ROOT / "docs/study/data").iterdir()) < 2e6
+    assert 0 < sum(path.stat().st_size for path in (ROOT / "docs/study/data").iterdir()) < 2e6
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/study.md"])
@@ -31,5 +31,5 @@ def test_one_command_redraws_every_table_and_figure(tmp_path):
     (tmp_path / "study.md").write_text(without_tables, "utf-8")
     subprocess.run([sys.executable, ROOT / "examples/study/redraw.py", tmp_path], check=True)
     assert (tmp_path / "study.md").read_text("utf-8") == PAGE
-    drawn = {f"study/{it.name}" for it in (tmp_path / "study").glob("*.png")}
+    drawn = {f"study/{path.name}" for path in (tmp_path / "study").glob("*.png")}
     assert drawn == set(re.findall(r"study/\w+\.png", PAGE))

@@ -49,7 +49,7 @@ def interval(fits: xr.Dataset, load: float) -> Interval:
     falling gap lowers the lower end, and a rising ln Z − S_B lifts the entropy's tangent.
     """
     series = fits.sel(patterns=fits.patterns.item())
-    shift, gap = (slope_of(series[it], series[f"{it}_stderr"]) for it in ("shift", "gap"))
+    shift, gap = (slope_of(series[name], series[f"{name}_stderr"]) for name in ("shift", "gap"))
     excess = slope_of(series.excess.sel(alpha=load), series.excess_stderr.sel(alpha=load))
     before, entropy, after = replica.symmetric_solution(
         load + np.array([-1e-3, 0, 1e-3]), network=fits.attrs["network"]

@@ -28,19 +28,21 @@ def main(docs: Path) -> None:
     def results(network: str, *kinds: str) -> list[xr.Dataset]:
         found = [roots[f"{network}-{kind}"] for kind in kinds]
         counts = (roots[f"{network}-{kind}-counts"] for kind in kinds)
-        return found + [it.sel(alpha=[LOADS[network]]) for it in counts]
+        return found + [root.sel(alpha=[LOADS[network]]) for root in counts]
 
     both = {network: results(network, *KINDS) for network in NETWORKS}
-    joint = {network: capsweep.scaling(it, method="refined") for network, it in both.items()}
+    joint = {
+        network: capsweep.scaling(stores, method="refined") for network, stores in both.items()
+    }
     fits = {
         (network, kind): joint[network].sel(patterns=[kind]) for network in both for kind in KINDS
     }
-    intervals = {key: interval(it, LOADS[key[0]]) for key, it in fits.items()}
-    tangents = {network: it.tangent for (network, _), it in intervals.items()}
+    intervals = {key: interval(fit, LOADS[key[0]]) for key, fit in fits.items()}
+    tangents = {network: found.tangent for (network, _), found in intervals.items()}
 
-    for network, it in both.items():
-        save(figures.shift_and_gap(it), docs, f"{network}_shift_and_gap")
-        save(figures.entropy_excess(it), docs, f"{network}_excess")
+    for network, stores in both.items():
+        save(figures.shift_and_gap(stores), docs, f"{network}_shift_and_gap")
+        save(figures.entropy_excess(stores), docs, f"{network}_excess")
     save(figures.extrapolations(both["committee"], joint["committee"]), docs, "extrapolations")
     overlaps = figures.overlap_distribution(roots["solution-space"], alpha=0.76)
     save(overlaps, docs, "overlap_distribution")
@@ -64,7 +66,9 @@ def write_tables(page: Path, **named: tables.Rows) -> None:
     """Each table stands under a comment with its name."""
     text = page.read_text("utf-8")
     for name, (header, *rows) in named.items():
-        lines = "".join(f"| {' | '.join(it)} |\n" for it in (header, ["---"] * len(header), *rows))
+        lines = "".join(
+            f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows)
+        )
         text, found = re.subn(rf"(<!-- {name} -->\n)(\|.*\n)*", rf"\g<1>{lines}", text)
         if found != 1:
             raise ValueError(f"{page} must have the line <!-- {name} --> once")

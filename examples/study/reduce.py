@@ -67,7 +67,7 @@ def clusters(store: Path) -> Iterator[dict[str, float]]:
         is_near = ((abs(cells.bethe_entropy) <= NEAR_ZERO) & (cells.bethe_converged == 1)).values
         Q = cells.sizes["sample"]
         sample = np.nonzero(is_near)[1]
-        near = [cells[it].values[is_near] for it in ("bethe_entropy", "solutions", "clusters")]
+        near = [cells[name].values[is_near] for name in ("bethe_entropy", "solutions", "clusters")]
         found = last_solutions(*near, np.ones(len(sample)))
         redrawn = pd.DataFrame(
             last_solutions(*near, np.bincount(rng.integers(Q, size=Q), minlength=Q)[sample])

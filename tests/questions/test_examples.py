@@ -50,5 +50,5 @@ def test_the_notebook_goes_from_a_sweep_to_a_figure(tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     notebook = nbformat.read(EXAMPLES / "first_sweep.ipynb", as_version=4)
     nbclient.execute(notebook, cwd=tmp_path)
-    assert any("image/png" in it.get("data", {}) for it in notebook.cells[-1].outputs)
+    assert any("image/png" in output.get("data", {}) for output in notebook.cells[-1].outputs)
     assert (tmp_path / "storable_fraction.pdf").exists()

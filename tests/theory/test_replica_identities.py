@@ -56,18 +56,20 @@ def test_a_trees_derivatives_are_those_of_its_decoder_table(name):
 
 @pytest.mark.parametrize("network", ["perceptron", "committee:3", "committee:inf", "parity:3"])
 def test_thermodynamic_relations(network):
-    it = replica.symmetric_solution(1.1, T=0.6 + 1e-4 * np.array([-1, 0, 1]), network=network)
-    assert (it.free_energy[0] - it.free_energy[2]) / 2e-4 == approx(it.entropy[1], abs=1e-6)
-    assert it.free_energy[1] == approx(it.energy[1] - 0.6 * it.entropy[1])
+    solved = replica.symmetric_solution(1.1, T=0.6 + 1e-4 * np.array([-1, 0, 1]), network=network)
+    assert (solved.free_energy[0] - solved.free_energy[2]) / 2e-4 == approx(
+        solved.entropy[1], abs=1e-6
+    )
+    assert solved.free_energy[1] == approx(solved.energy[1] - 0.6 * solved.entropy[1])
 
 
 @pytest.mark.parametrize(("network", "kappa"), [("perceptron", 0.3), ("committee:inf", 0)])
 def test_the_saddle_point_is_a_maximum_in_qhat_and_stationary_in_q(network, kappa):
     options = {"T": 0.4, "network": network, "kappa": kappa}
-    it, steps = replica.symmetric_solution(0.9, **options), 1e-3 * np.array([-1, 0, 1])
-    for q, qhat in ((it.q + steps, it.qhat), (it.q, it.qhat + steps)):
+    solved, steps = replica.symmetric_solution(0.9, **options), 1e-3 * np.array([-1, 0, 1])
+    for q, qhat in ((solved.q + steps, solved.qhat), (solved.q, solved.qhat + steps)):
         phi = replica.one_step_phi(0.9, q0=q, q1=q, qhat0=qhat, qhat1=qhat, m=0.5, **options)
-        assert phi[1] == approx(it.phi, abs=1e-8)
+        assert phi[1] == approx(solved.phi, abs=1e-8)
         assert (phi[2] - phi[0]) / 2e-3 == approx(0, abs=1e-6)
     assert phi[1] > max(phi[0], phi[2])
 
@@ -85,23 +87,23 @@ def test_the_saddle_point_is_a_maximum_in_qhat_and_stationary_in_q(network, kapp
 )
 @pytest.mark.parametrize(("q1", "T"), [(0.6, 0), (1, 0.3)])
 def test_one_step_with_m_1_is_replica_symmetric(network, accuracy, q1, T):
-    it = replica.symmetric_solution(0.7, T=T, network=network)
+    solved = replica.symmetric_solution(0.7, T=T, network=network)
     phi = replica.one_step_phi(
-        0.7, q0=it.q, q1=q1, qhat0=it.qhat, qhat1=it.qhat + 3, m=1, T=T, network=network
+        0.7, q0=solved.q, q1=q1, qhat0=solved.qhat, qhat1=solved.qhat + 3, m=1, T=T, network=network
     )
-    assert phi == approx(it.phi, abs=accuracy)
+    assert phi == approx(solved.phi, abs=accuracy)
 
 
 def test_the_frozen_solution_is_a_stationary_limit_of_one_step():
-    it = replica.frozen_solution(1.5, T=0.2)
+    solved = replica.frozen_solution(1.5, T=0.2)
 
-    def phi(q0=it.q0, qhat0=it.qhat0, m=it.m):
+    def phi(q0=solved.q0, qhat0=solved.qhat0, m=solved.m):
         return replica.one_step_phi(1.5, q0=q0, q1=1, qhat0=qhat0, qhat1=200, m=m, T=0.2)
 
-    assert -0.2 * phi() == approx(it.free_energy, abs=1e-7)
-    assert it.free_energy == approx(1.5 * it.error)
+    assert -0.2 * phi() == approx(solved.free_energy, abs=1e-7)
+    assert solved.free_energy == approx(1.5 * solved.error)
     for name in ("q0", "qhat0", "m"):
-        below, above = phi(**{name: getattr(it, name) + np.array([-1e-4, 1e-4])})
+        below, above = phi(**{name: getattr(solved, name) + np.array([-1e-4, 1e-4])})
         assert (above - below) / 2e-4 == approx(0, abs=1e-5)
 
 
@@ -136,9 +138,9 @@ def test_freezing_starts_at_the_capacity():
 
 
 def test_arguments_broadcast():
-    it = replica.symmetric_solution([[0.2], [0.4]], T=[0, 0.5, 1], network="perceptron")
-    assert it.q.shape == (2, 3)
-    assert it.q[1, 1] == replica.symmetric_solution(0.4, T=0.5, network="perceptron").q
+    solved = replica.symmetric_solution([[0.2], [0.4]], T=[0, 0.5, 1], network="perceptron")
+    assert solved.q.shape == (2, 3)
+    assert solved.q[1, 1] == replica.symmetric_solution(0.4, T=0.5, network="perceptron").q
     assert type(replica.capacity()) is float
     assert replica.capacity(kappa=[]).shape == (0,)
 

@@ -51,30 +51,39 @@ def test_instability(row):
 
 @rows("zero_temperature")
 def test_zero_temperature(row):
-    it = replica.symmetric_solution(row["alpha"], **machine(row))
-    assert (it.q, it.qhat, it.entropy, it.energy) == close((row["q"], row["qhat"], row["S"], 0))
+    solved = replica.symmetric_solution(row["alpha"], **machine(row))
+    assert (solved.q, solved.qhat, solved.entropy, solved.energy) == close(
+        (row["q"], row["qhat"], row["S"], 0)
+    )
 
 
 @rows("finite_temperature")
 def test_finite_temperature(row):
-    it = replica.symmetric_solution(row["alpha"], T=row["T"], **machine(row))
+    solved = replica.symmetric_solution(row["alpha"], T=row["T"], **machine(row))
     expected = [row[key] for key in ("q", "qhat", "phi", "S", "error", "Lambda")]
-    assert [it.q, it.qhat, it.phi, it.entropy, it.error, it.replicon] == close(expected)
+    assert [
+        solved.q,
+        solved.qhat,
+        solved.phi,
+        solved.entropy,
+        solved.error,
+        solved.replicon,
+    ] == close(expected)
 
 
 @rows("frozen")
 def test_frozen_phase(row):
-    it = replica.frozen_solution(row["alpha"], **machine(row))
+    solved = replica.frozen_solution(row["alpha"], **machine(row))
     expected = [row[key] for key in ("T_c", "error", "q", "Lambda")]
-    assert [it.T_c, it.error, it.q0, it.replicon] == close(expected)
-    assert replica.ground_state_error(row["alpha"], **machine(row)) == it.error
+    assert [solved.T_c, solved.error, solved.q0, solved.replicon] == close(expected)
+    assert replica.ground_state_error(row["alpha"], **machine(row)) == solved.error
 
 
 @rows("margin")
 def test_margins(row):
     alpha_S = replica.capacity(**machine(row))
-    it = replica.symmetric_solution(alpha_S, **machine(row))
-    assert (alpha_S, it.q, it.replicon) == close((row["alpha_S"], row["q"], row["Lambda"]))
+    solved = replica.symmetric_solution(alpha_S, **machine(row))
+    assert (alpha_S, solved.q, solved.replicon) == close((row["alpha_S"], row["q"], row["Lambda"]))
     assert replica.saturation_load(**machine(row)) == close(row["alpha_E"])
     assert replica.annealed_bound(**machine(row)) == close(row["alpha_annealed"])
 
@@ -86,8 +95,8 @@ def test_optimal_margin(row):
 
 @rows("parity_frozen")
 def test_frozen_parity(row):
-    it = replica.frozen_solution(row["alpha"], network="parity:3")
-    assert (it.T_c, it.error, it.q0) == close((row["T_c"], row["error"], 0))
+    solved = replica.frozen_solution(row["alpha"], network="parity:3")
+    assert (solved.T_c, solved.error, solved.q0) == close((row["T_c"], row["error"], 0))
 
 
 def test_single_numbers():

@@ -43,11 +43,13 @@ def test_saturation(row):
 
 @rows("error_rates")
 def test_error_rates(row):
-    it = upstart.error_rates(row["alpha"], bias=row["b"], kappa=row["kappa"], ansatz=row["ansatz"])
+    rates = upstart.error_rates(
+        row["alpha"], bias=row["b"], kappa=row["kappa"], ansatz=row["ansatz"]
+    )
     expected = row["eps"], row["eps_off"], row["eps_on"]
-    assert (it.total, it.wrongly_off, it.wrongly_on) == approx(expected, abs=1e-7)
+    assert (rates.total, rates.wrongly_off, rates.wrongly_on) == approx(expected, abs=1e-7)
     for name in row.keys() & {"theta", "x", "w", "q0"}:
-        assert getattr(it, name) == approx(row[name], rel=1e-5)
+        assert getattr(rates, name) == approx(row[name], rel=1e-5)
 
 
 @rows("alpha_p")
@@ -127,11 +129,11 @@ def test_the_rs_solution_is_a_saddle_of_the_error_load():
             total += alpha * (1 + s * bias) / 2 * (pulled / math.sqrt(2 * math.pi) + ndtr(k - d))
         return total
 
-    it = upstart.error_rates(alpha, bias=bias, kappa=kappa, ansatz="rs")
-    d, at_saddle = math.sqrt(2 * it.x), alpha * it.total
-    assert error_load(d, it.theta) == approx(at_saddle, abs=1e-8)
+    rates = upstart.error_rates(alpha, bias=bias, kappa=kappa, ansatz="rs")
+    d, at_saddle = math.sqrt(2 * rates.x), alpha * rates.total
+    assert error_load(d, rates.theta) == approx(at_saddle, abs=1e-8)
     for step in (-1e-3, 1e-3):
-        assert error_load(d + step, it.theta) < at_saddle < error_load(d, it.theta + step)
+        assert error_load(d + step, rates.theta) < at_saddle < error_load(d, rates.theta + step)
 
 
 def test_the_tabulated_capacity_is_where_a_directly_solved_run_needs_another_pair():

@@ -12,7 +12,9 @@ from capsweep.pipeline.aggregation.tally import Tally
 from capsweep.workers.measures import MEASURES
 from capsweep.workers.model.experiment import Experiment
 
-MEASURE_OF = {it.name: name for name, measure in MEASURES.items() for it in measure.variables}
+MEASURE_OF = {
+    variable.name: name for name, measure in MEASURES.items() for variable in measure.variables
+}
 
 
 class ArraySource:
@@ -42,7 +44,7 @@ def tally_of(N, *, patterns="gaussian", **values):
 
 
 def summarised(tallies, alpha, **options):
-    by_case = {Case.of(it.experiment.identity, it.N): it for it in tallies}
+    by_case = {Case.of(tally.experiment.identity, tally.N): tally for tally in tallies}
     return summarise(by_case, alpha, dict.fromkeys(by_case, 1.0), **options)
 
 

@@ -44,11 +44,11 @@ def ends(found: Interval) -> tuple[str, str]:
 
 
 def sizes(network: str, roots: dict[str, xr.Dataset], fits: Fits) -> Rows:
-    yield ["N", *(f"{it}, {kind}" for kind in KINDS.values() for it in ("α_N", "shift", "gap"))]
+    yield ["N", *(f"{name}, {kind}" for kind in KINDS.values() for name in ("α_N", "shift", "gap"))]
     for N in roots[f"{network}-gaussian"].N.values:
         row = [str(N)]
         for kind in KINDS:
-            capacity = roots[f"{network}-{kind}"].sel({"N": N, "method": "refined"})
+            capacity = roots[f"{network}-{kind}"].sel(N=N, estimator="refined")
             parts = fits[network, kind].sel(N=N, patterns=kind)
             row += [field(capacity, "alpha_N"), field(parts, "shift", "+")]
             row += [field(parts, "gap", "+")]
@@ -60,24 +60,27 @@ def intervals(found: dict[tuple[str, str], Interval], fits: Fits) -> Rows:
     limits = [fits[key].attrs["alpha_S"] for key in found]
     yield ["", *(f"{network}, {KINDS[kind]}" for network, kind in found)]
     for name, title in ("shift", "the shift"), ("gap", "the gap"), ("excess", "ln Z − S_B"):
-        slopes = [getattr(it, name) for it in columns]
+        slopes = [getattr(column, name) for column in columns]
         yield [
             f"growth of {title}, per 100 weights",
-            *(f"{growth(it, 100)}, N = {it.sizes[0]}–{it.sizes[1]}" for it in slopes),
+            *(f"{growth(slope, 100)}, N = {slope.sizes[0]}–{slope.sizes[1]}" for slope in slopes),
         ]
     yield [
         "p of those three lines",
-        *(", ".join(f"{line.p_value:.2f}" for line in it[:3]) for it in columns),
+        *(", ".join(f"{line.p_value:.2f}" for line in column[:3]) for column in columns),
     ]
     yield [
         "limit of P_B/N",
         *(
-            measured(limit + it.shift.value, it.shift.stderr)
-            for limit, it in zip(limits, columns, strict=True)
+            measured(limit + column.shift.value, column.shift.stderr)
+            for limit, column in zip(limits, columns, strict=True)
         ),
     ]
-    yield ["tangent to the entropy", *(f"{it.tangent:.4f} from α = {it.load}" for it in columns)]
-    yield ["**interval**", *("**{} to {}**".format(*ends(it)) for it in columns)]
+    yield [
+        "tangent to the entropy",
+        *(f"{column.tangent:.4f} from α = {column.load}" for column in columns),
+    ]
+    yield ["**interval**", *("**{} to {}**".format(*ends(column)) for column in columns)]
     yield ["replica α_S", *(f"{limit:.4f}" for limit in limits)]
 
 
@@ -92,7 +95,7 @@ def extrapolations(joint: dict[str, xr.Dataset], tangents: dict[str, float]) -> 
     for network, fits in joint.items():
         fits = fits.stack(fit=("series", "form", "N_min"))
         passing = fits.isel(fit=(fits.p_value >= PASSING).values).sortby("limit")
-        extremes = (field(passing.isel(fit=it), "limit") for it in (0, -1))
+        extremes = (field(passing.isel(fit=index), "limit") for index in (0, -1))
         yield [
             network,
             f"{passing.sizes['fit']} of {int(fits.limit.count())}",
@@ -126,20 +129,22 @@ def clusters(table: pd.DataFrame, fits: xr.Dataset) -> Rows:
             field(row, "size"),
             field(row, "clusters_dispersion"),
             field(row, "empty"),
-            "; ".join(field(row, f"{it}_empty") for it in units),
+            "; ".join(field(row, f"{unit}_empty") for unit in units),
             field(fits.sel(N=row.N, patterns="gaussian"), "gap", "+"),
-            "; ".join(independent_gap(row[it], row[f"{it}_stderr"]) for it in units),
+            "; ".join(independent_gap(row[unit], row[f"{unit}_stderr"]) for unit in units),
         ]
 
 
 def variances(table: pd.DataFrame, roots: dict[str, xr.Dataset]) -> Rows:
     names = {"p_max": "Var `p_max`", "p_bethe": "Var P_B", "rest": "their difference"}
-    yield ["slope of", *(f"{it} patterns" for it in KINDS.values()), "replica theory"]
+    yield ["slope of", *(f"{kind} patterns" for kind in KINDS.values()), "replica theory"]
     by_kind = [table[table.patterns == kind].set_index("N").to_xarray() for kind in KINDS]
     for name, title in names.items():
-        slopes = (slope_of(it[name], it[f"{name}_stderr"], VARIANCE_FROM) for it in by_kind)
+        slopes = (
+            slope_of(sizes[name], sizes[f"{name}_stderr"], VARIANCE_FROM) for sizes in by_kind
+        )
         predicted = "0" if name == "rest" else f"{replica.p_max_variance_slope():.3f}"
-        yield [title, *(f"{growth(it)}, p = {it.p_value:.2f}" for it in slopes), predicted]
+        yield [title, *(f"{growth(slope)}, p = {slope.p_value:.2f}" for slope in slopes), predicted]
     far = []
     for kind in KINDS:
         root = roots[f"committee-{kind}"].isel(alpha=0)
@@ -148,7 +153,7 @@ def variances(table: pd.DataFrame, roots: dict[str, xr.Dataset]) -> Rows:
         far.append(slope_of(root.p_bethe_var, stderr, BEYOND_THE_SEARCH))
     yield [
         "Var P_B, N = {}–{}".format(*far[0].sizes),
-        *(f"{growth(it)}, p = {it.p_value:.2f}" for it in far),
+        *(f"{growth(slope)}, p = {slope.p_value:.2f}" for slope in far),
         f"{replica.p_max_variance_slope():.3f}",
     ]
 
@@ -163,11 +168,14 @@ def predictions(root: xr.Dataset) -> Rows:
         "√n mean K_opt, α = 1",
     ]
     for N in root.N.values:
-        low, middle, high = (root.sel(N=N, alpha=it, quantile_level=0.5) for it in (0.76, 0.88, 1))
+        low, middle, high = (
+            root.sel(N=N, alpha=load, quantile_level=0.5) for load in (0.76, 0.88, 1)
+        )
         spread = (low.solutions_entropy_high - low.solutions_entropy_low) / 2
         row = [against(low.solutions_entropy, spread, theory_at(low).entropy)]
         row += [
-            against(it.overlap_mean, it.overlap_stderr, theory_at(it).q) for it in (low, middle)
+            against(cell.overlap_mean, cell.overlap_stderr, theory_at(cell).q)
+            for cell in (low, middle)
         ]
         for cell in low, high:
             scale, margin = (N / 3) ** 0.5, replica.optimal_margin(float(cell.alpha_eff))

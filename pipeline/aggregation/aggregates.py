@@ -14,8 +14,7 @@ class Aggregates:
     """Follows a surveyed store as it grows, reading each sample once."""
 
     def __init__(self, store: Store) -> None:
-        self._store, names = store, sorted(store.schema.function_names)
-        self._own = [it for name in names for it in store.schema.variables.get(name, ())]
+        self._store, self._own = store, list(store.schema.own.values())
         self._tallies: dict[Case, Tally] = {}
 
     def tally(self, case: Case) -> Tally:

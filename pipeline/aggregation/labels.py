@@ -1,23 +1,46 @@
-"""The coordinates that follow from the rest of a dataset. Older stores lack them."""
+"""The coordinates that follow from the rest of a dataset, and today's form of an older root."""
 
-import numpy as np
 import xarray as xr
 
-from ...common.cases import AXES
-from .older_roots import updated
-from .variables import coordinate
-
-# Attributes can go stale under `concat`, and coordinates cannot.
-SETTINGS = (*AXES, "seed")
+from ...storage.sweep_store.schema import axes_in
+from ...workers.model.ensembles import ENSEMBLES
+from .own_measures import own_corrections
+from .statistics import STATISTICS
+from .variables import ROOT_COORDS, SETTINGS, described
 
 
 def labelled(dataset: xr.Dataset) -> xr.Dataset:
-    labels = {name: dataset.attrs[name] for name in SETTINGS if name in dataset.attrs}
-    if "method" in dataset.coords:
-        labels["estimator"] = dataset["method"].values
-    if "overlap_bin" in dataset.coords:
-        q = 1 - 2 * dataset.overlap_bin.values / dataset.N.values[:, None]
-        labels["q"] = np.where(q >= -1, q, np.nan)
-    return updated(dataset).assign_coords(
-        {name: coordinate(name, it) for name, it in labels.items() if name not in dataset.variables}
-    )
+    """With a coordinate for each setting: attributes go stale under `concat`, and these cannot."""
+    settings = {
+        name: described(ROOT_COORDS[name], dataset.attrs.get(name, default))
+        for name, default in SETTINGS.items()
+        if name not in dataset.variables and name not in axes_in(dataset.attrs)
+    }
+    return with_coordinates(updated(dataset)).assign_coords(settings)
+
+
+def with_coordinates(root: xr.Dataset) -> xr.Dataset:
+    """With the statistics' coordinates, for those of their dimensions that the root has."""
+    for coordinate in (declared for statistic in STATISTICS for declared in statistic.coordinates):
+        if coordinate.name not in root.variables and set(coordinate.dims) <= set(root.dims):
+            labels = coordinate.labels(root) if coordinate.labels else root[coordinate.name].values
+            root = root.assign_coords({coordinate.name: described(coordinate, labels)})
+    return root
+
+
+def updated(root: xr.Dataset) -> xr.Dataset:
+    """A root of version 0.1.0 as this version would derive it, as far as that needs no samples.
+
+    Such a root is known by its coordinate `method`. Any other dataset passes unchanged.
+    """
+    if "method" not in root.coords:
+        return root
+    root = root.drop_vars("estimator", errors="ignore").rename(method="estimator")
+    long_name = ROOT_COORDS["estimator"].long_name
+    root = root.assign_coords(estimator=root.estimator.assign_attrs(long_name=long_name))
+    for corrections in own_corrections, *(statistic.corrections for statistic in STATISTICS):
+        root = root.assign(corrections(root))
+    if "kappa_eff" in root:
+        is_built_in = xr.DataArray(getattr(root, "patterns", "")).isin(list(ENSEMBLES))
+        root["kappa_eff"] = root.kappa_eff.where(is_built_in)
+    return root

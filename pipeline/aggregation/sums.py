@@ -1,136 +1,136 @@
-"""Running means and variances, in memory that does not grow with Q."""
+"""Running sums, whose memory does not grow with Q, and the samples that they are fed."""
 
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...common.variables import Variable
+from ...common.variables import Row, Values, Variable
 from ...workers.model.experiment import Experiment
 
-# A sum that this many samples carry has a standard error that covers its mean as it should.
-_ENOUGH_CARRIERS = 100
+# Samples read at once, which bounds the memory of catching up with a large store.
+_BLOCK = 65536
+
+# Values of root variables, by name.
+Record = dict[str, Any]
 
 
-class Moments:
-    """Mean and variance along the first axis. What too few values leave open is NaN."""
+class Source(Protocol):
+    """The per-sample values of one N."""
 
-    def __init__(self, shape: tuple[int, ...] = ()) -> None:
-        self.count = 0
-        self._mean = np.zeros(shape)
-        self._squares = np.zeros(shape)
+    def finished(self) -> Mapping[Row, int]: ...
 
-    def add(self, values: NDArray) -> None:
-        if len(values) == 0:
-            return
-        values = values.astype(np.float64)
-        mean, total = values.mean(axis=0), self.count + len(values)
-        shift = mean - self._mean
-        self._squares += ((values - mean) ** 2).sum(axis=0)
-        self._squares += shift**2 * (self.count * len(values) / total)
-        self._mean += shift * (len(values) / total)
-        self.count = total
-
-    @property
-    def mean(self) -> NDArray:
-        return self._mean * (1 if self.count else np.nan)
-
-    @property
-    def variance(self) -> NDArray:
-        return self._squares / (self.count - 1 if self.count > 1 else np.nan)
-
-    @property
-    def stderr(self) -> NDArray:
-        return np.sqrt(self.variance / max(self.count, 1))
+    def read(self, variable: Variable, P: int | None, start: int, stop: int, /) -> NDArray: ...
 
 
-def count_stderr(mean: NDArray, stderr: NDArray, samples: ArrayLike) -> NDArray:
-    """The standard error of a mean count Z, or NaN where it would be too small.
+class Rows(NamedTuple):
+    """The rows of one N that a statistic reads, with the number of finished samples of each."""
 
-    That is so where all samples agree, and where the (ΣZ)²/ΣZ² samples that carry the sum are few
-    and a minority: the rare samples that would raise the mean have then not been seen.
-    """
-    Q = np.asarray(samples)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        carriers = Q / (1 + (Q - 1) * (stderr / mean) ** 2)
-    return np.where(
-        (stderr > 0) & (carriers >= np.minimum(_ENOUGH_CARRIERS, Q / 2)), stderr, np.nan
-    )
+    source: Source
+    variables: Mapping[str, Sequence[Variable]]  # by measure
+    lengths: Mapping[Row, int]
+
+    def read(self, row: Row, start: int, stop: int) -> Values:
+        return {
+            variable.name: self.source.read(variable, row.P, start, stop)
+            for variable in self.variables[row.measure]
+            if not variable.is_witness
+        }
+
+
+def blocks(start: int, stop: int) -> Iterator[tuple[int, int]]:
+    while start < stop:
+        end = min((start // _BLOCK + 1) * _BLOCK, stop)
+        yield start, end
+        start = end
 
 
 class Sums:
-    """A measure with one number a sample. Subclasses add what is special to theirs."""
+    """What a statistic keeps of the samples of one N."""
 
-    # Variables of the same measure that `add` takes after the values.
-    flags: tuple[Variable, ...] = ()
+    def __init__(self, experiment: Experiment, N: int) -> None:
+        self.experiment, self.N = experiment, N
+
+    def catch_up(self, rows: Rows) -> None:
+        """Count the finished samples that have not been counted yet."""
+        raise NotImplementedError
+
+    def root_values(self, P: NDArray) -> Record:
+        """The root variables at this N, whose cells have these numbers of patterns."""
+        raise NotImplementedError
+
+    def capacities(self) -> dict[str, tuple[float, float]]:
+        """α_N and its standard error, by the name of the estimator."""
+        return {}
+
+
+class Cell:
+    """What a statistic keeps of the samples of one (N, P). P is None if one cell serves all P."""
 
     def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
-        self.N = N
+        self.experiment, self.N, self.P = experiment, N, P
         self.samples = 0
-        self.moments = Moments()
 
-    def add(self, values: NDArray) -> None:
-        self.samples += len(values)
-        self.moments.add(self._numbers(values))
+    def add(self, values: Values) -> None:
+        """Count these samples. The caller then raises `samples`."""
+        raise NotImplementedError
 
-    def aggregates(self) -> dict[str, Any]:
-        """The cell's root variables, named without the measure's prefix."""
-        return {
-            "mean": self.moments.mean,
-            "stderr": self.moments.stderr,
-            "var": self.moments.variance,
-            "samples": self.samples,
-        }
+    def root_values(self) -> Record:
+        raise NotImplementedError
 
-    def root_values(self, variable: str) -> dict[str, Any]:
-        return {f"{variable}_{name}": it for name, it in self.aggregates().items()}
-
-    def _numbers(self, values: NDArray) -> NDArray:
-        return values
-
-    def _unless_empty(self, values: NDArray) -> NDArray:
+    def unless_empty(self, values: NDArray) -> NDArray:
         return values if self.samples else np.full(values.shape, np.nan)
 
 
-class OwnSums(Sums):
-    """A user's measure: a number or a vector, each entry over the samples where it is not NaN."""
+class CellSums(Sums):
+    """A `Cell` for each P, which is fed the samples that all of the statistic's measures have."""
 
-    def __init__(self, experiment: Experiment, N: int, shape: tuple[int, ...]) -> None:
-        super().__init__(experiment, N, None)
-        self._entries = [Moments() for _ in np.ndindex(shape)]
-        self._used, self._nonzero = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
-        self._sizes, self._squares = np.zeros(shape), np.zeros(shape)
-        # Infinite values, as of ln 0, are summed apart: they would turn a running mean into NaN.
-        self._infinite = np.zeros(shape)
+    def __init__(self, new_cell: Callable[..., Cell], experiment: Experiment, N: int) -> None:
+        super().__init__(experiment, N)
+        self._new_cell = partial(new_cell, experiment, N)
+        self._cells: dict[int | None, Cell] = {}
 
-    def add(self, values: NDArray) -> None:
-        self.samples += len(values)
-        self._used += (~np.isnan(values)).sum(axis=0)
-        self._nonzero += (np.abs(values) > 0).sum(axis=0)
-        with np.errstate(all="ignore"):
-            self._sizes += np.nansum(np.abs(values), axis=0)
-            self._squares += np.nansum(values**2, axis=0)
-            self._infinite += np.where(np.isinf(values), values, 0).sum(axis=0)
-            for moments, column in zip(
-                self._entries, values.reshape(len(values), -1).T, strict=True
-            ):
-                moments.add(column[np.isfinite(column)])
+    def catch_up(self, rows: Rows) -> None:
+        for P in {row.P for row in rows.lengths}:
+            joined = [
+                Row(name, None if Row(name) in rows.lengths else P) for name in rows.variables
+            ]
+            if all(row in rows.lengths for row in joined):
+                cell = self._cells[P] = self._cells.get(P) or self._new_cell(P)
+                for start, stop in blocks(cell.samples, min(rows.lengths[row] for row in joined)):
+                    values: Values = {}
+                    for row in joined:
+                        values |= rows.read(row, start, stop)
+                    cell.add(values)
+                    cell.samples = stop
 
-    def aggregates(self) -> dict[str, Any]:
-        def of_entries(moment: str, if_infinite: NDArray | float) -> NDArray:
-            finite = np.reshape(
-                [getattr(entry, moment) for entry in self._entries], self._used.shape
-            )
-            return np.where(self._infinite == 0, finite, if_infinite)
+    def root_values(self, P: NDArray) -> Record:
+        return over_cells(self._cells, self._new_cell, P)
 
-        # Laxer than for counts, so that rare events and ordinary spreads keep their errors.
-        with np.errstate(all="ignore"):
-            carriers = self._sizes**2 / self._squares
-        has_tail = carriers < np.minimum(_ENOUGH_CARRIERS, self._nonzero / 4)
-        return {
-            "samples": self.samples,
-            "used": self._used,
-            "mean": of_entries("mean", self._infinite),
-            "stderr": np.where(has_tail, np.nan, of_entries("stderr", np.nan)),
-            "var": of_entries("variance", np.nan),
-        }
+
+def by_cell(new_cell: Callable[..., Cell]) -> Callable[[Experiment, int], Sums]:
+    return partial(CellSums, new_cell)
+
+
+def over_cells(cells: Mapping[Any, Cell], new_cell: Callable[[int], Cell], P: NDArray) -> Record:
+    """The root values of the cells at these P, along a first axis. A missing cell is empty."""
+    records = {
+        patterns: (cells.get(None) or cells.get(patterns) or new_cell(patterns)).root_values()
+        for patterns in set(P.tolist())
+    }
+    return {name: stacked([records[cell][name] for cell in P]) for name in records[P[0]]}
+
+
+def stacked(items: Sequence[ArrayLike], padding: float = 0) -> NDArray:
+    """Stack histograms of unequal length. Bins a cell cannot reach hold 0, or NaN like the rest."""
+    arrays = [np.asarray(item) for item in items]
+    if len({array.shape for array in arrays}) == 1:
+        return np.array(arrays)
+    width = max(array.shape[-1] for array in arrays)
+    padded = np.empty((len(arrays), *arrays[0].shape[:-1], width))
+    for target, array in zip(padded, arrays, strict=True):
+        target[...] = padding or 0 * array[..., :1]
+        target[..., : array.shape[-1]] = array
+    return padded

@@ -41,9 +41,9 @@ def bethe_by_size(results: Sequence[xr.Dataset]) -> xr.Dataset:
             found.setdefault(name, []).append(part.expand_dims(labels))
     pooled = xr.merge([_pooled(name, parts) for name, parts in found.items()], join="outer")
     for dim in list(pooled.dims):
-        measured = pooled[[name for name, it in pooled.items() if dim in it.dims]]
+        measured = pooled[[name for name, array in pooled.items() if dim in array.dims]]
         pooled = pooled.sel({dim: measured.dropna(dim, how="all")[dim]})
-    pooled = pooled[[name for name, it in pooled.items() if it.count()]]
+    pooled = pooled[[name for name, array in pooled.items() if array.count()]]
     for label, variable in pooled.items():
         variable.attrs = {"long_name": _LONG_NAMES[str(label)]}
     return pooled
@@ -53,7 +53,7 @@ def _parts(result: xr.Dataset, alpha_S: float) -> Iterator[tuple[str, xr.Dataset
     def part(value: Any, stderr: Any, samples: Any, **shares: Any) -> xr.Dataset:
         arrays = {"value": value, "stderr": stderr, "samples": samples}
         arrays |= {name: count / samples for name, count in shares.items()}
-        return xr.Dataset({name: it.reset_coords(drop=True) for name, it in arrays.items()})
+        return xr.Dataset({name: arrays[name].reset_coords(drop=True) for name in arrays})
 
     if "p_bethe_mean" in result:
         whole = result.isel(alpha=0)
@@ -75,7 +75,7 @@ def _pooled(name: str, parts: list[xr.Dataset]) -> xr.Dataset:
     weights = first.samples / first.samples.sum("seed")
     means = (first.drop_vars(["stderr", "samples"]) * weights).sum("seed", min_count=1)
     means["stderr"] = np.sqrt(((first.stderr * weights) ** 2).sum("seed", min_count=1))
-    return means.rename({it: name if it == "value" else f"{name}_{it}" for it in means})
+    return means.rename({key: name if key == "value" else f"{name}_{key}" for key in means})
 
 
 def bethe_records(fits: xr.Dataset) -> dict[str, list[dict[str, Any]]]:
@@ -93,15 +93,15 @@ def bethe_tables(fits: xr.Dataset) -> Iterator[tuple[str, list[str], list[list[s
     records, subject = bethe_records(fits), describe(fits.attrs)
     if "sizes" in records:
         rows = [
-            [*_size(it), _value(it, "shift"), _value(it, "gap"), _share(it, "shift_converged")]
-            for it in records["sizes"]
+            [*_size(row), _value(row, "shift"), _value(row, "gap"), _share(row, "shift_converged")]
+            for row in records["sizes"]
         ]
         title = f"N (α_N − α_S) = shift + gap, in patterns: {subject}"
         yield title, ["patterns", "N", "shift", "gap", "P_B converged"], rows
     if "cells" in records:
         rows = [
-            [*_size(it), f"{it['alpha']:g}", _value(it, "excess"), _share(it, "excess_used")]
-            for it in records["cells"]
+            [*_size(row), f"{row['alpha']:g}", _value(row, "excess"), _share(row, "excess_used")]
+            for row in records["cells"]
         ]
         title = f"Exact less Bethe entropy, of the samples with a solution: {subject}"
         yield title, ["patterns", "N", "α", "ln Z − S_B", "samples used"], rows

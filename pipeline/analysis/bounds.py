@@ -29,7 +29,7 @@ def upper_bounds(attrs: Mapping[str, Any], bethe: xr.Dataset) -> xr.Dataset:
     with suppress(ValueError):  # Beyond the solver's range.
         if has_theory(attrs):
             found.extend(_bounds(attrs, _tested_load(bethe, attrs["alpha_S"])))
-    names, values, assumptions = (np.array([it[k] for it in found], object) for k in range(3))
+    names, values, assumptions = np.array(found, object).reshape(-1, 3).T
     return xr.Dataset(
         {
             "upper_bound": ("bound", values.astype(float), {"long_name": "bound on the capacity"}),
@@ -83,8 +83,6 @@ def excluding_bound(limits: xr.DataArray, bounds: xr.Dataset) -> xr.DataArray:
 
 
 def bounds_table(fits: xr.Dataset) -> tuple[str, list[str], list[list[str]]]:
-    rows = [
-        [it.bound.item(), f"{float(it.upper_bound):.4f}", it.assumption.item()]
-        for it in (fits.sel(bound=name) for name in fits.bound.values)
-    ]
+    columns = zip(fits.bound.values, fits.upper_bound.values, fits.assumption.values, strict=True)
+    rows = [[name, f"{bound:.4f}", assumption] for name, bound, assumption in columns]
     return "Upper bounds on the capacity", ["bound", "α_c ≤", "assumes"], rows

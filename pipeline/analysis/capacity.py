@@ -1,38 +1,22 @@
 """The estimates of α_N in a result, with what the reader must know to trust them."""
 
 import math
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import xarray as xr
 
-from ...workers.model.experiment import MAX_PATTERNS, Experiment
-from ..aggregation.estimates import (
-    FIT_TERMS,
-    METHODS,
-    is_too_coarse,
-    k_opt_objection,
-    never_unstorable,
-    positive_rows,
-)
-from ..aggregation.labels import SETTINGS
-from .results import capacity_origin, finished_cells, predicted_capacity
+from ...workers.model.experiment import Experiment
+from ..aggregation.statistics import ESTIMATORS, ESTIMATORS_OF
+from ..aggregation.variables import SETTINGS
+from .results import capacity_origin, predicted_capacity
 
-CSV_COLUMNS = (
-    "network",
-    "patterns",
-    "N",
-    "samples",
-    "method",
-    "alpha_N",
-    "stderr",
-    "kappa",
-    "seed",
-)
+_FIRST_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stderr")
+CSV_COLUMNS = (*_FIRST_COLUMNS, *(name for name in SETTINGS if name not in _FIRST_COLUMNS))
 
 _NO_ESTIMATE = (
-    "α_N needs finished samples of storable, k_opt or refined, and there are none; for other "
+    f"α_N needs finished samples of {' or '.join(ESTIMATORS_OF)}, and there are none; for other "
     "measures use capsweep plot, or capsweep.open"
 )
 _UNFINISHED = (
@@ -48,9 +32,12 @@ class Estimate:
     method: str
     alpha_N: float
     alpha_N_stderr: float
-    # The range of P/N in the quadratic fit, for the method k_opt.
+    # The range of P/N, if the estimate comes from a fit.
     window: tuple[float, float] | None = None
     note: str | None = None
+
+    def __str__(self) -> str:
+        return with_error(self.alpha_N, self.alpha_N_stderr)
 
 
 def estimates_in(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[Estimate]:
@@ -62,19 +49,18 @@ def estimates_in(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list
     found = [
         _estimate(size, method, int(size.N) in unfinished)
         for size in sizes
-        for method in METHODS
-        if method in result.method
+        for method in result.estimator.values.tolist()
     ]
     return [estimate for estimate in found if estimate.samples]
 
 
 def notes_on(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[str]:
-    """Why estimates are missing or doubtful, each reason once with the sizes it concerns."""
+    """Why estimates or their errors are missing, each reason once with the sizes it concerns."""
     if "part" in result.attrs:
         return [f"part {result.attrs['part']} of a sweep gives no estimates: merge the parts"]
     estimates = estimates_in(result, unfinished)
     idle = set(result.N.values.tolist()) - {estimate.N for estimate in estimates}
-    notes = _by_reason(estimates, **{_UNFINISHED: unfinished, _NO_ESTIMATE: idle})
+    notes = _by_reason(estimates, {_UNFINISHED: unfinished, _NO_ESTIMATE: idle})
     if steps := Experiment.of(result.attrs).margin_steps(result.N.values.tolist()):
         notes.append(steps)
     return notes
@@ -83,10 +69,12 @@ def notes_on(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[str
 def why_missing(results: Sequence[xr.Dataset], method: str) -> str:
     """The reasons why sizes that have samples for this method have no α_N with an error."""
     estimates = (estimate for result in results for estimate in estimates_in(result))
-    return "; ".join(_by_reason(estimate for estimate in estimates if estimate.method == method))
+    chosen = (estimate for estimate in estimates if estimate.method == method)
+    return "; ".join(_by_reason(chosen, {}))
 
 
-def _by_reason(estimates: Iterable[Estimate], **others: Set[int]) -> list[str]:
+def _by_reason(estimates: Iterable[Estimate], others: Mapping[str, Set[int]]) -> list[str]:
+    """A line for each note of the estimates, and for each of the `others`, with its sizes."""
     sizes = {note: set(Ns) for note, Ns in others.items() if Ns}
     for estimate in estimates:
         if estimate.note:
@@ -96,88 +84,49 @@ def _by_reason(estimates: Iterable[Estimate], **others: Set[int]) -> list[str]:
 
 def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
     """Columns and rows of text: one row for each N, then the replica prediction."""
-    estimates = {(it.N, it.method): it for it in estimates_in(result)}
-    methods = [method for method in METHODS if any(key[1] == method for key in estimates)]
+    estimates = {(estimate.N, estimate.method): estimate for estimate in estimates_in(result)}
+    methods = [method for method in ESTIMATORS if any(key[1] == method for key in estimates)]
+    windows = {estimate.N: estimate.window for estimate in estimates.values() if estimate.window}
     rows = []
     for N in sorted({N for N, _ in estimates}):
-        found = [estimates.get((N, method)) for method in methods]
-        counts = " / ".join(dict.fromkeys(str(it.samples) for it in found if it))
-        values = [with_error(it.alpha_N, it.alpha_N_stderr) if it else "-" for it in found]
-        window = next((it.window for it in found if it and it.window), None)
-        rows.append([str(N), counts, *values, "{:.2f}–{:.2f}".format(*window) if window else "-"])
+        found = {method: estimates[N, method] for method in methods if (N, method) in estimates}
+        counts = " / ".join(dict.fromkeys(str(estimate.samples) for estimate in found.values()))
+        values = [str(found.get(method, "-")) for method in methods]
+        window = "{:.2f}–{:.2f}".format(*windows[N]) if N in windows else "-"
+        rows.append([str(N), counts, *values, window])
     if rows:
         limit = predicted_capacity(result.attrs)
         limits = ["-" if math.isnan(limit) else f"{limit:.4f}"] * len(methods)
         rows.append(["∞", f"{capacity_origin(result.attrs)} α_S", *limits, ""])
-    columns = ["N", "samples", *methods, *(["fit window"] if "k_opt" in methods else [])]
+    columns = ["N", "samples", *methods, *(["fit window"] if windows else [])]
     return columns, [row[: len(columns)] for row in rows]
 
 
 def capacity_records(result: xr.Dataset, unfinished: Set[int]) -> list[dict[str, Any]]:
     """Each estimate with its experiment and its replica prediction."""
-    experiment = asdict(Experiment.of(result.attrs))
-    return [
-        experiment | asdict(it) | {"alpha_S": predicted_capacity(result.attrs)}
-        for it in estimates_in(result, unfinished)
-    ]
+    experiment = {name: result.attrs[name] for name in SETTINGS}
+    limit = {"alpha_S": predicted_capacity(result.attrs)}
+    return [experiment | asdict(estimate) | limit for estimate in estimates_in(result, unfinished)]
 
 
-def csv_rows(result: xr.Dataset) -> list[tuple]:
+def csv_rows(result: xr.Dataset) -> list[list]:
     """The estimates that exist, under `CSV_COLUMNS`."""
-    network, patterns, kappa, seed = (result.attrs[key] for key in SETTINGS)
-    return [
-        (network, patterns, it.N, it.samples, it.method, it.alpha_N, it.alpha_N_stderr, kappa, seed)
-        for it in estimates_in(result)
-        if not math.isnan(it.alpha_N)
-    ]
+    records = (
+        result.attrs | asdict(estimate) | {"stderr": estimate.alpha_N_stderr}
+        for estimate in estimates_in(result)
+        if not math.isnan(estimate.alpha_N)
+    )
+    return [[record[column] for column in CSV_COLUMNS] for record in records]
 
 
-def _estimate(size: xr.Dataset, method: str, unfinished: bool) -> Estimate:
-    alpha_N = float(size.alpha_N.loc[method])
-    stderr = float(size.alpha_N_stderr.loc[method])
-    samples, window, note = int(size.f_samples.max()), None, None
-    if (
-        method in ("half", "mean")
-        and math.isnan(alpha_N)
-        and never_unstorable(size.p_max_hist.fillna(0).values)
-    ):
-        note = f"samples never became unstorable within {MAX_PATTERNS} patterns, so there is no α_N"
-    if method == "refined":
-        samples = int(size.refined_samples.max())
-    if method == "k_opt":
-        cells = finished_cells(size, "k_opt")
-        if size.k_opt_fit_from.notnull():
-            window = float(size.k_opt_fit_from), float(size.k_opt_fit_to)
-            inside = (cells.alpha_eff >= window[0]) & (cells.alpha_eff <= window[1])
-            cells = cells.isel(alpha=inside.values) if inside.any() else cells
-        samples = min(cells.k_opt_samples.values.tolist(), default=0)
-        note = _k_opt_note(cells, alpha_N, window) if samples else None
-    if not note and math.isnan(stderr) and not math.isnan(alpha_N):
-        note = "too few samples for an error: raise Q"
-    if unfinished and note and note.endswith("raise Q"):
+def _estimate(size: xr.Dataset, method: str, is_unfinished: bool) -> Estimate:
+    alpha_N, stderr = float(size.alpha_N.loc[method]), float(size.alpha_N_stderr.loc[method])
+    samples, note, window = ESTIMATORS[method].basis(size)
+    if not math.isnan(alpha_N):
+        note = "too few samples for an error: raise Q" if math.isnan(stderr) else None
+    if is_unfinished and note and note.endswith("raise Q"):
         note = _UNFINISHED
     return Estimate(int(size.N), samples, method, alpha_N, stderr, window, note)
-
-
-def _k_opt_note(
-    cells: xr.Dataset, alpha_N: float, window: tuple[float, float] | None
-) -> str | None:
-    if not math.isnan(alpha_N):
-        return None
-    ties = float(cells.k_opt_ties.max())
-    if objection := k_opt_objection(Experiment.of(cells.attrs), ties):
-        return f"k_opt gives no α_N, as {objection}: use half or mean"
-    if math.isnan(ties):
-        return "this root is too old to show whether K_opt has ties: open its whole store"
-    if window and is_too_coarse(window, int(cells.N)):
-        return "the grid is so coarse that the fit to mean K_opt would be biased: add α near α_N"
-    if window:
-        return "the fit to mean K_opt has no zero within its window: widen the grid, or raise Q"
-    positive = positive_rows(cells.k_opt_mean.values, cells.k_opt_samples.values)
-    if positive in (0, cells.sizes["alpha"]):
-        way = "larger" if positive else "smaller"
-        return f"the grid does not bracket the zero of mean K_opt: add {way} α"
-    return f"the fit to mean K_opt needs {FIT_TERMS} distinct P: add more α"
 
 
 def with_error(value: float, stderr: float) -> str:

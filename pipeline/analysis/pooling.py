@@ -3,15 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ...workers.model.experiment import Experiment
-from ..aggregation.estimates import METHODS
+from ..aggregation.statistics import ESTIMATORS
+from ..aggregation.variables import SETTINGS
 from ..errors import InputError
 from .capacity import Estimate, estimates_in
 from .results import describe, has_theory
@@ -34,9 +34,7 @@ def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
 
     def settings_of_limit(result: xr.Dataset) -> dict[str, Any]:
         free = ("patterns", "seed") if has_theory(result.attrs) else ("seed",)
-        return {
-            key: it for key, it in asdict(Experiment.of(result.attrs)).items() if key not in free
-        }
+        return {name: result.attrs[name] for name in SETTINGS if name not in free}
 
     first, *others = map(settings_of_limit, results)
     for other in others:
@@ -55,8 +53,8 @@ def pooled_points(results: Sequence[xr.Dataset], method: str) -> list[Point]:
     Results with the same seed share their samples, so only the largest counts. Those with
     different seeds are independent, and are averaged.
     """
-    if method not in METHODS:
-        raise InputError(f"unknown method {method!r}: use {', '.join(METHODS)}")
+    if method not in ESTIMATORS:
+        raise InputError(f"unknown method {method!r}: use {', '.join(ESTIMATORS)}")
     shared_experiment(results)
     by_seed: dict[tuple[str, int], dict[int, tuple[Estimate, NDArray]]] = defaultdict(dict)
     usable = [
@@ -69,6 +67,12 @@ def pooled_points(results: Sequence[xr.Dataset], method: str) -> list[Point]:
         hist = np.nan_to_num(result.p_max_hist.sel(N=estimate.N).values)
         by_seed[result.attrs["patterns"], estimate.N][result.attrs["seed"]] = estimate, hist
     return [_average(*key, list(by_seed[key].values())) for key in sorted(by_seed)]
+
+
+def by_kind(points: Sequence[Point]) -> dict[str, list[Point]]:
+    """The points of each kind of pattern."""
+    kinds = dict.fromkeys(point.patterns for point in points)
+    return {kind: [point for point in points if point.patterns == kind] for kind in kinds}
 
 
 def _average(patterns: str, N: int, runs: Sequence[tuple[Estimate, NDArray]]) -> Point:

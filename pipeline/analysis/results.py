@@ -8,14 +8,18 @@ import numpy as np
 import xarray as xr
 
 from ...common.cases import AXES
+from ...storage.sweep_store.schema import axes_in
 from ...theory import replica
 from ...workers.model.ensembles import ensemble_named
 from ...workers.model.networks import parse_network
-from ..aggregation.labels import SETTINGS
-from ..aggregation.older_roots import updated
+from ..aggregation.labels import updated
+from ..aggregation.variables import SETTINGS
 from ..errors import InputError
 from ..request.experiments import chosen_settings, require_among
 from ..results import reading
+
+# The theory holds only at the default of any other setting.
+_KNOWN_TO_THEORY = {"network", "patterns", "kappa", "seed"}
 
 
 def experiments_in(result: Any) -> list[xr.Dataset]:
@@ -23,17 +27,19 @@ def experiments_in(result: Any) -> list[xr.Dataset]:
 
     Its attributes are set from its coordinates, which `sel` and `concat` keep true.
     """
-    if not isinstance(result, xr.Dataset):
-        result = reading.open(result)
-    whole = "alpha_N" in result and {"N", "alpha", "method"} <= set(result.dims)
+    result = updated(result) if isinstance(result, xr.Dataset) else reading.open(result)
     labels = [name for name in SETTINGS if name in result.coords]
+    # A store's own attributes show which settings it had. Later ones are at their defaults.
+    had = {*result.attrs, *axes_in(result.attrs)} if "format_version" in result.attrs else set(AXES)
+    needed = had & set(AXES)
     # Only a dataset from before the coordinates may fall back on its attributes.
-    if labels and (lost := [name for name in AXES if name not in labels]):
+    if labels and (lost := needed - set(labels)):
         raise InputError(
-            f"this dataset has lost its coordinate {lost[0]}, so its experiment is unknown: select "
-            "without drop=True"
+            f"this dataset has lost its coordinate {min(lost)}, so its experiment is unknown: "
+            "select without drop=True"
         )
-    if not whole or not {*result.attrs, *result.coords} >= set(AXES):
+    is_whole = "alpha_N" in result and {"N", "alpha", "estimator"} <= set(result.dims)
+    if not is_whole or not needed <= {*result.attrs, *labels}:
         raise InputError(
             "this dataset is not a whole result: pass what capsweep.run or capsweep.open returns, "
             "and select with lists, as in ds.sel(N=[21])"
@@ -47,10 +53,10 @@ def experiments_in(result: Any) -> list[xr.Dataset]:
     found = []
     for index in np.ndindex(*varied.values()):
         one = result.isel(dict(zip(varied, index, strict=True)))
-        one = one.assign_attrs({name: one[name].item() for name in labels})
+        one = one.assign_attrs(SETTINGS | one.attrs | {name: one[name].item() for name in labels})
         # The root has NaN here exactly where an experiment does not have a size.
         if (exists := one.cpu_seconds.notnull().values).any():
-            found.append(updated(one.isel(N=exists)))
+            found.append(one.isel(N=exists))
     if not found:
         raise InputError("this selection has no size that was run: select another experiment")
     return found
@@ -61,7 +67,7 @@ def as_result(result: Any) -> xr.Dataset:
     first, *others = experiments_in(result)
     if others:
         differing = [
-            key for key in SETTINGS if any(it.attrs[key] != first.attrs[key] for it in others)
+            key for key in SETTINGS if any(other.attrs[key] != first.attrs[key] for other in others)
         ]
         choice = ", ".join(f"{key}={first.attrs[key]!r}" for key in differing)
         raise InputError(f"this result has several experiments: choose one, as in ds.sel({choice})")
@@ -73,11 +79,11 @@ def as_results(results: Any) -> list[xr.Dataset]:
     several = isinstance(results, Sequence) and not isinstance(results, str)
     if several and not results:
         raise InputError("no results were given: pass at least one dataset or store")
-    return [it for result in (results if several else [results]) for it in experiments_in(result)]
+    return [one for result in (results if several else [results]) for one in experiments_in(result)]
 
 
 def chosen(results: Sequence[xr.Dataset], **settings: Any) -> list[xr.Dataset]:
-    """Those with this network, patterns and kappa. None stands for any."""
+    """The results that have these settings. None stands for any."""
     for key, value in chosen_settings(**settings).items():
         held = (result.attrs[key] for result in results)
         label = require_among(key, value, held, "the stores have")
@@ -91,17 +97,32 @@ def pattern_name(patterns: str) -> str:
 
 def has_theory(attrs: Mapping[str, Any]) -> bool:
     """The theory is for independent patterns with random labels, which a user's need not be."""
-    return not ensemble_named(attrs.get("patterns", "gaussian")).is_own
+    others = (name for name in SETTINGS if name in attrs and name not in _KNOWN_TO_THEORY)
+    is_own = ensemble_named(attrs.get("patterns", "gaussian")).is_own
+    return not is_own and all(attrs[name] == SETTINGS[name] for name in others)
 
 
 def describe(attrs: Mapping[str, Any]) -> str:
-    """The experiment in a few words, such as `committee:3, ±1 patterns, κ = 0.1`."""
-    words = [attrs["network"]] if "network" in attrs else []
-    if "patterns" in attrs:
-        words.append(f"{pattern_name(attrs['patterns'])} patterns")
-    if attrs.get("kappa"):
-        words.append(f"κ = {attrs['kappa']:g}")
-    return ", ".join(words)
+    """An experiment in a few words. A default goes unsaid, except of the network and patterns.
+
+    >>> describe({"network": "perceptron", "patterns": "binary", "kappa": 0.0})
+    'perceptron, ±1 patterns'
+    >>> describe({"kappa": 0.0})
+    'κ = 0'
+    """
+    words = {name: _in_words(name, attrs[name]) for name in AXES if name in attrs}
+    told = [
+        name for name in words if name in ("network", "patterns") or attrs[name] != SETTINGS[name]
+    ]
+    return ", ".join(words[name] for name in told or words)
+
+
+def _in_words(name: str, value: Any) -> str:
+    if name == "network":
+        return value
+    if name == "patterns":
+        return f"{pattern_name(value)} patterns"
+    return f"{'κ' if name == 'kappa' else name} = {value:{'g' if isinstance(value, float) else ''}}"
 
 
 def predicted_capacity(attrs: Mapping[str, Any]) -> float:
@@ -120,12 +141,3 @@ def threshold_for(function: Callable[..., float], attrs: Mapping[str, Any]) -> f
         return function(**model) if has_theory(attrs) else math.nan
     except ValueError:
         return math.nan
-
-
-def finished_cells(size: xr.Dataset, measure: str) -> xr.Dataset:
-    """The cells of one N that have samples of a measure, each distinct P once."""
-    if f"{measure}_samples" not in size:
-        return size.isel(alpha=[])
-    samples = size[f"{measure}_samples"].values
-    by_P = {P: index for index, P in enumerate(size.P.values) if samples[index] > 0}
-    return size.isel(alpha=[by_P[P] for P in sorted(by_P)])

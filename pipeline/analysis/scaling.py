@@ -9,8 +9,6 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ...workers.model.experiment import Experiment
-from ..aggregation.estimates import MOST_TIES
 from ..errors import InputError
 from ..request.values import whole_numbers
 from .bethe import bethe_by_size, bethe_records
@@ -18,8 +16,9 @@ from .bounds import excluding_bound, upper_bounds
 from .capacity import why_missing, with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
-from .pooling import Point, pooled_points, shared_experiment
+from .pooling import Point, by_kind, pooled_points, shared_experiment
 from .results import as_results, capacity_origin, describe, predicted_capacity
+from .steps import has_steps
 
 JOINT = "joint"
 # A fit is kept in the summary and the figure if its χ² is at least this probable.
@@ -58,8 +57,8 @@ def scaling(
     ----------
     results : xarray.Dataset, store, or a list of them
         Of one network and one margin.
-    method : "half", "mean", "k_opt" or "refined"
-        Which estimate of α_N.
+    method : str
+        Which estimate of α_N: a label of the results' `estimator`, such as "half" or "mean".
     forms : sequence of str
         Corrections to try besides the built-in ones, such as "1/N + N^-1.5". Each term gets an
         amplitude of its own.
@@ -78,15 +77,22 @@ def scaling(
 
     Examples
     --------
-    >>> fits = capsweep.scaling(["binary.zarr", "gaussian.zarr"])  # doctest: +SKIP
-    >>> fits.limit.sel(series="joint").where(fits.p_value > 0.05)  # doctest: +SKIP
+    >>> import capsweep
+    >>> ds = capsweep.run(N=[9, 15, 21], samples=100, progress=False)
+    >>> scaling(ds, method="mean").limit.dims
+    ('series', 'form', 'N_min')
     """
     texts = [*BUILT_IN, *([forms] if isinstance(forms, str) else forms)]
     parsed = {form.text: form for form in map(parse_form, texts)}
     results = as_results(results)
     points, missing = pooled_points(results, method), why_missing(results, method)
-    _refuse_steps(results)
-    kinds = sorted({point.patterns for point in points})
+    if stepped := next(filter(has_steps, results), None):
+        raise InputError(
+            f"α_N of {describe(stepped.attrs)} cannot be extrapolated: on discrete inputs the "
+            "margin moves in steps, so that each size has another; use κ = 0, or continuous inputs "
+            "such as Gaussian patterns"
+        )
+    kinds = list(by_kind(points))
     series = {kind: [kind] for kind in kinds} | ({JOINT: kinds} if len(kinds) > 1 else {})
     cuts = _smallest_sizes(points, N_min, method, missing)
     attrs = shared_experiment(results)
@@ -107,24 +113,6 @@ def scaling(
     return fits.merge(bounds).merge(bethe, join="outer").assign_attrs(summary=summary)
 
 
-def _refuse_steps(results: Sequence[xr.Dataset]) -> None:
-    """Ties in K_opt at every size show that a user's inputs lie on a lattice, as ±1 inputs do."""
-    for result in results:
-        experiment = Experiment.of(result.attrs)
-        is_discrete = result.k_opt_ties.max("alpha").min() > MOST_TIES
-        if experiment.has_steps or (experiment.kappa and is_discrete):
-            raise InputError(
-                f"α_N of {describe(result.attrs)} cannot be extrapolated: on discrete inputs the "
-                "margin moves in steps, so that each size has another; use κ = 0, or continuous "
-                "inputs such as Gaussian patterns"
-            )
-
-
-def has_bethe(fits: xr.Dataset) -> bool:
-    """Whether there is more to show than the fits."""
-    return "N" in fits.dims or fits.attrs["method"] == "refined"
-
-
 def exclusions(fits: xr.Dataset) -> list[str]:
     """A sentence for each bound that some limit exceeds."""
     passing = fits.limit.where(fits.p_value >= PASSING)
@@ -141,11 +129,7 @@ def exclusions(fits: xr.Dataset) -> list[str]:
 def _smallest_sizes(
     points: Sequence[Point], N_min: ArrayLike | None, method: str, missing: str
 ) -> list[int]:
-    by_kind = [
-        [it.N for it in points if it.patterns == kind]
-        for kind in sorted({it.patterns for it in points})
-    ]
-    sizes = max(by_kind, key=len, default=[])
+    sizes = [point.N for point in max(by_kind(points).values(), key=len, default=[])]
     if len(sizes) < _FEWEST_SIZES:
         way_out = (
             "run more N, finish or merge those whose samples are missing, or choose another method"
@@ -184,7 +168,7 @@ def _empty_fits(
             "amplitude": ((*_DIMS, "patterns", "term"), amplitude, {"long_name": "of each term"}),
             "note": (_DIMS, np.full(shape, "", object), {"long_name": "why there is no fit"}),
         },
-        {"series": series, "form": [it.text for it in forms], "N_min": cuts, "patterns": kinds},
+        {"series": series, "form": [form.text for form in forms], "N_min": cuts, "patterns": kinds},
     )
 
 
@@ -234,7 +218,7 @@ def _summary(fits: xr.Dataset) -> str:
 def scaling_records(fits: xr.Dataset) -> dict[str, Any]:
     """The attributes, and records: under `fits` one for each fit, without its amplitudes."""
     tables = {
-        key: fits[[name for name, it in fits.items() if it.dims == dims]].to_dataframe()
+        key: fits[[name for name, array in fits.items() if array.dims == dims]].to_dataframe()
         for key, dims in {"fits": _DIMS, "bounds": ("bound",)}.items()
     }
     records = {key: table.reset_index().to_dict("records") for key, table in tables.items()}
@@ -247,14 +231,13 @@ def scaling_table(fits: xr.Dataset, series: str) -> tuple[str, list[str], list[l
     for form, N_min in product(fits.form.values, fits.N_min.values):
         fit = fits.sel(series=series, form=form, N_min=N_min)
         limit = fit.note.item() or with_error(float(fit.limit), float(fit.limit_stderr))
-        rows.append([str(form), str(N_min), limit, *_quality(fit, ""), *_quality(fit, "pinned_")])
-        rows[-1] += [_exclusion(fit)] * has_bethe(fits)
+        quality = *_quality(fit, ""), *_quality(fit, "pinned_")
+        rows.append([str(form), str(N_min), limit, *quality, _exclusion(fit)])
     subject = f"{describe(fits.attrs)}, both pattern kinds with one limit"
     if series != JOINT:
         subject = describe(fits.attrs | {"patterns": series})
     columns = ["form", "N ≥", "limit", "χ²/dof", "p", "held out", "pinned χ²/dof", "p", "held out"]
-    columns += ["excluded by"] * has_bethe(fits)
-    return f"α_N by '{fits.attrs['method']}': {subject}", columns, rows
+    return f"α_N by '{fits.attrs['method']}': {subject}", [*columns, "excluded by"], rows
 
 
 def _exclusion(fit: xr.Dataset) -> str:

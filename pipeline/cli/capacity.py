@@ -12,9 +12,9 @@ from .output import choose_format, print_csv, print_json, print_notes, print_tab
 def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
     """Print α_N with errors, beside the replica prediction.
 
-    The methods are `half` (where half the samples are storable), `mean` (from the mean p_max),
-    `k_opt` (the zero of a quadratic fit to mean K_opt, for continuous inputs at κ = 0) and
-    `refined` (the same number as `mean`, from less work). Errors are one standard error.
+    Each estimator that has samples gets a column, such as `half` (where half the samples are
+    storable) and `mean` (from the mean p_max). Errors are one standard error. A note says why an
+    estimate is missing.
     """
     from ..analysis.capacity import (
         CSV_COLUMNS,
@@ -24,19 +24,22 @@ def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
         notes_on,
     )
     from ..analysis.results import describe, experiments_in
-    from ..results.reading import unfinished_cases
+    from ..results.reading import open_with_unfinished
 
     style = choose_format(as_json, as_csv)
     # Each experiment, with its unfinished sizes and what its notes start with.
     found = []
     for store in stores:
-        results, unfinished = experiments_in(store), unfinished_cases(store)
+        root, unfinished = open_with_unfinished(store)
+        results = experiments_in(root)
         for result in results:
-            sizes = {it.N for it in unfinished if it.settings().items() <= result.attrs.items()}
+            sizes = {
+                case.N for case in unfinished if case.settings().items() <= result.attrs.items()
+            }
             names = [store] * (len(stores) > 1) + [describe(result.attrs)] * (len(results) > 1)
             found.append((result, sizes, "".join(f"{name}: " for name in names)))
     if style == "json":
-        print_json([it for result, sizes, _ in found for it in capacity_records(result, sizes)])
+        print_json([row for result, sizes, _ in found for row in capacity_records(result, sizes)])
     elif style == "csv":
         print_csv(CSV_COLUMNS, [row for result, _, _ in found for row in csv_rows(result)])
     else:

@@ -23,6 +23,6 @@ def command(output: Path, suffix: str, numbers: bool, workers: int | None) -> No
     path, rows = reproduce(output, suffix, numbers, workers)
     print_table(
         ["quantity", "published", "ours", "verdict"],
-        [[it.quantity, it.published, it.ours, it.verdict] for it in rows],
+        [[row.quantity, row.published, row.ours, row.verdict] for row in rows],
     )
     click.echo(f"\nReport: {path}")

@@ -1,16 +1,29 @@
 """`capsweep scaling`."""
 
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
+from ...common.cases import AXES
 from .output import folder_option, format_option, print_json, print_notes, print_table
+
+
+def _setting_options(command: Callable) -> Callable:
+    for axis in reversed(AXES):
+        purpose = f"Take only the experiments with this value of {axis}."
+        command = click.option(f"--{axis.replace('_', '-')}", metavar="VALUE", help=purpose)(
+            command
+        )
+    return command
 
 
 @click.command()
 @click.argument("stores", metavar="STORE...", nargs=-1, required=True)
-@click.option("--method", default="half", show_default=True, help="half, mean, k_opt or refined.")
+@click.option(
+    "--method", default="half", show_default=True, help="Which α_N to fit: a column of capacity."
+)
 @click.option(
     "--form",
     "forms",
@@ -19,9 +32,7 @@ from .output import folder_option, format_option, print_json, print_notes, print
     help="One more correction to try, such as '1/N + N^-1.5'; each term gets an amplitude.",
 )
 @click.option("--N-min", "N_min", metavar="LIST", help="Smallest sizes to fit from, as in 9,21.")
-@click.option("--network", metavar="NAME", help="Take only this network from the stores.")
-@click.option("--patterns", metavar="NAME", help="Take only this kind of pattern.")
-@click.option("--kappa", metavar="NUMBER", help="Take only this margin.")
+@_setting_options
 @folder_option("Also draw the figures there.")
 @format_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -38,14 +49,13 @@ def command(
     """Extrapolate α_N to infinite N in several ways, and compare them.
 
     Each form is fitted with a free limit, and with the limit pinned at the replica value. "Held
-    out" is by how many standard errors a fit without the largest N misses it. Stores with the
-    measures p_bethe, or solutions and bethe_entropy, add the shift and the gap, or ln Z − S_B and
-    upper bounds.
+    out" is by how many standard errors a fit without the largest N misses it. Stores with results
+    of belief propagation add the shift and the gap, or ln Z − S_B and tighter upper bounds.
     """
     from ..analysis.bethe import bethe_tables
     from ..analysis.bounds import bounds_table
     from ..analysis.results import as_results, chosen
-    from ..analysis.scaling import exclusions, has_bethe, scaling, scaling_records, scaling_table
+    from ..analysis.scaling import exclusions, scaling, scaling_records, scaling_table
 
     results = chosen(as_results(stores), **choice)
     fits = scaling(results, method=method, forms=forms, N_min=N_min)
@@ -58,12 +68,8 @@ def command(
         print_json(scaling_records(fits))
     else:
         tables = [scaling_table(fits, series) for series in fits.series.values]
-        if has_bethe(fits):
-            tables += [*bethe_tables(fits), bounds_table(fits)]
-        for title, columns, rows in tables:
+        for title, columns, rows in *tables, *bethe_tables(fits), bounds_table(fits):
             print_table(columns, rows, title=title)
             click.echo()
-        click.echo(textwrap.fill(fits.attrs["summary"], 100))
-        for sentence in exclusions(fits):
-            # The output for plain results is fixed, so for them this is a note.
-            click.echo(textwrap.fill(sentence, 100), err=not has_bethe(fits))
+        for paragraph in fits.attrs["summary"], *exclusions(fits):
+            click.echo(textwrap.fill(paragraph, 100))

@@ -86,11 +86,8 @@ def symmetric(request: Request) -> xr.Dataset:
 
 def margin(request: Request) -> xr.Dataset:
     def solved(function: Callable[[], float], name: str) -> dict[str, float]:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", replica.UnstableWarning)
-            value = function()
-        unstable = any(warning.category is replica.UnstableWarning for warning in caught)
-        return {name: value, "margin_is_stable": int(not unstable)}
+        value, is_stable = with_stability(function)
+        return {name: value, "margin_is_stable": int(is_stable)}
 
     def margin_at(alpha: float) -> dict[str, float]:
         return solved(lambda: replica.optimal_margin(alpha, network=network), "optimal_margin")
@@ -185,6 +182,14 @@ def upstart_slope(request: Request) -> xr.Dataset:
     return curve.assign_attrs(
         upstart_rule=request.rule, gamma_amplitude=fit.amplitude, gamma_exponent=fit.exponent
     )
+
+
+def with_stability(function: Callable[[], float]) -> tuple[float, bool]:
+    """The value of a replica function, and whether replica symmetry is stable there."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", replica.UnstableWarning)
+        value = function()
+    return value, not any(warning.category is replica.UnstableWarning for warning in caught)
 
 
 def _table(

@@ -7,9 +7,11 @@ before. So the final Q depends on the samples alone, not on timing, workers or i
 import math
 
 from ...storage.sweep_store.samples import SampleGroup
-from ..aggregation.estimates import k_opt_objection
+from ..aggregation.statistic import Estimator
+from ..aggregation.statistics import ESTIMATORS_OF
 from ..aggregation.tally import Tally
-from ..request.sweep import METHOD_MEASURES, Demand
+from ..errors import InputError
+from ..request.sweep import Demand, Sweep
 
 # Fewer samples say too little about their own error.
 FIRST_CHECK = 100
@@ -20,12 +22,11 @@ _EXCESS = 1.03
 
 
 class Target:
-    """The Q to compute for now. While `aiming`, a check follows it."""
+    """The number Q of samples to compute for now. While `aiming`, the error is checked at Q."""
 
     def __init__(self, demand: Demand, group: SampleGroup) -> None:
         self._demand, self._ledger = demand, group.ledger
         self.Q, self.error, self.aiming = demand.samples, math.nan, demand.target_error is not None
-        require_estimate(demand)
         if self.aiming and self._ledger.target_error != demand.target_error:
             self._ledger.target_error, self._ledger.target_expected = demand.target_error, 0
             self._ledger.target_check = min(group.done[row].prefix for row in demand.rows)
@@ -54,22 +55,33 @@ class Target:
         self.Q = self._ledger.target_check = min(Q, self._demand.samples)
 
 
-def require_estimate(demand: Demand) -> None:
+def estimators_for(demand: Demand) -> list[Estimator]:
+    """The estimators of α_N that more samples of this request would improve."""
+    measures = {row.measure for row in demand.rows}
+    return [
+        estimator for name in ESTIMATORS_OF if name in measures for estimator in ESTIMATORS_OF[name]
+    ]
+
+
+def require_estimates(sweep: Sweep) -> None:
     """Refuse a target error if it is known that no estimate of α_N will come to aim with."""
-    measures = {row.measure for row in demand.rows} & set(METHOD_MEASURES.values())
-    objection = k_opt_objection(demand.experiment)
-    if demand.target_error is not None and measures == {"k_opt"} and objection:
-        raise ValueError(
-            f"a target error needs an estimate of α_N, and k_opt gives none for {demand}, as "
-            f"{objection}: measure storable too"
-        )
+    for demand in (demand for demand in sweep.demands if demand.target_error is not None):
+        objections = {way.name: way.objection(demand.experiment) for way in estimators_for(demand)}
+        if all(objections.values()):
+            reasons = [
+                f"{name} gives none for {demand}, as {why}; " for name, why in objections.items()
+            ]
+            others = [name for name in ESTIMATORS_OF if name not in objections]
+            raise InputError(
+                f"a target error needs an estimate of α_N: {''.join(reasons)}also measure "
+                + " or ".join(others)
+            )
 
 
 def standard_error(tally: Tally, demand: Demand) -> float:
     """The largest among the estimates of α_N that this request improves; NaN if there is none."""
-    measures = {row.measure for row in demand.rows}
     estimates = tally.capacity()
-    errors = [estimates[method][1] for method, it in METHOD_MEASURES.items() if it in measures]
+    errors = [estimates[estimator.name][1] for estimator in estimators_for(demand)]
     return max(filter(math.isfinite, errors), default=math.nan)
 
 

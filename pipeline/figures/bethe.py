@@ -10,6 +10,7 @@ from matplotlib.container import ErrorbarContainer
 from ..analysis.bethe import bethe_by_size
 from ..analysis.pooling import shared_experiment
 from ..analysis.results import as_results, describe, pattern_name
+from .docstrings import documented
 from .selection import mark_selection
 from .style import GUIDE, POINTS, SERIES, NothingToDraw, finish, kind_style, new_axes
 
@@ -17,27 +18,12 @@ from .style import GUIDE, POINTS, SERIES, NothingToDraw, finish, kind_style, new
 _SOUND_SHARE = 0.9
 
 
+@documented(measure=["refined", "p_bethe"])
 def shift_and_gap(results: Any, *, ax: Axes | None = None) -> Axes:
-    """The two parts of N(α_N − α_S) against N. If the capacity is not α_S, one grows like N.
-
-    Parameters
-    ----------
-    results : xarray.Dataset, store, or a list of them
-        From `capsweep.run` or `capsweep.open`.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> shift_and_gap("results.zarr")  # doctest: +SKIP
-    """
+    """The two parts of N(α_N − α_S) against N. If the capacity is not α_S, one grows like N."""
     found, title = _measured(results, "shift", "the measure p_bethe")
     ax, colours = new_axes(ax), cycle(SERIES)
-    for name in (it for it in ("shift", "gap") if it in found):
+    for name in (part for part in ("shift", "gap") if part in found):
         for kind in found.patterns.values:
             series = found.sel(patterns=kind)
             label = f"{name}, {pattern_name(kind)} patterns"
@@ -55,24 +41,9 @@ def shift_and_gap(results: Any, *, ax: Axes | None = None) -> Axes:
     return finish(ax, "$N$", r"shift and gap, in patterns", title)
 
 
+@documented(alpha=0.7, measure=["solutions", "bethe_entropy"])
 def entropy_excess(results: Any, *, ax: Axes | None = None) -> Axes:
-    """Mean ln Z − S_B against N at each load. If the replica entropy is wrong, it grows like N.
-
-    Parameters
-    ----------
-    results : xarray.Dataset, store, or a list of them
-        From `capsweep.run` or `capsweep.open`.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> entropy_excess("results.zarr")  # doctest: +SKIP
-    """
+    """Mean ln Z − S_B against N at each load. If the replica entropy is wrong, it grows like N."""
     found, title = _measured(results, "excess", "the measures solutions and bethe_entropy")
     ax = new_axes(ax)
     for alpha, colour in zip(found.alpha.values, cycle(SERIES)):

@@ -10,10 +10,10 @@ from matplotlib.container import ErrorbarContainer
 from numpy.typing import ArrayLike, NDArray
 
 from ...theory import replica
+from ..aggregation.statistic import finished_cells
 from ..analysis.results import (
     as_result,
     capacity_origin,
-    finished_cells,
     has_theory,
     predicted_capacity,
     threshold_for,
@@ -44,7 +44,7 @@ def nearest_cell(cells: xr.Dataset, alpha: float) -> xr.Dataset:
 def transition_load(result: xr.Dataset) -> float:
     """α_S; without a theory, the typical measured α_N; without that, the middle of the grid."""
     loads = predicted_capacity(result.attrs), result.alpha_N.median(), result.alpha.median()
-    return next(float(it) for it in loads if not np.isnan(it))
+    return next(float(load) for load in loads if not np.isnan(load))
 
 
 def theory_of(result: xr.Dataset, theory: Theory, curve: str) -> xr.Dataset:

@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from ...theory import replica
+from ..aggregation.statistics import ESTIMATORS
 from ..analysis.capacity import why_missing
 from ..analysis.forms import parse_form
-from ..analysis.pooling import Point, pooled_points, shared_experiment
+from ..analysis.pooling import Point, by_kind, pooled_points, shared_experiment
 from ..analysis.results import (
     as_results,
     capacity_origin,
@@ -21,12 +22,12 @@ from ..analysis.results import (
     pattern_name,
     predicted_capacity,
 )
-from ..analysis.scaling import JOINT, PASSING, has_bethe
+from ..analysis.scaling import JOINT, PASSING
 from .cells import capacity_label
+from .docstrings import documented
 from .storability import inverse_size_axis
 from .style import (
     GUIDE,
-    METHOD_WORDS,
     POINTS,
     SERIES,
     THEORY,
@@ -38,48 +39,34 @@ from .style import (
 )
 
 
+@documented("ds, capsweep.scaling(ds)", N=[9, 15, 21])
 def extrapolations(results: Any, fits: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     """α_N against 1/N, with every fit of `capsweep.scaling` that passes continued to N = ∞.
 
-    With both pattern kinds these are the joint fits. Results of belief propagation add the upper
-    bounds, and a fit whose limit exceeds one is dotted.
-
-    Parameters
-    ----------
-    results : xarray.Dataset, store, or a list of them
-        From `capsweep.run` or `capsweep.open`.
-    fits : xarray.Dataset
-        What `capsweep.scaling` gave for them.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> extrapolations("results.zarr", capsweep.scaling("results.zarr"))  # doctest: +SKIP
+    With both pattern kinds these are the joint fits. A fit whose limit exceeds an upper bound is
+    dotted.
     """
     series, attrs = _series(results, fits.attrs["method"])
     ax = new_axes(ax)
     for kind, points in series.items():
-        _draw_points(ax, kind, *np.transpose([(1 / it.N, it.alpha_N, it.stderr) for it in points]))
+        N, alpha_N, stderr = _columns(points)
+        _draw_points(ax, kind, 1 / N, alpha_N, stderr)
     joint = JOINT in fits.series.values and bool(fits.limit.sel(series=JOINT).count())
     chosen = fits.sel(series=[JOINT] if joint else list(series))
     for index in product(*map(range, chosen.limit.shape)):
         fit = chosen.isel(dict(zip(chosen.limit.dims, index, strict=True)))
         if fit.p_value >= PASSING:
-            _draw_fit(ax, fit, series, has_bethe(fits) and bool(fit.excluded_by.item()))
+            _draw_fit(ax, fit, series, bool(fit.excluded_by.item()))
     count = f"{int((chosen.p_value >= PASSING).sum())} of {int(chosen.limit.count())}"
     label = f"{'joint ' * joint}fits with $p \\geq {PASSING}$ ({count})"
     ax.plot([], [], color="0.5", linewidth=0.7, label=label)
     if not math.isnan(alpha_S := fits.attrs["alpha_S"]):
         ax.axhline(alpha_S, **THEORY, label=capacity_label(fits.attrs, alpha_S))
-    if has_bethe(fits):
-        _draw_bounds(ax, fits, chosen.excluded_by.values[chosen.p_value.values >= PASSING].any())
-    inverse_size_axis(ax, [it.N for points in series.values() for it in points])
-    ylabel = rf"capacity $\alpha_N$ ({METHOD_WORDS[fits.attrs['method']]})"
+    has_excluded = any(chosen.excluded_by.values[chosen.p_value.values >= PASSING])
+    if has_excluded or fits.sizes["bound"] > 1:  # The annealed one alone lies far off the data.
+        _draw_bounds(ax, fits, has_excluded)
+    inverse_size_axis(ax, [point.N for points in series.values() for point in points])
+    ylabel = rf"capacity $\alpha_N$ ({ESTIMATORS[fits.attrs['method']].words})"
     return finish(ax, "$1/N$", ylabel, describe(attrs))
 
 
@@ -88,9 +75,7 @@ def _draw_bounds(ax: Axes, fits: xr.Dataset, has_excluded: bool) -> None:
     if has_excluded:
         ax.plot([], [], ":", color="0.5", linewidth=0.9, label="of those, excluded by a bound")
     for name, colour in zip(fits.bound.values, SERIES[2:], strict=False):
-        bound, assumption = (
-            fits[it].sel(bound=name).item() for it in ("upper_bound", "assumption")
-        )
+        bound, assumption = fits.upper_bound.loc[name].item(), fits.assumption.loc[name].item()
         label = textwrap.fill(f"{name} bound {bound:.4f}, assumes {assumption}", 54)
         ax.axhline(bound, xmax=0.08, color=colour, linewidth=2, label=label)
 
@@ -101,69 +86,37 @@ def _draw_fit(ax: Axes, fit: xr.Dataset, series: dict[str, list[Point]], exclude
     for kind, points in series.items():
         amplitudes = fit.amplitude.sel(patterns=kind).values[: len(form.terms)]
         if not np.isnan(amplitudes).any():
-            smallest = min(it.N for it in points if fit.N_min.item() <= it.N)
+            smallest = min(point.N for point in points if fit.N_min.item() <= point.N)
             inverse = np.linspace(1e-4, 1, 200) ** 2 / smallest
             curve = float(fit.limit) + form(1 / inverse) @ amplitudes
             ax.plot(inverse, curve, color=kind_style(kind)[1], alpha=0.45, zorder=1, **style)
 
 
+@documented()
 def scaled_shift(results: Any, *, method: str = "half", ax: Axes | None = None) -> Axes:
-    """N(α_N − α_S) against N: level if α_N tends to α_S like 1/N, sloping if to another limit.
-
-    Parameters
-    ----------
-    results : xarray.Dataset, store, or a list of them
-        From `capsweep.run` or `capsweep.open`.
-    method : "half", "mean", "k_opt" or "refined"
-        Which estimate of α_N.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> scaled_shift("results.zarr")  # doctest: +SKIP
-    """
+    """N(α_N − α_S) against N: level if α_N tends to α_S like 1/N, sloping if to another limit."""
     series, attrs = _series(results, method)
     alpha_S = predicted_capacity(attrs)
     if math.isnan(alpha_S):
         raise NothingToDraw(f"there is no replica capacity to compare with for {describe(attrs)}")
     ax = new_axes(ax)
     for kind, points in series.items():
-        N, alpha_N, stderr = np.transpose([(it.N, it.alpha_N, it.stderr) for it in points])
+        N, alpha_N, stderr = _columns(points)
         _draw_points(ax, kind, N, N * (alpha_N - alpha_S), N * stderr)
     ax.axhline(0, **GUIDE)
     ax.set_xlim(left=0)
     title = f"{describe(attrs)}; {capacity_origin(attrs)} capacity {alpha_S:.4f}"
-    return finish(ax, "$N$", rf"$N\,(\alpha_N - \alpha_S)$ ({METHOD_WORDS[method]})", title)
+    return finish(ax, "$N$", rf"$N\,(\alpha_N - \alpha_S)$ ({ESTIMATORS[method].words})", title)
 
 
+@documented()
 def p_max_distribution(results: Any, *, ax: Axes | None = None) -> Axes:
-    """The distributions of p_max, each shifted and scaled to mean 0 and variance 1.
-
-    Parameters
-    ----------
-    results : xarray.Dataset, store, or a list of them
-        From `capsweep.run` or `capsweep.open`.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> p_max_distribution("results.zarr")  # doctest: +SKIP
-    """
+    """The distributions of p_max, each shifted and scaled to mean 0 and variance 1."""
     series, attrs = _series(results, "mean")
-    spread = [it for points in series.values() for it in points if _moments(it)[1] > 0]
+    spread = [point for points in series.values() for point in points if _moments(point)[1] > 0]
     if not spread:
         raise NothingToDraw("there is no distribution to draw: all samples have the same p_max")
-    ax, colours = new_axes(ax), size_colours(it.N for it in spread)
+    ax, colours = new_axes(ax), size_colours(point.N for point in spread)
     for point in spread:
         mean, variance, _ = _moments(point)
         P, width = np.flatnonzero(point.p_max_hist), math.sqrt(variance)
@@ -182,35 +135,24 @@ def p_max_distribution(results: Any, *, ax: Axes | None = None) -> Axes:
     return finish(ax, r"($p_\mathrm{max}$ − mean) / standard deviation", "density", describe(attrs))
 
 
+@documented()
 def p_max_variance(results: Any, *, ax: Axes | None = None) -> Axes:
     """The variance of p_max against N, beside a line of the predicted slope.
 
     Theory gives no intercept, so the line is laid through the larger half of the sizes.
-
-    Parameters
-    ----------
-    results : xarray.Dataset, store, or a list of them
-        From `capsweep.run` or `capsweep.open`.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> p_max_variance("results.zarr")  # doctest: +SKIP
     """
     series, attrs = _series(results, "mean")
     ax = new_axes(ax)
-    tables = [np.array([(it.N, *_moments(it)[1:]) for it in points]) for points in series.values()]
+    tables = [
+        np.array([(point.N, *_moments(point)[1:]) for point in points])
+        for points in series.values()
+    ]
     for kind, table in zip(series, tables, strict=True):
         _draw_points(ax, kind, *table.T)
     N, variance, stderr = np.concatenate(tables).T
     large = (np.median(N) <= N) & (stderr > 0)
     if large.any() and not math.isnan(predicted_capacity(attrs)):
-        slope = replica.p_max_variance_slope(**attrs)
+        slope = replica.p_max_variance_slope(network=attrs["network"], kappa=attrs["kappa"])
         intercept = np.average((variance - slope * N)[large], weights=stderr[large] ** -2)
         ends = np.array([0, 1.05 * N.max()])
         label = f"replica slope {slope:.3f}, intercept fitted"
@@ -226,9 +168,11 @@ def _series(results: Any, method: str) -> tuple[dict[str, list[Point]], dict[str
     if not points:
         lack = why_missing(results, method) or f"no size has an α_N by '{method}'"
         raise NothingToDraw(f"there is nothing to draw: {lack}")
-    kinds = dict.fromkeys(point.patterns for point in points)
-    series = {kind: [it for it in points if it.patterns == kind] for kind in kinds}
-    return series, shared_experiment(results)
+    return by_kind(points), shared_experiment(results)
+
+
+def _columns(points: list[Point]) -> NDArray:
+    return np.transpose([(point.N, point.alpha_N, point.stderr) for point in points])
 
 
 def _moments(point: Point) -> tuple[float, float, float]:

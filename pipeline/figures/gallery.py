@@ -1,6 +1,6 @@
 """The sets of figures that the commands write."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import xarray as xr
 from ...storage.sweep_store.names import experiment_name
 from ...storage.sweep_store.schema import FUNCTIONS_KEY, axes_in
 from ...workers.model.networks import parse_network
-from ..aggregation.thermal import QUANTITIES
+from ..aggregation.statistics.density_of_states import QUANTITIES
 from ..analysis.results import describe, experiments_in, has_theory
 from ..curves import tables
 from ..curves.stage import saved_theory, theory_for
@@ -52,13 +52,15 @@ def store_figures(stores: Sequence[str]) -> Iterator[Named]:
     """Every figure that the stores have data for. Of several experiments, each gets a folder."""
     found = [(store, result) for store in stores for result in experiments_in(store)]
     counts = (
-        it for _, result in found for name, it in result.items() if str(name).endswith("_samples")
+        result[name] for _, result in found for name in result if str(name).endswith("_samples")
     )
-    if not any(it.any() for it in counts):
+    if not any(count.any() for count in counts):
         raise NothingToDraw(
             f"there is nothing to draw: {', '.join(stores)} has no finished samples yet"
         )
-    return _figures_of_several([it for _, it in found]) if found[1:] else _figures_of_one(*found[0])
+    if len(found) == 1:
+        return _figures_of_one(*found[0])
+    return _figures_of_several([result for _, result in found])
 
 
 def _figures_of_one(store: str, result: xr.Dataset) -> Iterator[Named]:
@@ -68,28 +70,27 @@ def _figures_of_one(store: str, result: xr.Dataset) -> Iterator[Named]:
     is_tree = not network.shares_inputs and not network.is_two_sided
     if is_tree and has_theory(result.attrs):
         theory = None if axes_in(result.attrs) else theory_for(store)
-        both = partial(upstart_curves.capacity_per_weight, result, theory=theory)
-        yield from _drawn({"capacity_per_weight": both})
+        yield from _drawn(partial(upstart_curves.capacity_per_weight, result, theory=theory))
 
 
 def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
-    method = "half" if any(it.f_samples.any() for it in results) else "refined"
+    method = "half" if any(result.f_samples.any() for result in results) else "refined"
     comparisons = experiments.capacity_by_margin, experiments.capacity_by_branches
-    yield from _drawn({it.__name__: partial(it, results, method=method) for it in comparisons})
+    yield from _drawn(*(partial(draw, results, method=method) for draw in comparisons))
     names = [experiment_name(result.attrs) for result in results]
     for index, (name, result) in enumerate(zip(names, results, strict=True)):
         folder = f"{name}_{names[: index + 1].count(name)}" if names.count(name) > 1 else name
-        yield from ((f"{folder}/{it}", figure) for it, figure in result_figures(result, None))
+        yield from ((f"{folder}/{file}", figure) for file, figure in result_figures(result, None))
 
 
 def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Named]:
-    yield from _drawn({it.__name__: partial(it, result, theory=theory) for it in _OF_RESULT})
+    yield from _drawn(*(partial(draw, result, theory=theory) for draw in _OF_RESULT))
     for name in from_text(result.attrs.get(FUNCTIONS_KEY)):
         mean = partial(measures.measure_mean, result, name)
-        yield from _drawn({f"{name}_mean": mean})
+        yield from _drawn(**{f"{name}_mean": mean})
         if measures.is_vector(result, name) and result[f"{name}_samples"].any():
             smaller = list(cells_by_size(result, name))[:-1]
-            yield from _drawn({f"{name}_mean_N{N}": partial(mean, N=N) for N in smaller})
+            yield from _drawn(**{f"{name}_mean_N{N}": partial(mean, N=N) for N in smaller})
     if np.any(result.get("density_of_states_samples", 0)):
         panels = offscreen_axes(len(QUANTITIES))
         for quantity, ax in zip(QUANTITIES, panels, strict=True):
@@ -107,20 +108,16 @@ def paper_figures(result: xr.Dataset, theory: xr.Dataset) -> Iterator[Named]:
     """The theory figures of both papers, and the one that joins them with a result."""
     slopes = tables.upstart_slope(tables.Request(progress=True))
     return _drawn(
-        {
-            "overlap_and_entropy": partial(replica_curves.overlap_and_entropy, theory=theory),
-            "phase_diagram": partial(replica_curves.phase_diagram, theory=theory),
-            "upstart_capacity": partial(upstart_curves.upstart_capacity, theory=theory),
-            "upstart_slope": partial(upstart_curves.draw_slope, slopes),
-            "capacity_per_weight": partial(
-                upstart_curves.capacity_per_weight, result, theory=theory
-            ),
-        }
+        partial(replica_curves.overlap_and_entropy, theory=theory),
+        partial(replica_curves.phase_diagram, theory=theory),
+        partial(upstart_curves.upstart_capacity, theory=theory),
+        partial(upstart_curves.capacity_per_weight, result, theory=theory),
+        upstart_slope=partial(upstart_curves.draw_slope, slopes),
     )
 
 
 def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator[Named]:
-    drawings = (
+    return _drawn(
         partial(finite_size.extrapolations, results, fits),
         partial(finite_size.scaled_shift, results, method=fits.attrs["method"]),
         partial(finite_size.p_max_distribution, results),
@@ -128,7 +125,6 @@ def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator
         partial(bethe.shift_and_gap, results),
         partial(bethe.entropy_excess, results),
     )
-    return _drawn({drawing.func.__name__: drawing for drawing in drawings})
 
 
 def save_all(
@@ -155,8 +151,9 @@ def make_directory(directory: Path) -> None:
         ) from None
 
 
-def _drawn(drawings: Mapping[str, Callable[..., Any]]) -> Iterator[Named]:
-    for name, draw in drawings.items():
+def _drawn(*drawings: partial, **named: partial) -> Iterator[Named]:
+    """Those that have something to draw. The `drawings` take the names of their functions."""
+    for name, draw in ({draw.func.__name__: draw for draw in drawings} | named).items():
         try:
             ax = draw(ax=offscreen_axes()[0])
         except NothingToDraw:

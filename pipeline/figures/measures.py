@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from ..analysis.results import as_result, describe
 from .cells import cells_by_size, draw_cells, draw_means, set_loads
+from .docstrings import documented
 from .numbers import unlisted
 from .selection import mark_selection
 from .style import LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
@@ -15,30 +16,12 @@ from .style import LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
 _NAMED_LOADS = 6
 
 
+@documented("ds, 'min_errors'", measure="min_errors")
 def measure_mean(result: Any, name: str, *, N: int | None = None, ax: Axes | None = None) -> Axes:
     """A measure's mean with its error against α, over the samples for which it is defined.
 
     A mean that leaves out samples is an open point. One that is infinite or undefined is marked at
     the edge. A vector is drawn against its index, for one N and every load.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    name : str
-        The measure.
-    N : int
-        Draw only this size. A vector is by default drawn at the largest.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> measure_mean("results.zarr", "clusters")  # doctest: +SKIP
     """
     result = as_result(result)
     if name not in (held := _measures_in(result)):

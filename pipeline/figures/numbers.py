@@ -38,7 +38,7 @@ def write_numbers(figure: Figure, path: Path) -> None:
 
 
 def _rows(ax: Axes) -> Iterator[list[Any]]:
-    floors = (np.ravel(it.get_ydata())[0] for it in ax.lines if it.get_label() == FLOOR)
+    floors = (np.ravel(line.get_ydata())[0] for line in ax.lines if line.get_label() == FLOOR)
     floor = next(floors, math.nan)
     panel = _words(ax.get_title() or ax.figure.get_suptitle())
     axes = _words(ax.get_xlabel()), _words(ax.get_ylabel())
@@ -50,7 +50,7 @@ def _rows(ax: Axes) -> Iterator[list[Any]]:
         is_mean = isinstance(drawn, ErrorbarContainer)
         shares = iter(SHARES.get(drawn.lines[0], ()) if is_mean else ())
         for x, *heights in _points(ax, drawn):
-            values = x, *(-math.inf if math.isclose(it, floor) else it for it in heights)
+            values = x, *(-math.inf if math.isclose(y, floor) else y for y in heights)
             yield [panel, _words(label), *map(_text, values), *axes, _text(next(shares, math.nan))]
 
 

@@ -6,32 +6,16 @@ from matplotlib.axes import Axes
 
 from ..analysis.results import describe
 from .cells import Theory, theory_with
+from .docstrings import documented
 from .numbers import unlisted
 from .style import GUIDE, LOAD_LABEL, SERIES, THEORY, finish, new_axes
 
 
+@documented("")
 def overlap_and_entropy(
     result: Any = None, *, theory: Theory = None, ax: Axes | None = None
 ) -> Axes:
-    """The replica-symmetric q(α) and S(α); dotted where the entropy is negative.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        Gives the network and κ; by default committee:3 at κ = 0.
-    theory : xarray.Dataset
-        A store's `theory` group. By default the curves are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> overlap_and_entropy()  # doctest: +SKIP
-    """
+    """The replica-symmetric q(α) and S(α); dotted where the entropy is negative."""
     theory = theory_with(result, theory, "entropy")
     ax = new_axes(ax)
     curves = theory.sortby("rs_load")
@@ -56,26 +40,9 @@ def overlap_and_entropy(
     return finish(ax, LOAD_LABEL, "$q$, and $S$ in nats per weight", title)
 
 
+@documented("")
 def phase_diagram(result: Any = None, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """The freezing line T_c(α), with the zero-temperature thresholds on the axis.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        Gives the network and κ; by default committee:3 at κ = 0.
-    theory : xarray.Dataset
-        A store's `theory` group. By default the curves are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> phase_diagram()  # doctest: +SKIP
-    """
+    """The freezing line T_c(α), with the zero-temperature thresholds on the axis."""
     theory = theory_with(result, theory, "T_c")
     ax = new_axes(ax)
     T_c = theory.T_c.sortby("frozen_load")
@@ -92,26 +59,9 @@ def phase_diagram(result: Any = None, *, theory: Theory = None, ax: Axes | None 
     return finish(ax, LOAD_LABEL, "temperature $T$", f"Phase diagram: {describe(theory.attrs)}")
 
 
+@documented("")
 def margin_curve(result: Any = None, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """κ(α); dotted where replica symmetry is unstable.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        Gives the network and κ; by default committee:3 at κ = 0.
-    theory : xarray.Dataset
-        A store's `theory` group. By default the curves are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> margin_curve()  # doctest: +SKIP
-    """
+    """κ(α); dotted where replica symmetry is unstable."""
     theory = theory_with(result, theory, "optimal_margin")
     ax = new_axes(ax)
     curve = theory.sortby("margin_load")

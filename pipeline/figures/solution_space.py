@@ -21,32 +21,17 @@ from .cells import (
     theory_of,
     transition_load,
 )
+from .docstrings import documented
 from .numbers import FLOOR, unlisted
 from .selection import mark_selection
 from .style import GUIDE, LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
 
 
+@documented(measure="solutions")
 def entropy(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """The median of ln Z / N for each size, and more quantiles for the largest, against S(α).
 
     Samples without a solution count: a quantile that falls among them is drawn on the line Z = 0.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> entropy("results.zarr")  # doctest: +SKIP
     """
     result = as_result(result)
     cells = cells_by_size(result, "solutions")
@@ -83,26 +68,9 @@ def _draw_quantile_bands(ax: Axes, cells: xr.Dataset, floor: float, colour: Any)
         ax.fill_between(loads, low, high, color=colour, alpha=opacity, linewidth=0, label=label)
 
 
+@documented(measure="min_errors")
 def ground_state_error(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """The mean least fraction of errors, against the frozen replica solution.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> ground_state_error("results.zarr")  # doctest: +SKIP
-    """
+    """The mean least fraction of errors, against the frozen replica solution."""
     result = as_result(result)
     cells = cells_by_size(result, "min_errors")
     ax, colours = new_axes(ax), size_colours(cells)
@@ -117,27 +85,11 @@ def ground_state_error(result: Any, *, theory: Theory = None, ax: Axes | None = 
     return finish(ax, LOAD_LABEL, r"least fraction of errors $E/P$", describe(result.attrs))
 
 
+@documented(measure="overlap")
 def overlap_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """The mean overlap of two solutions against q(α).
 
     Only samples with two solutions or more have one. Where some have not, the point is open.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> overlap_mean("results.zarr")  # doctest: +SKIP
     """
     result = as_result(result)
     cells = _cells_with_pairs(result)
@@ -154,6 +106,7 @@ def overlap_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) 
     return finish(ax, LOAD_LABEL, "mean overlap $q$", describe(result.attrs))
 
 
+@documented("ds, alpha=0.7", measure="overlap")
 def overlap_distribution(
     result: Any,
     *,
@@ -165,25 +118,6 @@ def overlap_distribution(
 
     By default alpha is 0.8 times the predicted capacity. A sample with very many solutions
     contributes the pairs of a uniform subset of them.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    alpha : float
-        The cell nearest to this load is drawn.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> overlap_distribution("results.zarr", alpha=0.7)  # doctest: +SKIP
     """
     result = as_result(result)
     cells = _cells_with_pairs(result)

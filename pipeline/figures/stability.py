@@ -25,6 +25,7 @@ from .cells import (
     theory_of,
     transition_load,
 )
+from .docstrings import documented
 from .numbers import unlisted
 from .style import GUIDE, LOAD_LABEL, SERIES, NothingToDraw, finish, new_axes, size_colours
 
@@ -33,6 +34,7 @@ _SAMPLES: dict[str, Any] = {"color": SERIES[0], "alpha": 0.5, "label": unlisted(
 _OVERLAY = r"replica $\kappa(\alpha)/\sqrt{n}$"
 
 
+@documented("ds, N=15, alpha=0.8")
 def k_opt_histogram(
     result: Any,
     *,
@@ -45,27 +47,6 @@ def k_opt_histogram(
 
     Gaussian patterns get the Gaussian of the same mean and variance. With ±1 patterns K_opt lies
     on a lattice, and is drawn as bars. All sizes get the same range, so that the narrowing shows.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    N : int
-        The size.
-    alpha : float
-        The cell nearest to this load is drawn.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> k_opt_histogram("results.zarr", N=15, alpha=0.8)  # doctest: +SKIP
     """
     result = as_result(result)
     cells = cells_by_size(result, "k_opt")
@@ -86,26 +67,9 @@ def k_opt_histogram(
     return finish(ax, f"${_K_OPT}$", "fraction of samples" if on_lattice else "density", title)
 
 
+@documented()
 def k_opt_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """Mean K_opt against α, with the quadratic fits whose zeros are α_N, and κ(α)/√n.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> k_opt_mean("results.zarr")  # doctest: +SKIP
-    """
+    """Mean K_opt against α, with the quadratic fits whose zeros are α_N, and κ(α)/√n."""
     result = as_result(result)
     cells = cells_by_size(result, "k_opt")
     ax, colours = new_axes(ax), size_colours(cells)
@@ -128,26 +92,9 @@ def k_opt_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) ->
     return finish(ax, LOAD_LABEL, f"mean ${_K_OPT}$", describe(result.attrs))
 
 
+@documented()
 def optimal_margin(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """√n times mean K_opt, which for every size should approach the one curve κ(α).
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> optimal_margin("results.zarr")  # doctest: +SKIP
-    """
+    """√n times mean K_opt, which for every size should approach the one curve κ(α)."""
     result = as_result(result)
     cells = cells_by_size(result, "k_opt")
     ax, colours = new_axes(ax), size_colours(cells)

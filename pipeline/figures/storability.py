@@ -1,16 +1,19 @@
 """The storable fraction and the capacity of each size."""
 
 from collections.abc import Iterable
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from ...workers.model.experiment import Experiment
-from ..aggregation.estimates import METHODS, storable_counts, wilson_interval
+from ..aggregation.statistic import finished_cells
+from ..aggregation.statistics import ESTIMATORS
+from ..aggregation.statistics.storable import storable_counts, wilson_interval
 from ..analysis.capacity import estimates_in
-from ..analysis.results import as_result, describe, finished_cells
+from ..analysis.results import as_result, describe
+from ..analysis.steps import has_steps
 from .cells import (
     Theory,
     cells_by_size,
@@ -20,11 +23,11 @@ from .cells import (
     mark_prediction,
     set_loads,
 )
+from .docstrings import documented
 from .numbers import unlisted
 from .style import (
     GUIDE,
     LOAD_LABEL,
-    METHOD_WORDS,
     POINTS,
     SERIES,
     THEORY,
@@ -35,28 +38,12 @@ from .style import (
 )
 
 
+@documented()
 def storable_fraction(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """f_N(α) with 68% bands. Points are the grid's cells; lines join every integer P.
 
     If the grid misses the fall of some size, the figure covers the loads over which f falls. A size
     without `storable` shows the estimate of `refined`, at the grid's cells only.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> storable_fraction("results.zarr")  # doctest: +SKIP
     """
     result = as_result(result)
     refined = {int(N): finished_cells(result.sel(N=N), "refined") for N in result.N.values}
@@ -101,48 +88,30 @@ def _falls_off_the_grid(cells: dict[int, xr.Dataset]) -> list[float]:
     return [min(ends), max(ends)] if is_missed else []
 
 
+@documented()
 def capacity_by_size(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """α_N against 1/N by each method, with the replica prediction for infinite N.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> capacity_by_size("results.zarr")  # doctest: +SKIP
-    """
+    """α_N against 1/N by each method, with the replica prediction for infinite N."""
     result = as_result(result)
-    estimates = [it for it in estimates_in(result) if not np.isnan(it.alpha_N)]
+    estimates = [estimate for estimate in estimates_in(result) if not np.isnan(estimate.alpha_N)]
     if not estimates:
         raise NothingToDraw("there is nothing to draw: no size has an estimate of α_N")
     ax = new_axes(ax)
-    for method, marker, colour in zip(METHODS, "osD^", SERIES, strict=False):
-        found = [
-            (1 / it.N, it.alpha_N, it.alpha_N_stderr) for it in estimates if it.method == method
-        ]
-        if found:
-            x, y, error = np.transpose(found)
-            draw_means(ax, x, y, error, METHOD_WORDS[method], fmt=f"{marker}-", color=colour)
+    for estimator, marker, colour in zip(ESTIMATORS.values(), cycle("osD^v"), cycle(SERIES)):
+        if found := [estimate for estimate in estimates if estimate.method == estimator.name]:
+            N, alpha_N, stderr = np.transpose(
+                [(one.N, one.alpha_N, one.alpha_N_stderr) for one in found]
+            )
+            draw_means(ax, 1 / N, alpha_N, stderr, estimator.words, fmt=f"{marker}-", color=colour)
     limit, label = limit_of(result, theory)
     if np.isfinite(limit):
         ax.axhline(limit, **THEORY, label=label)
-    inverse_size_axis(ax, [it.N for it in estimates])
+    inverse_size_axis(ax, [estimate.N for estimate in estimates])
     return finish(ax, "$1/N$", r"capacity $\alpha_N$", _title(result))
 
 
 def _title(result: xr.Dataset) -> str:
     remark = "\n(the effective margin differs from size to size)"
-    return describe(result.attrs) + remark * Experiment.of(result.attrs).has_steps
+    return describe(result.attrs) + remark * has_steps(result)
 
 
 def inverse_size_axis(ax: Axes, sizes: Iterable[int]) -> None:

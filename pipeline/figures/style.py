@@ -10,6 +10,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import offset_copy
 
 from ..errors import InputError
@@ -20,12 +21,6 @@ THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.2}
 GUIDE: dict[str, Any] = {"color": "0.75", "linewidth": 0.7, "zorder": 0}
 POINTS: dict[str, Any] = {"markersize": 3.5, "elinewidth": 0.9}
 LOAD_LABEL = r"$\alpha = P/N$"
-METHOD_WORDS = {
-    "half": "half are storable",
-    "mean": "mean number stored",
-    "k_opt": "mean stability is zero",
-    "refined": "refined mean",
-}
 
 # In inches. At a journal's column of 3.4, the labels come out at 8 points and the legend at 7.
 _WIDTH, _HEIGHT, _PANEL_HEIGHT = 4.25, 3.2, 1.5
@@ -102,6 +97,14 @@ def size_colours(sizes: Iterable[int]) -> dict[int, Any]:
     return {N: mpl.colormaps["viridis"](shade) for N, shade in zip(ordered, shades, strict=True)}
 
 
+def log_y_axis(ax: Axes) -> None:
+    """With plain numbers at 1, 2 and 5."""
+    ax.set_yscale("log")
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter(NullFormatter())
+
+
 def finish(ax: Axes, xlabel: str, ylabel: str, title: str) -> Axes:
     """Label the axes, and add a legend. A figure of ours has it below, where it hides nothing."""
     ax.set(xlabel=xlabel, ylabel=ylabel)
@@ -118,7 +121,7 @@ def finish(ax: Axes, xlabel: str, ylabel: str, title: str) -> Axes:
 
 
 def _entries(ax: Axes) -> tuple[list[Any], list[str]]:
-    """Those of the legend, with the sizes and loads first."""
+    """The legend's handles and labels, with the sizes and loads first."""
     handles, labels = ax.get_legend_handles_labels()
     order = sorted(
         range(len(labels)),
@@ -129,9 +132,9 @@ def _entries(ax: Axes) -> tuple[list[Any], list[str]]:
 
 def _columns(labels: Sequence[str]) -> int:
     """As many as fit side by side. A TeX command is about one character wide."""
-    plain = (re.sub(r"[${}_^]", "", re.sub(r"\\[a-zA-Z]+", "x", it)) for it in labels)
-    widths = [_SYMBOL_WIDTH + max(map(len, it.splitlines())) for it in plain]
+    plain = (re.sub(r"[${}_^]", "", re.sub(r"\\[a-zA-Z]+", "x", label)) for label in labels)
+    widths = [_SYMBOL_WIDTH + max(map(len, label.splitlines())) for label in plain]
     for count in range(len(widths), 1, -1):
-        if sum(max(it) for it in np.array_split(widths, count)) <= _LEGEND_WIDTH:
+        if sum(max(column) for column in np.array_split(widths, count)) <= _LEGEND_WIDTH:
             return count
     return 1

@@ -7,14 +7,16 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...theory import replica
-from ..aggregation.thermal import QUANTITIES
+from ..aggregation.statistics.density_of_states import QUANTITIES
 from ..analysis.results import as_result, describe, has_theory
 from ..errors import InputError
 from .cells import Theory, cells_by_size, draw_prediction, nearest_cell
+from .docstrings import documented
 from .numbers import unlisted
 from .style import finish, new_axes, size_colours
 
 
+@documented("ds, quantity='energy'", measure="density_of_states")
 def thermodynamics(
     result: Any,
     *,
@@ -27,27 +29,6 @@ def thermodynamics(
 
     Each size shows its cell nearest to alpha, which is by default the largest load. The replica
     curve is for the load of the largest size.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        From `capsweep.run` or `capsweep.open`, of one experiment.
-    quantity : "free_energy", "energy" or "entropy"
-        What to draw.
-    alpha : float
-        The cell nearest to this load is drawn.
-    theory : xarray.Dataset or False
-        A store's `theory` group, or False for no curves. By default they are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> thermodynamics("results.zarr", quantity="energy")  # doctest: +SKIP
     """
     if quantity not in QUANTITIES:
         raise InputError(f"unknown quantity {quantity!r}: use {', '.join(QUANTITIES)}")
@@ -56,12 +37,11 @@ def thermodynamics(
     if "temperature" not in result.dims:
         raise InputError("this dataset has a single temperature: pass it before selecting one")
     load = float(by_size[max(by_size)].alpha_eff.max()) if alpha is None else alpha
-    cells = {N: nearest_cell(it, load).sel(temperature=slice(0, 1)) for N, it in by_size.items()}
+    cells = {N: nearest_cell(by_size[N], load).sel(temperature=slice(0, 1)) for N in by_size}
     ax, colours = new_axes(ax), size_colours(cells)
     for N, cell in cells.items():
-        T, mean, stderr = (
-            cell[it].values for it in ("temperature", f"{quantity}_mean", f"{quantity}_stderr")
-        )
+        T = cell.temperature.values
+        mean, stderr = cell[f"{quantity}_mean"].values, cell[f"{quantity}_stderr"].values
         band: dict = {"color": colours[N], "alpha": 0.25, "label": unlisted(f"N = {N}, band")}
         ax.fill_between(T, mean - stderr, mean + stderr, linewidth=0, **band)
         label = f"$N = {N}$, $P/N$ = {float(cell.alpha_eff):.2f}"

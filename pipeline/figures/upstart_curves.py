@@ -5,37 +5,22 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from ...workers.model.networks import parse_network
 from ..analysis.capacity import estimates_in
 from ..analysis.results import as_result
 from ..curves import tables
 from .cells import Theory, theory_with
-from .style import LOAD_LABEL, POINTS, SERIES, THEORY, finish, new_axes
+from .docstrings import documented
+from .style import LOAD_LABEL, POINTS, SERIES, THEORY, finish, log_y_axis, new_axes
 
 _PER_WEIGHT = r"capacity per weight $\alpha_c$"
 _ANSATZ_LABELS = {"rs": "RS", "1rsb": "1RSB"}
 
 
+@documented("kappa=0.1")
 def perceptron_errors(*, kappa: float = 0.0, ax: Axes | None = None) -> Axes:
-    """The least error rate of one real-weight perceptron against the load.
-
-    Parameters
-    ----------
-    kappa : float
-        The margin κ.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> perceptron_errors(kappa=0.1)  # doctest: +SKIP
-    """
+    """The least error rate of one real-weight perceptron against the load."""
     curves = tables.perceptron_errors(tables.Request(kappa=[kappa]))
     return draw_errors(curves.assign_attrs(kappa=kappa), ax=ax)
 
@@ -51,26 +36,9 @@ def draw_errors(theory: xr.Dataset, *, ax: Axes | None) -> Axes:
     return finish(ax, LOAD_LABEL, "least error rate", title)
 
 
+@documented("")
 def upstart_capacity(result: Any = None, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """α_c against ln K for both ansätze, with the bound and the simulated networks.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        Gives the network and κ; by default committee:3 at κ = 0.
-    theory : xarray.Dataset
-        A store's `theory` group. By default the curves are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> upstart_capacity()  # doctest: +SKIP
-    """
+    """α_c against ln K for both ansätze, with the bound and the simulated networks."""
     theory = theory_with(result, theory, "upstart_1rsb", upstart=True)
     ax = new_axes(ax)
     curves = theory.sortby("units")
@@ -85,22 +53,9 @@ def upstart_capacity(result: Any = None, *, theory: Theory = None, ax: Axes | No
     return finish(ax, r"$\ln K$", _PER_WEIGHT, f"Upstart II: {_upstart_setting(theory)}")
 
 
+@documented("")
 def upstart_slope(*, ax: Axes | None = None) -> Axes:
-    """γ against κ, with the exponential fitted at small margins.
-
-    Parameters
-    ----------
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> upstart_slope()  # doctest: +SKIP
-    """
+    """γ against κ, with the exponential fitted at small margins."""
     return draw_slope(tables.upstart_slope(tables.Request()), ax=ax)
 
 
@@ -119,28 +74,11 @@ def draw_slope(theory: xr.Dataset, *, ax: Axes | None) -> Axes:
     )
 
 
+@documented()
 def capacity_per_weight(
     result: Any = None, *, theory: Theory = None, ax: Axes | None = None
 ) -> Axes:
-    """Upstart networks and tree machines against their hidden units, with a result's α_N.
-
-    Parameters
-    ----------
-    result : xarray.Dataset or store
-        Gives the network and κ; by default committee:3 at κ = 0.
-    theory : xarray.Dataset
-        A store's `theory` group. By default the curves are solved.
-    ax : Axes
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> capacity_per_weight("results.zarr")  # doctest: +SKIP
-    """
+    """Upstart networks and tree machines against their hidden units, with a result's α_N."""
     result = None if result is None else as_result(result)
     theory = theory_with(result, theory, "upstart_1rsb", upstart=True)
     ax = new_axes(ax)
@@ -154,10 +92,8 @@ def capacity_per_weight(
         ax.plot(theory.branches, theory.committee_capacity, marker=".", label=label, **THEORY)
     if result is not None:
         _mark_measured(ax, theory, result)
-    ax.set(xscale="log", yscale="log")
-    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    ax.yaxis.set_major_formatter("{x:g}")
-    ax.yaxis.set_minor_formatter(NullFormatter())
+    ax.set_xscale("log")
+    log_y_axis(ax)
     ax.xaxis.set_major_formatter("{x:g}")
     title = (
         "Two different kinds of network\n"
@@ -173,10 +109,9 @@ def _mark_measured(ax: Axes, theory: xr.Dataset, result: xr.Dataset) -> None:
     if network.is_parity or len(network.fan_ins) > 1:
         label = rf"{network.name}, replica $\alpha_S$"
         ax.plot(network.branches, theory.alpha_S, "_", color="black", ms=12, label=label)
-    methods = "half", "k_opt"
-    found = [it for it in estimates_in(result) if it.method in methods and not np.isnan(it.alpha_N)]
-    if found:
-        last = max(found, key=lambda it: (it.method == "half", it.N))
+    estimates = (estimate for estimate in estimates_in(result) if not np.isnan(estimate.alpha_N))
+    if found := [estimate for estimate in estimates if estimate.method in ("half", "k_opt")]:
+        last = max(found, key=lambda estimate: (estimate.method == "half", estimate.N))
         value, error = last.alpha_N, last.alpha_N_stderr
         label = rf"{network.name}, measured $\alpha_N = {value:.3f}$ at N = {last.N}"
         style: dict = POINTS | {"markersize": 7, "markerfacecolor": "none", "color": SERIES[3]}

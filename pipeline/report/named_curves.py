@@ -26,51 +26,33 @@ class _Kind(NamedTuple):
     # The function in `figures`, by name as matplotlib loads slowly, and the other curves it shows.
     figure: str | None = None
     companions: tuple[Curve, ...] = ()
-    # What a store's group holds of it.
-    stored: tuple[str, ...] = ()
+    # The dimensions of its variables in a store's `theory` group, if that holds it.
+    stored: tuple[str, ...] | None = None
 
 
 _KINDS = {
-    "thresholds": _Kind(
-        tables.thresholds,
-        ("network", "kappa"),
-        stored=(
-            "alpha_S",
-            "overlap_at_alpha_S",
-            "replicon",
-            "alpha_AT",
-            "alpha_E",
-            "alpha_annealed",
-            "alpha_constructive",
-            "p_max_variance_slope",
-        ),
-    ),
+    "thresholds": _Kind(tables.thresholds, ("network", "kappa"), stored=()),
     "symmetric": _Kind(
         tables.symmetric,
         ("network", "kappa", "alpha", "T"),
         "overlap_and_entropy",
         (tables.thresholds,),
-        ("overlap", "qhat", "free_energy", "energy", "entropy", "stability"),
+        ("rs_load",),
     ),
-    "margin": _Kind(
-        tables.margin,
-        ("network", "alpha"),
-        "margin_curve",
-        stored=("optimal_margin", "margin_is_stable"),
-    ),
+    "margin": _Kind(tables.margin, ("network", "alpha"), "margin_curve", stored=("margin_load",)),
     "frozen": _Kind(
         tables.frozen,
         ("network", "kappa", "alpha"),
         "phase_diagram",
         (tables.thresholds,),
-        ("T_c", "ground_state_error"),
+        ("frozen_load",),
     ),
     "committees": _Kind(
         tables.committees,
         ("kappa", "K"),
         "capacity_per_weight",
         (tables.upstart_capacity, tables.simulated),
-        ("committee_capacity",),
+        ("branches",),
     ),
     "errors": _Kind(
         tables.perceptron_errors, ("kappa", "alpha", "bias"), "upstart_curves.draw_errors"
@@ -80,14 +62,14 @@ _KINDS = {
         ("kappa", "K", "rule", "first_unit"),
         "upstart_capacity",
         (tables.simulated,),
-        ("upstart_rs", "upstart_1rsb", "mitchison_durbin"),
+        ("units",),
     ),
     "simulated": _Kind(
         tables.simulated,
         ("kappa", "alpha"),
         "upstart_capacity",
         (tables.upstart_capacity,),
-        ("simulated_units",),
+        ("simulated_load", "simulated_seed"),
     ),
     "slope": _Kind(tables.upstart_slope, ("kappa", "rule"), "upstart_curves.draw_slope"),
 }
@@ -136,7 +118,7 @@ def _check(
 ) -> None:
     if store in (*_KINDS, "published") and not Path(store).exists():
         raise InputError(f"there is no store at {store}: for that curve, use --curve {store}")
-    if store and not (kind and kind.stored):
+    if store and (kind is None or kind.stored is None):
         raise InputError(f"a store does not hold the curve {name}: leave the store out")
     allowed = kind.options if kind and not store else ()
     for option in given:
@@ -160,7 +142,9 @@ def _computed(
     kind: _Kind, given: Mapping[str, str], *, with_companions: bool
 ) -> tuple[xr.Dataset, xr.Dataset]:
     """The curve, and all that its figure shows."""
-    values: dict = {key: numbers(key, it) if key in _AXES else it for key, it in given.items()}
+    values: dict = {
+        key: numbers(key, text) if key in _AXES else text for key, text in given.items()
+    }
     values["kappa"] = list(map(margin_label, values.get("kappa", ())))
     request = tables.Request(**values, progress=True)
     table = kind.curve(request)
@@ -173,9 +157,10 @@ def _computed(
 
 def _stored(kind: _Kind, store: str) -> tuple[xr.Dataset, xr.Dataset]:
     theory = theory_for(store)
-    if not set(kind.stored) <= set(theory):
+    if f"{kind.curve.__name__}: " in theory.attrs["omitted"]:
         raise InputError(f"the theory has no such curve for this store: {theory.attrs['omitted']}")
-    return theory[list(kind.stored)], theory
+    names = [name for name in LONG_NAMES if name in theory.data_vars]
+    return theory[[name for name in names if theory[name].dims == kind.stored]], theory
 
 
 def _title(name: str, kind: _Kind, theory: xr.Dataset) -> str:

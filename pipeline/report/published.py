@@ -54,7 +54,8 @@ class Comparison:
 
 
 def compare_capacities(simulation: Simulation, result: xr.Dataset) -> list[Comparison]:
-    ours = {it.N: it for it in estimates_in(result) if it.method == simulation.method}
+    estimates = estimates_in(result)
+    ours = {estimate.N: estimate for estimate in estimates if estimate.method == simulation.method}
     rows = []
     for N, value, error in zip(SIZES, simulation.capacities, simulation.errors, strict=True):
         rounding = 0.5 * 10**-simulation.decimals
@@ -64,7 +65,7 @@ def compare_capacities(simulation: Simulation, result: xr.Dataset) -> list[Compa
             Comparison(
                 quantity=f"α_N at N = {N}, {pattern_name(simulation.patterns)} patterns",
                 published=f"{value:.{simulation.decimals}f} ± {error:g}",
-                ours=with_error(ours[N].alpha_N, ours[N].alpha_N_stderr),
+                ours=str(ours[N]),
                 agrees=apart <= TOLERANCE,
                 note=f"Q = {ours[N].samples:,}; {apart:.1f} standard errors beyond the rounding",
             )

@@ -12,11 +12,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 
+from ..aggregation.statistics import ESTIMATORS
 from ..analysis.results import describe
 from ..curves.published import comparison
 from ..curves.stage import theory_curves
 from ..figures.gallery import Named, make_directory, paper_figures, result_figures, save_all
-from ..figures.style import METHOD_WORDS, POINTS, finish, save_figure
+from ..figures.style import POINTS, finish, save_figure
 from ..messages import say
 from ..request.sweep import parse_request
 from ..runs.running import run
@@ -75,7 +76,7 @@ def reproduce(
 
 
 def _add_published(ax: Axes, simulation: Simulation) -> None:
-    label = f"Kocher & Monasson: {METHOD_WORDS[simulation.method]}"
+    label = f"Kocher & Monasson: {ESTIMATORS[simulation.method].words}"
     style: dict = POINTS | {"color": "black", "markerfacecolor": "white", "markersize": 5}
     inverse = [1 / N for N in SIZES]
     ax.errorbar(inverse, simulation.capacities, simulation.errors, fmt="v", label=label, **style)

@@ -31,9 +31,6 @@ MAX_WORKERS = 1024
 # Of several experiments. The root takes up to about 5 kB for each.
 MAX_CELLS = 100_000
 
-# The measure behind each estimate of α_N.
-METHOD_MEASURES = {"half": "storable", "mean": "storable", "k_opt": "k_opt", "refined": "refined"}
-
 
 @dataclass(frozen=True, eq=False)
 class Demand:
@@ -136,8 +133,10 @@ def parse_request(
         loads = _loads(DEFAULT_ALPHA if alpha is None else alpha)
         measures = None if measure is None else _measures(measure, functions)
         _check_names(functions, choices.labels["patterns"], measures or [])
-        if target_error is not None:
-            _check_target(measures or ["storable"], part)
+        if target_error is not None and part is not None:
+            raise InputError(
+                "a part has no estimates, so it cannot aim at a target error: give samples"
+            )
         wanted = _wanted(N, samples, target_error)
         if choices.axes:
             _check_cells(*map(len, (*choices.labels.values(), wanted, loads)))
@@ -195,17 +194,6 @@ def _check_cells(*lengths: int) -> None:
         raise InputError(
             f"the experiments have {cells:,} cells (N, alpha) in all: ask for at most "
             f"{MAX_CELLS:,}, and put the rest in another store"
-        )
-
-
-def _check_target(measures: list[str], part: Any) -> None:
-    if part is not None:
-        raise InputError(
-            "a part has no estimates, so it cannot aim at a target error: give samples"
-        )
-    if not set(measures) & set(METHOD_MEASURES.values()):
-        raise InputError(
-            "a target error needs an estimate of α_N: measure storable or k_opt too, or refined"
         )
 
 

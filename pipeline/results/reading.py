@@ -20,10 +20,10 @@ from ...workers.measures import CONTROLS
 from ...workers.model.experiment import MAX_PATTERNS
 from ..aggregation.aggregates import Aggregates
 from ..aggregation.labels import labelled
+from ..aggregation.statistics import ESTIMATORS_OF
 from ..errors import InputError
 from ..messages import format_bytes
 from ..request.experiments import chosen_settings, require_among
-from ..request.sweep import METHOD_MEASURES
 from ..request.values import single, whole_numbers
 from .stores import load, warn_of_damage
 
@@ -50,34 +50,37 @@ def open(store: StoreLike) -> xr.Dataset:
     --------
     >>> capsweep.open("results.zarr").f.sel(N=21)  # doctest: +SKIP
     """
+    return _surveyed(store)[0]
+
+
+def open_with_unfinished(store: StoreLike) -> tuple[xr.Dataset, set[Case]]:
+    """The aggregates, and the cases whose estimates rest on fewer samples than were asked for."""
+    root, found = _surveyed(store)
+    return root, {
+        case
+        for case, group in found.groups.items()
+        for row, length in group.finished().items()
+        if row.measure in ESTIMATORS_OF and length < group.ledger.asked[row]
+    }
+
+
+def _surveyed(store: StoreLike) -> tuple[xr.Dataset, Store]:
+    """The aggregates, and the surveyed store that they are of."""
     for pause in (*_PAUSES, 0):
         found = load(store, root_will_do=True)
         if not found.groups:  # A copy of the root alone.
-            return labelled(
-                xr.open_zarr(found.location.objects, chunks=None).load().drop_encoding()
-            )
+            copy = xr.open_zarr(found.location.objects, chunks=None)
+            return labelled(copy.load().drop_encoding()), found
         if root := found.read_root():
             break
         time.sleep(pause)
     if root:
         found.survey(quick=True)
         if not found.damage():
-            return labelled(root.dataset())
+            return labelled(root.dataset()), found
     found.survey()
     warn_of_damage(found)
-    return Snapshot.of(Aggregates(found).dataset()).dataset()
-
-
-def unfinished_cases(store: StoreLike) -> set[Case]:
-    """Those whose estimates rest on fewer samples than were asked for."""
-    found = load(store, root_will_do=True)
-    found.survey(quick=True)
-    return {
-        case
-        for case, group in found.groups.items()
-        for row, length in group.finished().items()
-        if row.measure in METHOD_MEASURES.values() and length < group.ledger.asked[row]
-    }
+    return Snapshot.of(Aggregates(found).dataset()).dataset(), found
 
 
 def open_samples(

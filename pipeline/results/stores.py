@@ -9,7 +9,7 @@ from ...storage.sweep_store.schema import Schema
 from ...storage.sweep_store.store import Store, find_store
 from ...workers.measures import MEASURES
 from ...workers.model.experiment import Experiment
-from ..aggregation.variables import ROOT, ROOT_COORDS, own_root
+from ..aggregation.variables import FORMER_ROOT, ROOT, ROOT_COORDS, own_root
 from ..errors import checking_input
 
 _ANY_MEASURE = FunctionRecord(MEASURE, {}, {}).variable("{name}")
@@ -21,6 +21,7 @@ SCHEMA = Schema(
         name: variable.long_name
         for name, variable in (ROOT | ROOT_COORDS | own_root([_ANY_MEASURE])).items()
     },
+    FORMER_ROOT,
 )
 
 

@@ -14,11 +14,12 @@ from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
 from ...workers.shards import bytes_per_sample, seconds_per_sample
 from ..aggregation.aggregates import Aggregates
+from ..aggregation.statistics import ESTIMATORS_OF
 from ..errors import checking_input
 from ..execution import memory, targets
 from ..request.grid import patterns_at
 from ..request.parts import WHOLE
-from ..request.sweep import METHOD_MEASURES, Demand, Settings, Sweep
+from ..request.sweep import Demand, Settings, Sweep
 from .pace import pace_of
 from .probing import examine
 from .running import execute, scheduler_of
@@ -46,6 +47,7 @@ class Forecast:
 
 
 def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
+    targets.require_estimates(sweep)
     with checking_input():
         location = Location(MemoryStore() if settings.store is None else settings.store)
         sweep, _, stored = examine(sweep, location)
@@ -74,21 +76,23 @@ def _is_cheap(row: Row) -> bool:
     return row.measure in CONTROLS
 
 
-def _is_refined(demand: Demand) -> bool:
-    return {row.measure for row in demand.rows} & set(METHOD_MEASURES.values()) == {"refined"}
+def _power(demand: Demand) -> float:
+    """At a given Q, the error that the target is about falls like 1/N to this power."""
+    return min(estimator.narrowing for estimator in targets.estimators_for(demand))
 
 
 def _narrowing(demand: Demand) -> float:
-    """The variance of p_max grows like N, and that which `refined` leaves does not."""
-    return demand.N if _is_refined(demand) else math.sqrt(demand.N)
+    return demand.N ** _power(demand)
 
 
 def _trial(demand: Demand) -> Demand:
-    """That variance can therefore be taken from a smaller N, where a trial has enough samples."""
-    if not _is_refined(demand):
+    """A variance that, in patterns, does not grow with N is taken from a smaller, cheaper N."""
+    if _power(demand) < 1:
         return demand
     N, step = demand.N, 2 * parse_network(demand.experiment.network).branches
-    rows = Row("refined"), Row("refined_control")
+    rows = tuple(
+        row for row in demand.rows if row.measure in ESTIMATORS_OF or row in demand.auxiliary
+    )
     while step < N and seconds_per_sample(demand.experiment, N, rows) > _TRIAL_SECONDS / 300:
         N -= step
     return replace(demand, N=N, rows=rows)

@@ -24,6 +24,7 @@ from ..execution.driver import Driver
 from ..execution.job import Job
 from ..execution.knobs import knobs
 from ..execution.stopping import Stop, Watch, handling_signals
+from ..execution.targets import require_estimates
 from ..execution.threads import Threads
 from ..messages import say
 from ..request.sweep import Settings, Sweep, parse_request
@@ -148,6 +149,7 @@ def _note_margin_steps(sweep: Sweep) -> None:
 
 
 def execute(sweep: Sweep, settings: Settings) -> Outcome:
+    require_estimates(sweep)
     watch, recomputes = Watch(settings.time_limit, knobs().clock), bool(sweep.recompute)
     with handling_signals(), ExitStack() as stack:
         with checking_input():

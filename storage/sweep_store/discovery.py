@@ -105,7 +105,7 @@ def _reconcile(listed: Nodes, own: Nodes, schema: Schema) -> Nodes:
         top, entry = path.partition("/")[0], listed.get(path)
         if entry is None:
             # The root's arrays are out of the metadata while they are replaced.
-            if not (listed and long_name(copy) == schema.aggregates.get(path, False)):
+            if not (listed and schema.is_aggregate(path, long_name(copy))):
                 nodes[path] = copy
             continue
         attributes = entry["attributes"] | copy["attributes"]

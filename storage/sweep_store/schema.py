@@ -32,6 +32,8 @@ class Schema:
     # The long name of each array that the root may hold. With "{name}" in it, an entry stands for
     # one array for each measure of the user's.
     root: Mapping[str, str]
+    # The long names that root arrays had in earlier formats, where they are gone or have another.
+    former_root: Mapping[str, str]
     functions: Records = field(default_factory=dict)
 
     def including(self, functions: Records) -> "Schema":
@@ -72,6 +74,10 @@ class Schema:
             array: text for name in self.own for array, text in self.aggregates_of(name).items()
         }
 
+    def is_aggregate(self, name: str, long_name: str | None) -> bool:
+        """Whether a root array is capsweep's, and not one of the user's that has the same name."""
+        return long_name in (self.aggregates.get(name, False), self.former_root.get(name, False))
+
     def aggregates_of(self, name: str) -> dict[str, str]:
         """Those of one measure of the user's."""
         return {
@@ -91,7 +97,7 @@ class Schema:
         top, _, name = path.partition("/")
         if SIZE_GROUP.fullmatch(top):
             return name in ("", P_COORDINATE.name, *(variable.name for variable in self.arrays))
-        return top == THEORY or path in self.aggregates
+        return top == THEORY or path in self.aggregates or path in self.former_root
 
 
 def new_attributes(identity: Mapping[str, Any]) -> dict[str, Any]:

@@ -104,6 +104,8 @@ class Snapshot:
             for name in old:
                 del catalog.nodes[prefix + name]
             catalog.commit()
+            for name in old.keys() - arrays.keys():
+                catalog.remove(prefix + name)
         if old != arrays and catalog.written:
             # An array that gains a dimension needs a folder where it had its chunk.
             parents = (

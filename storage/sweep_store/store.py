@@ -152,11 +152,10 @@ class Store:
 
     def _aggregates(self) -> dict[str, Document]:
         """The root's arrays, without the user's."""
-        arrays, declared = self.catalog.arrays(""), self.schema.aggregates
         return {
             name: array
-            for name, array in arrays.items()
-            if long_name(array) == declared.get(name, False)
+            for name, array in self.catalog.arrays("").items()
+            if self.schema.is_aggregate(name, long_name(array))
         }
 
     def _root_axes(self) -> dict[str, int]:

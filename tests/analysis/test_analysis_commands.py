@@ -44,7 +44,7 @@ def test_csv_and_json_of_several_stores_hold_the_stored_values(stores, capsys):
     assert len(records) == 3 * 2 + 3 * 3
     results = dict(zip(KINDS, map(capsweep.open, stores), strict=True))
     for row, record in zip(csv.DictReader(lines), records, strict=True):
-        stored = results[row["patterns"]].sel({"N": int(row["N"]), "method": row["method"]})
+        stored = results[row["patterns"]].sel(N=int(row["N"]), estimator=row["method"])
         assert float(row["alpha_N"]) == record["alpha_N"] == stored.alpha_N
         assert float(row["stderr"]) == record["alpha_N_stderr"] == stored.alpha_N_stderr
         assert int(row["samples"]) == record["samples"] == stored.f_samples[0]
@@ -61,7 +61,9 @@ def test_a_grid_that_misses_the_crossing_says_so(alpha, way, tmp_path, capsys):
 
 
 def k_opt_rows(*P):
-    return {"k_opt": {it: [0.05 * (8.3 - it) - 0.01, 0.05 * (8.3 - it) + 0.01] for it in P}}
+    return {
+        "k_opt": {count: [0.05 * (8.3 - count) - 0.01, 0.05 * (8.3 - count) + 0.01] for count in P}
+    }
 
 
 @pytest.mark.parametrize(
@@ -152,7 +154,7 @@ def test_text_stays_text_in_the_report(stores):
     row = published.Comparison("α_N <b>", "1", "2", False, "P & Q")
     sections = [*KINDS, "theory"]
     results = dict(zip(KINDS, map(capsweep.open, stores), strict=True))
-    page = render(results, {it: [row] for it in sections}, {it: {} for it in sections})
+    page = render(results, {name: [row] for name in sections}, {name: {} for name in sections})
     assert page.count("α<sub>N</sub> &lt;b&gt;") == page.count('class="differs"') == 3
 
 

@@ -85,13 +85,13 @@ def test_the_bounds_stand_at_the_largest_load_that_was_tested():
 def test_the_figures_show_what_was_measured():
     result = made_up(0.93)
     ax = figures.shift_and_gap(result, ax=Figure().subplots())
-    shift, gap = (it.lines[0].get_ydata().astype(float) for it in ax.containers)
+    shift, gap = (points.lines[0].get_ydata().astype(float) for points in ax.containers)
     assert_allclose(shift + gap, (0.93 - ALPHA_S) * np.array(SIZES) + 0.1, atol=1e-3)
     assert len(figures.entropy_excess(result, ax=Figure().subplots()).containers) == len(ALPHA)
     fits = capsweep.scaling(result, method="refined")
     legend = figures.extrapolations(result, fits, ax=Figure().subplots()).get_legend()
-    text = " ".join(it.get_text().replace("\n", " ") for it in legend.texts)
-    assert all(it in text for it in ["excluded by a bound", *fits.assumption.values])
+    text = " ".join(entry.get_text().replace("\n", " ") for entry in legend.texts)
+    assert all(words in text for words in ["excluded by a bound", *fits.assumption.values])
     with pytest.raises(NothingToDraw, match="p_bethe"):
         figures.shift_and_gap(result_of({9: {"p_max": [7, 8]}}), ax=Figure().subplots())
 
@@ -102,6 +102,8 @@ def test_the_command(tmp_path, capsys):
     capsweep.run([9, 15, 21], alpha=0.5, samples=40, measure=measure, store=store, progress=False)
     status, out, _ = command(capsys, "scaling", store, "--method", "refined")
     assert status == 0
-    assert all(it in out for it in ("excluded by", "shift + gap", "ln Z − S_B", "and concave"))
+    assert all(
+        words in out for words in ("excluded by", "shift + gap", "ln Z − S_B", "and concave")
+    )
     found = json.loads(command(capsys, "scaling", store, "--method", "refined", "--json")[1])
     assert [len(found[key]) for key in ("sizes", "cells", "bounds")] == [3, 3, 3]

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from made_up import assert_honest, tally_of
+from made_up import assert_honest, result_of, tally_of
 from scipy.stats import norm
 
-from capsweep.pipeline.aggregation.cells import QUANTILE_LEVELS
+from capsweep.pipeline.aggregation.statistics.solutions import QUANTILE_LEVELS, Solutions
+from capsweep.workers.model.experiment import Experiment
 
 SEEDS = 400
 
@@ -61,9 +62,9 @@ def test_k_opt_error_covers_the_truth_although_rows_are_correlated(lengths):
 def test_the_fit_ignores_rows_outside_its_window():
     spread = np.array([-1e-4, 1e-4])
     rows = {P: mean_k_opt(P) + spread for P in range(36, 48, 2)} | {10: 0.9 + spread}
-    fit = tally_of(45, k_opt=rows).k_opt_fit
-    assert fit.capacity[0] == pytest.approx(0.91)
-    assert fit.window == (36 / 45, 46 / 45)
+    size = result_of({45: {"k_opt": rows}}).sel(N=45)
+    assert size.alpha_N.loc["k_opt"] == pytest.approx(0.91)
+    assert (size.k_opt_fit_from, size.k_opt_fit_to) == (36 / 45, 46 / 45)
 
 
 @pytest.mark.parametrize("grid", [(30, 34, 38, 40), (42, 44, 46), (40, 42)])
@@ -75,7 +76,9 @@ def test_no_k_opt_estimate_without_a_bracket_of_three_rows(grid):
 def test_entropy_intervals_cover_the_true_quantiles():
     truth, covered = (20 + 2 * norm.ppf(QUANTILE_LEVELS)) / 45, []
     for ln_Z in np.random.default_rng(0).normal(20, 2, (SEEDS, 400)):
-        row = tally_of(45, solutions={9: np.exp(ln_Z).astype(np.int64)}).sums["solutions"][9]
+        row = Solutions("solutions", Experiment(), 45, 9)
+        row.add({"solutions": np.exp(ln_Z).astype(np.int64)})
+        row.samples = len(ln_Z)
         cell = row.aggregates()
         covered.append((cell["entropy_low"] <= truth) & (truth <= cell["entropy_high"]))
     assert np.mean(covered, axis=0) == pytest.approx(0.683, abs=0.07)

@@ -1,10 +1,12 @@
 """Figures show the numbers they claim to, and stay sane on thin data."""
 
 import csv
+import doctest
 
 import numpy as np
 import pytest
 from made_up import result_of
+from matplotlib import pyplot
 from numpy.testing import assert_allclose
 
 import capsweep
@@ -29,12 +31,12 @@ def ax():
 
 
 def line(ax, label):
-    (found,) = [it for it in ax.lines if it.get_label().startswith(label)]
+    (found,) = [artist for artist in ax.lines if artist.get_label().startswith(label)]
     return np.array(found.get_data(), float)
 
 
 def points(ax, label):
-    (found,) = [it for it in ax.containers if it.get_label().startswith(label)]
+    (found,) = [artist for artist in ax.containers if artist.get_label().startswith(label)]
     return np.array(found.lines[0].get_data(), float)
 
 
@@ -96,7 +98,7 @@ def test_k_opt_on_a_lattice_gets_bars_and_no_gaussian(ax):
     figures.k_opt_histogram(result_of(values, patterns="binary"), ax=ax)
     assert_allclose([bar.get_center()[0] for bar in ax.patches], [-1 / 3, 1 / 3, 1])
     assert [bar.get_height() for bar in ax.patches] == [0.25, 0.5, 0.25]
-    assert not any("Gaussian" in it.get_label() for it in ax.lines)
+    assert not any("Gaussian" in artist.get_label() for artist in ax.lines)
 
 
 def test_the_k_opt_histograms_share_their_range(result):
@@ -106,7 +108,7 @@ def test_the_k_opt_histograms_share_their_range(result):
 
 def test_the_overlap_is_marked_beyond_the_capacity(result, ax):
     figures.overlap_mean(result, ax=ax)
-    (shade,) = [it for it in ax.collections if it.get_label().startswith("beyond")]
+    (shade,) = [artist for artist in ax.collections if artist.get_label().startswith("beyond")]
     assert shade.get_paths()[0].vertices[:, 0].min() == pytest.approx(0.9206, abs=3e-3)
 
 
@@ -120,7 +122,7 @@ def test_files_have_real_fonts_and_the_numbers_are_those_of_the_result(result, a
     median = result.sel(N=15, quantile_level=0.5)
     assert np.isneginf(median.solutions_entropy[-1])
     for column, name in ("y", ""), ("y_low", "_low"), ("y_high", "_high"):
-        written = [float(it[column]) for it in rows if it["series"] == "N = 15"]
+        written = [float(row[column]) for row in rows if row["series"] == "N = 15"]
         assert_allclose(written, median[f"solutions_entropy{name}"], atol=1e-11)
 
 
@@ -166,6 +168,16 @@ def test_no_samples_give_one_sentence(name, ax):
         getattr(figures, name)(result_of({9: {}}), *["k_opt"] * (name == "measure_mean"), ax=ax)
 
 
+@pytest.mark.extended
+@pytest.mark.parametrize("name", figures.__all__)
+def test_the_example_in_the_docstring_draws(name):
+    names = {name: getattr(figures, name)}
+    example = doctest.DocTestParser().get_doctest(names[name].__doc__, names, name, None, 0)
+    assert not doctest.DocTestRunner().run(example, clear_globs=False).failed
+    assert example.globs["ax"].has_data()
+    pyplot.close("all")
+
+
 def test_a_dataset_without_its_size_axis_is_explained(result):
     with pytest.raises(InputError, match="select with lists"):
         figures.storable_fraction(result.sel(N=9))
@@ -189,6 +201,6 @@ def test_every_network_is_drawn_with_its_theory(network, N, kappa):
     drawn = dict(result_figures(found, None))
     assert len(assert_sane(drawn.items())) == (4 if "parity" in network else 9)
     for name, figure in drawn.items():
-        assert any("replica" in it.get_label() for it in figure.axes[0].lines), name
+        assert any("replica" in artist.get_label() for artist in figure.axes[0].lines), name
     if len(N) == 3:
         assert len(assert_sane(scaling_figures([found], capsweep.scaling(found)))) == 4

@@ -81,7 +81,7 @@ def test_a_wide_window_gives_an_estimate_only_if_no_grid_is_finer(N, rows, has_e
 
 
 def test_a_target_error_is_refused_if_only_k_opt_could_meet_it():
-    with pytest.raises(ValueError, match="measure storable too"):
+    with pytest.raises(ValueError, match="also measure storable"):
         capsweep.run(9, patterns="gaussian", kappa=0.5, measure="k_opt", target_error=0.1, **QUIET)
 
 
@@ -186,13 +186,15 @@ def test_the_figures_of_the_overlap_mark_any_selection():
 def test_a_copy_of_an_older_root_loses_its_misleading_numbers(tmp_path):
     options = {"patterns": "gaussian", "measure": ["k_opt", "solutions"], "kappa": [0, 0.5]}
     root = capsweep.run(9, samples=40, **options, **QUIET)
-    older = root.drop_vars("k_opt_ties", errors="ignore").copy(deep=True)
+    older = root.drop_vars("k_opt_ties").rename(estimator="method").copy(deep=True)
+    older.coords["estimator"] = older.method
     older["alpha_N"][1] = older.alpha_N[0].values
     older["solutions_stderr"][:] = np.sqrt(older.solutions_var / 40)
     with warnings.catch_warnings(action="ignore"):  # Zarr calls consolidated metadata unstable.
         older.to_zarr(tmp_path / "copy.zarr")
     opened = capsweep.open(tmp_path / "copy.zarr")
     assert k_opt_estimate(opened).notnull().all("variable").values.tolist() == [[True], [False]]
+    assert (opened.alpha_N.dims[-1], "method" in opened.coords) == ("estimator", False)
     assert opened.alpha_N.sel(kappa=0.5).isnull().all()
     assert opened.solutions_stderr.isnull().any()
     xr.testing.assert_allclose(opened.solutions_stderr, root.solutions_stderr)

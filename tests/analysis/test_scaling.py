@@ -71,8 +71,8 @@ def test_errors_and_p_values_of_the_right_joint_form_are_calibrated():
             for N in SIZES
         ]
         fits.append(fit_form(form, points, ["binary", "gaussian"], None))
-    assert kstest([(it.limit - ALPHA_S) / it.limit_stderr for it in fits], "norm").pvalue > 0.01
-    assert kstest([it.p_value for it in fits], "uniform").pvalue > 0.01
+    assert kstest([(fit.limit - ALPHA_S) / fit.limit_stderr for fit in fits], "norm").pvalue > 0.01
+    assert kstest([fit.p_value for fit in fits], "uniform").pvalue > 0.01
 
 
 def test_the_joint_fit_is_sharper_and_notices_different_limits():

@@ -65,7 +65,7 @@ def test_every_declared_variable_is_produced_and_safely_named(root):
     assert {*root.variables, "never_unstorable"} == ROOT.keys() | ROOT_COORDS.keys()
     assert all(variable.attrs["long_name"] for variable in root.variables.values())
     variables = [variable for measure in MEASURES.values() for variable in measure.variables]
-    in_groups = {name for it in variables for name in (it.name, *it.dims(P=1))}
+    in_groups = {name for variable in variables for name in (variable.name, *variable.dims(P=1))}
     assert not in_groups & set(root.dims)
     for name in [*root.variables, *in_groups]:
         assert not any(hasattr(kind, name) for kind in (xr.Dataset, xr.DataArray, xr.DataTree))
@@ -174,5 +174,6 @@ def test_catching_up_reads_only_new_samples():
     tally = tally_of(N, **prefixes([Q - 1] * len(ROWS)))
     source = ArraySource(**VALUES)
     tally.catch_up(source)
-    # Besides: S_B with its flag, those again with Z, P_B with its flag, and what refined pairs.
-    assert source.values_read == 1 + 6 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 3
+    # Besides: S_B with its flag, those again with Z, P_B with its flag, refined with its control,
+    # and those four again for the gap.
+    assert source.values_read == 1 + 6 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 2 + 4

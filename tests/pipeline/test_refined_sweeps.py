@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import xarray as xr
-from made_up import ArraySource, assert_honest
+from made_up import ArraySource, assert_honest, summarised
 from numpy.testing import assert_allclose
 from sweeps import assert_same_aggregates, command, open_plainly, shard_values
 
@@ -62,15 +62,14 @@ def test_the_root_follows_from_the_samples(whole):
 
 def test_only_a_store_with_the_new_measures_changes(whole, tmp_path):
     plain = run(store=tmp_path / "a.zarr", measure="storable")
-    assert (plain.format_version, list(plain.method)) == (1, ["half", "mean", "k_opt"])
+    assert list(plain.estimator) == ["half", "mean", "k_opt"]
     assert not [name for name in plain if "bethe" in name or "refined" in name]
     grown = run(store=tmp_path / "a.zarr", measure="refined", N=9)
-    assert (grown.format_version, grown.method[-1]) == (2, "refined")
+    assert grown.estimator[-1] == "refined"
     xr.testing.assert_equal(grown.alpha_N[:, :3], plain.alpha_N)
     assert grown.alpha_N.loc[9, "refined"] == whole[1].alpha_N.loc[9, "refined"]
     assert grown.alpha_N.loc[21, "refined"].isnull()
     assert open_plainly(tmp_path / "a.zarr")["N9"].refined_p_max.count() == 100 * 128
-    assert run(measure="bethe_entropy", samples=1).format_version == 2
 
 
 def test_resumed_or_merged_it_is_the_same(whole, tmp_path, computed):
@@ -101,7 +100,7 @@ def test_a_target_error_is_met_with_few_exact_samples():
 
 def test_the_commands(whole, capsys):
     status, out, _ = command(capsys, "capacity", whole[0], "--json")
-    assert [(it["method"], it["samples"]) for it in json.loads(out)] == [("refined", 100)] * 2
+    assert [(row["method"], row["samples"]) for row in json.loads(out)] == [("refined", 100)] * 2
     size = json.loads(command(capsys, "status", whole[0], "--json")[1])["sizes"][1]
     cheap = int(whole[1].refined_cheap_samples.sel(N=21).max())
     assert (status, size["done"], size["measure"]["refined_control"]["done"]) == (0, 100, cheap)
@@ -140,7 +139,7 @@ def test_p_bethe_runs_beyond_every_search():
 def test_the_exact_fractions_of_the_perceptron(N, fractions):
     model = {"network": "perceptron", "patterns": "binary", "measure": "refined"}
     root = run(N=N, alpha=np.arange(1, 5) / N, samples=3000, **model).sel(N=N)
-    misses = np.abs(root.refined_f - [float(Fraction(it)) for it in fractions])
+    misses = np.abs(root.refined_f - [float(Fraction(text)) for text in fractions])
     assert (misses <= 3.5 * root.refined_f_stderr + 1e-12).all()
     assert root.refined_f_stderr.max() < 0.002
 
@@ -164,11 +163,17 @@ def test_the_errors_cover_as_often_as_they_claim(patterns, N, runs):
         values = shard_values(experiment, N, range(Q), {"refined": ()})
         values |= shard_values(experiment, N, range(cheap), {"refined_control": ()})
         tally = Tally(experiment, N)
-        tally.catch_up(ArraySource(**{name: {None: it} for name, it in values.items()}))
-        capacities.append(tally.refined.capacity())
-        fractions.append(np.ravel(tally.refined.storable_fraction(P)))
+        tally.catch_up(ArraySource(**{name: {None: array} for name, array in values.items()}))
+        capacities.append(tally.capacity()["refined"])
+        root = summarised([tally], P / N)
+        fractions.append(np.ravel([root.refined_f, root.refined_f_stderr]))
     for estimates, truth in (capacities, (own.mean() + 0.5) / N), (fractions, (own >= P).mean()):
-        print([np.mean([abs(it - truth) <= k * error for it, error in estimates]) for k in (1, 2)])
+        print(
+            [
+                np.mean([abs(value - truth) <= k * error for value, error in estimates])
+                for k in (1, 2)
+            ]
+        )
         assert_honest(estimates, truth)
 
 

@@ -25,7 +25,7 @@ def test_a_target_error_is_met_at_a_q_that_nothing_but_the_samples_decide(
     tmp_path, intercept, shard_samples
 ):
     root = run(None, **AIMING)
-    errors = root.alpha_N_stderr.max("method").values / AIMING["target_error"]
+    errors = root.alpha_N_stderr.max("estimator").values / AIMING["target_error"]
     assert ((errors <= 1) & (errors > 0.7)).all()
 
     def interrupt(N, samples, rows, stop):

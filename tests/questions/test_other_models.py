@@ -97,7 +97,7 @@ def test_what_a_model_lacks_is_refused(options, words):
 def test_refined_agrees_with_mean_on_even_branches():
     options = {"patterns": "gaussian", "measure": ["storable", "refined"], "progress": False}
     root = capsweep.run(12, samples=1500, **options).sel(N=12, estimator=["mean", "refined"])
-    assert abs(root.alpha_N.diff("method")) < 3 * np.hypot(*root.alpha_N_stderr)
+    assert abs(root.alpha_N.diff("estimator")) < 3 * np.hypot(*root.alpha_N_stderr)
 
 
 def test_the_root_has_the_thermodynamics_of_the_samples(store):
@@ -108,10 +108,10 @@ def test_the_root_has_the_thermodynamics_of_the_samples(store):
     errors = np.array(
         [
             18
-            - brute_force.judge(*capsweep.draw(9, 18, sample=it), brute_force.all_signs(9))[0].sum(
-                1
-            )
-            for it in range(10)
+            - brute_force.judge(*capsweep.draw(9, 18, sample=index), brute_force.all_signs(9))[
+                0
+            ].sum(1)
+            for index in range(10)
         ]
     )
     for T in 0.025, 0.4, 2:

@@ -53,8 +53,10 @@ def test_rows_carry_their_own_arguments(capsys):
         (0.5, 0.3),
     ]
     for row in rows:
-        it = replica.symmetric_solution(row["alpha"], T=row["T"], network="perceptron", kappa=0.2)
-        assert (row["overlap"], row["entropy"]) == (it.q, it.entropy)
+        solved = replica.symmetric_solution(
+            row["alpha"], T=row["T"], network="perceptron", kappa=0.2
+        )
+        assert (row["overlap"], row["entropy"]) == (solved.q, solved.entropy)
 
 
 def test_csv_json_and_files_agree(capsys, tmp_path):
@@ -201,7 +203,7 @@ def test_the_joint_figure_says_that_the_networks_differ(store):
     ax = figures.capacity_per_weight(result, theory=theory, ax=offscreen_axes()[0])
     assert "real weights, overlapping fields" in ax.get_title()
     measured = ax.containers[0].lines[0].get_xydata()
-    assert measured.tolist() == [[3, result.alpha_N.sel({"N": 15, "method": "half"})]]
+    assert measured.tolist() == [[3, result.alpha_N.sel(N=15, estimator="half")]]
 
 
 def test_the_joint_figure_marks_a_result_of_k_opt_alone():

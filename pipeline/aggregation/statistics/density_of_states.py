@@ -1,12 +1,13 @@
 """From each sample's density of states g(E) to its thermodynamics, with Z = Σ g(E) exp(−E/T)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from ...workers.model.experiment import Experiment
-from .sums import Moments, Sums
+from ....common.variables import Values
+from ....workers.model.experiment import Experiment
+from ..means import Moments
+from ..statistic import CELL, RootVariable, Statistic, coordinate, counter
+from ..sums import Cell, Record, by_cell
 
 # Closer together below 1, where the freezing temperatures lie.
 TEMPERATURES = np.concatenate([np.arange(40) / 40, np.arange(10, 21) / 10])
@@ -30,19 +31,36 @@ def _quantities(density: NDArray) -> dict[str, NDArray]:
     }
 
 
-class ThermalSums(Sums):
-    def __init__(self, experiment: Experiment, N: int, P: int | None) -> None:
+class Thermodynamics(Cell):
+    def __init__(self, experiment: Experiment, N: int, P: int) -> None:
         super().__init__(experiment, N, P)
-        self._levels = (P or 0) + 1
+        self._levels = P + 1
         self._quantities = {name: Moments(TEMPERATURES.shape) for name in QUANTITIES}
 
-    def add(self, values: NDArray) -> None:
-        self.samples += len(values)
-        for name, each in _quantities(values[:, : self._levels]).items():
-            self._quantities[name].add(each / self.N)
+    def add(self, values: Values) -> None:
+        for name, total in _quantities(values["density_of_states"][:, : self._levels]).items():
+            self._quantities[name].add(total / self.N)
 
-    def root_values(self, variable: str) -> dict[str, Any]:
-        values: dict[str, Any] = {f"{variable}_samples": self.samples}
+    def root_values(self) -> Record:
+        values: Record = {"density_of_states_samples": self.samples}
         for name, moments in self._quantities.items():
             values |= {f"{name}_mean": moments.mean, f"{name}_stderr": moments.stderr}
         return values
+
+
+STATISTIC = Statistic(
+    ("density_of_states",),
+    by_cell(Thermodynamics),
+    (
+        counter("density_of_states_samples", "samples finished for the density of states"),
+        *(
+            RootVariable(
+                f"{name}_{part}", f"{prefix}mean {words} per weight", (*CELL, "temperature")
+            )
+            for name, words in QUANTITIES.items()
+            for part, prefix in {"mean": "", "stderr": "standard error of the "}.items()
+        ),
+    ),
+    # Not T, which an array takes for its transpose.
+    (coordinate("temperature", "temperature T", lambda root: TEMPERATURES),),
+)

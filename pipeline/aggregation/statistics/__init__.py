@@ -1,0 +1,42 @@
+"""The statistics that the root holds, one a file."""
+
+from importlib import import_module
+
+from ....workers.measures import MEASURES
+from ..means import mean_of
+from ..statistic import Statistic
+
+_FILES = (
+    "storable",
+    "k_opt",
+    "solutions",
+    "min_errors",
+    "overlap",
+    "clusters",
+    "density_of_states",
+    "bethe_entropy",
+    "bethe_excess",
+    "p_bethe",
+    "refined",
+    "bethe_gap",
+)
+
+# A measure that has no file of its name, and is no control, gets the mean of each of its numbers.
+_SERVED = {*_FILES, *(measure.control for measure in MEASURES.values())}
+STATISTICS: tuple[Statistic, ...] = (
+    *(import_module(f".{name}", __name__).STATISTIC for name in _FILES),
+    *(
+        mean_of(name, index=index)
+        for name, measure in MEASURES.items()
+        for index, variable in enumerate(measure.variables)
+        if name not in _SERVED and not variable.axis
+    ),
+)
+
+ESTIMATORS = {
+    estimator.name: estimator for statistic in STATISTICS for estimator in statistic.estimators
+}
+# The estimators that each measure serves.
+ESTIMATORS_OF = {
+    statistic.reads[0]: statistic.estimators for statistic in STATISTICS if statistic.estimators
+}

@@ -24,6 +24,11 @@ class Wiring:
     def branches(self) -> int:
         return math.prod(self.fan_ins)
 
+    @property
+    def has_sign_copies(self) -> bool:
+        """Whether reversing the weights of some branches can leave every output as it is."""
+        return self.is_parity or self.is_two_sided
+
 
 def parse_wiring(text: str, other_forms: str = "") -> Wiring:
     """Names of one network give equal results. `other_forms` are those that the caller adds.

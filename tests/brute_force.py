@@ -30,7 +30,7 @@ def all_signs(n):
 
 def nested_median(values, network):
     for fan_in in FAN_INS[network]:
-        values = np.median(values.reshape(*values.shape[:-1], -1, fan_in), axis=-1)
+        values = np.sort(values.reshape(*values.shape[:-1], -1, fan_in))[..., fan_in // 2]
     return values[..., 0]
 
 

@@ -77,17 +77,15 @@ def test_a_measure_is_one_file_and_one_line(package):
     )
     add_measure(package, "solution_share", example)
     run_with(package, SHARE)
-    with pytest.raises(ValueError, match=r"format 3.*upgrade"):
-        capsweep.open(package.parents[1] / "a.zarr")
 
 
 LOAD = """
 from ...common.variables import Variable
-from ..engines.interface import Question
+from ..engines.questions import LONGEST_PREFIX
 from .measure import Measure
 
 MEASURE = Measure(
-    Question.LONGEST_PREFIX,
+    LONGEST_PREFIX,
     lambda answer: {"last_load": answer.value / answer.N},
     without_patterns=lambda N: {"last_load": 0.0},
     variables=(Variable("last_load", "float64", float("nan"), "p_max / N"),),
@@ -102,25 +100,28 @@ from capsweep.pipeline.runs.running import execute
 def assert_nothing_lost():
     for N in 9, 15:
         with xr.open_dataset(f"{N}.zarr", engine="zarr", consolidated=False) as before:
+            assert before.p_max.size >= 9 and {"weights", "k_opt"} < set(before)
             now = capsweep.open_samples("results.zarr", N)[list(before)]
             xr.testing.assert_equal(now.sel(sample=before.sample), before)
 
 def run_biased(**request):
     sweep, settings = parse_request(**request)
-    demands = [replace(it, experiment=replace(it.experiment, bias=0.5)) for it in sweep.demands]
+    demands = [replace(one, experiment=replace(one.experiment, bias=0.5)) for one in sweep.demands]
     execute(replace(sweep, demands=demands), settings)
 
 old = {"N": 9, "alpha": 1, "patterns": "gaussian", "kappa": 0.1, "seed": 7, "store": "results.zarr"}
 assert_nothing_lost()
-assert capsweep.run(**old, samples=14).format_version == 1
-assert "bias" not in capsweep.run(N=9, samples=2).attrs
+capsweep.run(**old, samples=14)
+assert capsweep.run(N=9, samples=2).attrs["bias"] == 0
 with pytest.raises(ValueError, match="it has bias=0.0, but this run has bias=0.5"):
     run_biased(**old)
-run_biased(N=9, samples=2, store="biased.zarr")
-assert (capsweep.open("biased.zarr").bias, capsweep.open("biased.zarr").format_version) == (0.5, 3)
+run_biased(**old | {"store": "biased.zarr"}, samples=14)
+biased, plain = (capsweep.open_samples(f"{name}.zarr", 9).p_max for name in ("biased", "results"))
+assert (biased <= plain).all() and (biased < plain).any()
+assert capsweep.open("biased.zarr").bias == 0.5
 
 root = capsweep.run(**old, samples=14, measure="last_load")
-assert (root.format_version, root.f_samples[:, 0].values.tolist()) == (3, [14, 9])
+assert root.f_samples[:, 0].values.tolist() == [14, 9]
 samples = capsweep.open_samples("results.zarr", 9)
 xr.testing.assert_equal(samples.last_load, samples.p_max / 9)
 np.testing.assert_allclose(root.last_load_mean.sel(N=9), samples.last_load.mean())
@@ -128,7 +129,6 @@ assert_nothing_lost()
 """
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_a_variable_without_P_and_a_field_of_the_identity_cost_old_stores_nothing(
     package, tmp_path
 ):
@@ -137,5 +137,9 @@ def test_a_variable_without_P_and_a_field_of_the_identity_cost_old_stores_nothin
         samples = capsweep.open_samples(tmp_path / "results.zarr", N)
         samples.to_zarr(tmp_path / f"{N}.zarr", consolidated=False)
     add_measure(package, "last_load", LOAD)
-    add_line(package / "workers/model/experiment.py", "seed: int = 0", "    bias: float = 0.0")
+    experiment = package / "workers/model/experiment.py"
+    add_line(experiment, "seed: int = 0", "    bias: float = 0.0")
+    # A larger unit raises the margin, so the samples show whether the setting reaches the kernels.
+    raised = "        if self.bias: return ensemble_named(self.patterns)._replace(scale=2**23)"
+    add_line(experiment, "def ensemble(self) -> Ensemble:", raised)
     run_with(package, OLD_STORE)

@@ -7,22 +7,19 @@ from contextlib import suppress
 from itertools import islice
 
 from ..common.variables import Row
-from .engines.bethe.engine import LONGEST_WALK, MAX_WEIGHTS, WithPropagation
+from .engines.bethe.limits import MAX_WEIGHTS
+from .engines.fast.engine import Fast
 from .engines.gray.engine import Gray
-from .engines.interface import Engine, Question
-from .engines.masks.engine import Masks
-from .engines.two_sided import TwoSided
+from .engines.interface import Engine
+from .engines.questions import MAX_LOG2_SOLUTIONS
 from .measures import MEASURES
+from .memory import free_bytes
 from .model.annealed import bits_per_pattern, p_max_bound
 from .model.experiment import MAX_PATTERNS, Experiment
-from .model.networks import Network, Unfit, parse_network
+from .model.networks import Network, Unfit
 
-ENGINES: dict[str, Engine] = {"masks": WithPropagation(Masks()), "gray": WithPropagation(Gray())}
-
+ENGINES: dict[str, Callable[[], Engine]] = {"auto": Fast, "masks": Fast, "gray": Gray}
 MAX_GIVEN_PATTERNS = 2**15 - 1
-MAX_LOG2_SOLUTIONS = 36
-# For clusters, the mean stays 2^8 times below the most that one sample may have.
-MAX_LOG2_CLUSTERED = 16
 # No run draws so many samples that one in 2^50 turns up.
 _NEVER_BITS = 50
 
@@ -30,8 +27,7 @@ _NEVER_BITS = 50
 def engine_for(network: Network, N: int, names: Collection[str], choice: str = "auto") -> Engine:
     """Refuses a measure that is unknown, undefined for this network, or out of reach at this N."""
     check_size(network, N, names, choice)
-    engine = ENGINES["masks" if choice == "auto" else choice]
-    return TwoSided(engine) if network.is_two_sided else engine
+    return ENGINES[choice]()
 
 
 def check_size(
@@ -77,14 +73,14 @@ def _reach(network: Network, names: Collection[str], choice: str) -> tuple[int, 
             raise ValueError(f"unknown measure {name!r}: use {', '.join(MEASURES)}")
         if reason := MEASURES[name].objection(network):
             raise ValueError(f"{name} is undefined for {network.name}, as {reason}: leave it out")
-    if choice not in ("auto", *ENGINES):
-        raise ValueError(f"unknown engine {choice!r}: use auto, {' or '.join(ENGINES)}")
-    engine = ENGINES["masks" if choice == "auto" else choice]
-    reaches = [(engine.largest_N(network, MEASURES[name].question), name) for name in names]
-    if not reaches:
+    if choice not in ENGINES:
+        raise ValueError(f"unknown engine {choice!r}: use {', '.join(ENGINES)}")
+    engine, K = ENGINES[choice](), network.branches
+    costs = {name: MEASURES[name].question.cost(engine, network, K, 1) for name in sorted(names)}
+    if not costs:
         return MAX_WEIGHTS, "every measure"
-    largest, name = min(reaches)
-    return largest, f"{name} of {network.name}, as {engine.limit}"
+    name = min(costs, key=lambda name: costs[name].largest_branch)
+    return K * costs[name].largest_branch, f"{name} of {network.name}, as {costs[name].limit}"
 
 
 def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
@@ -97,45 +93,61 @@ def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
             scaled = [Row(name, P and round((P + half) * size / N)) for name, P in rows]
             _check_patterns(experiment, size, scaled)
 
-    network, names = parse_network(experiment.network), {row.measure: None for row in rows}
+    network, names = experiment.parsed_network, {row.measure for row in rows}
     check_size(network, N, names, odd=experiment.ensemble.is_binary, check_further=check_same_loads)
     _check_patterns(experiment, N, rows)
 
 
 def _check_patterns(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
     for name, P in rows:
-        measure = MEASURES[name]
-        if measure.question.needs_stream and experiment.ensemble.is_own:
+        question = MEASURES[name].question
+        if question.needs_stream and experiment.ensemble.is_own:
             raise ValueError(
                 f"{name} draws further patterns by itself, which it can for binary and gaussian "
                 f"but not for {experiment.patterns}: leave it out"
             )
-        longest = MAX_PATTERNS if measure.question.needs_search else LONGEST_WALK
-        if P is None and p_max_bound(experiment, N, _NEVER_BITS) > longest:
+        longest = question.most_patterns
+        if longest and p_max_bound(experiment, N, _NEVER_BITS) > longest:
             raise ValueError(
                 f"with kappa = {experiment.kappa:g}, p_max at N = {N} could pass the limit of "
-                f"{longest} patterns: use {_stricter_margin(experiment)}"
+                f"{longest} patterns: use {experiment.parsed_network.stricter_margin}"
             )
-        most = int(min(MAX_PATTERNS, measure.largest_load * N))
+        most = int(min(MAX_PATTERNS, MEASURES[name].largest_load * N))
         if P is not None and not 1 <= P <= most:
             raise ValueError(
                 f"{name} at N = {N} needs from 1 to {most} patterns, not P = {P}: change alpha"
             )
-        is_listed = measure.question is Question.CLUSTERS
-        most = MAX_LOG2_CLUSTERED if is_listed else MAX_LOG2_SOLUTIONS
-        check_solution_count(experiment, N, name, P or 0, most, MAX_PATTERNS)
+        _check_count(experiment, N, name, P or 0, question.most_solution_bits, MAX_PATTERNS)
 
 
-def _stricter_margin(experiment: Experiment) -> str:
-    return f"a {'smaller' if parse_network(experiment.network).is_two_sided else 'larger'} kappa"
+def check_given(
+    experiment: Experiment, N: int, P: int, names: Collection[str], choice: str, distinct: int
+) -> float:
+    """Refuse one sample that is too large. Returns what its search leaves of half the free memory.
+
+    Unless it is 0, so many `distinct` patterns must leave few enough solutions to visit.
+    """
+    network, engine, memory = experiment.parsed_network, ENGINES[choice](), free_bytes()
+    if (most := MAX_GIVEN_PATTERNS // network.sides) < P:
+        raise ValueError(f"{P} patterns are past the limit: give at most {most}")
+    needed = max(MEASURES[name].question.cost(engine, network, N, P).memory for name in names)
+    if needed > memory:
+        raise ValueError(
+            f"N = {N} with {P} patterns needs {needed / 1e9:.1f} GB of memory, and this "
+            f"machine has {memory / 1e9:.1f} GB free: use fewer patterns or a smaller N"
+        )
+    for name in names:
+        if distinct and MEASURES[name].question.most_solution_bits < math.inf:
+            _check_count(experiment, N, name, distinct, MAX_LOG2_SOLUTIONS, most)
+    return max(memory / 2 - needed, 0)
 
 
-def check_solution_count(
-    experiment: Experiment, N: int, name: str, P: int, most_bits: int, most_patterns: int
+def _check_count(
+    experiment: Experiment, N: int, name: str, P: int, most_bits: float, most_patterns: int
 ) -> None:
     bits = bits_per_pattern(experiment, N)
-    if MEASURES[name].question.visits_solutions and N - P * bits > most_bits:
-        way_out = _stricter_margin(experiment)
+    if N - P * bits > most_bits:
+        way_out = experiment.parsed_network.stricter_margin
         if N - most_patterns * bits <= most_bits:
             least = math.ceil((N - most_bits) / bits)
             way_out = f"at least {least} distinct patterns (alpha = {least / N:.2f})"

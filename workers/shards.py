@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..common.variables import Row, Values, Variable
-from .engines.interface import Engine, Question, Work
-from .engines.masks.sizes import SMALL_BRANCH
+from .engines.interface import Cost, Work
+from .engines.searches.sizes import SMALL_BRANCH
 from .limits import engine_for
 from .measures import MEASURES
+from .measures.asking import measure_rows
 from .model.annealed import bits_per_pattern, p_max_bound
 from .model.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
-from .model.networks import Network, parse_network
-from .own.answers import answer_each
+from .own.answers import ask_each
 from .own.functions import NO_FUNCTIONS, Functions, measure_cells
 
 Rows = tuple[Row, ...]
@@ -42,25 +42,20 @@ def compute_shard(
     It may take `spare_memory` bytes beyond `bytes_per_sample`, which changes only the time and the
     choice of witnesses. `functions` has the ensemble and the measures that are the user's own.
     """
-    network, chosen = _engine(experiment, N, rows, engine)
+    names = {row.measure for row in _built_in(rows)}
+    chosen = engine_for(experiment.parsed_network, N, names, engine)
     stop = np.zeros(1, np.uint8) if stop is None else stop
-    work = Work(experiment, network, N, samples, stop, spare_memory)
+    work = Work(experiment, int(N), samples, chosen, stop, spare_memory)
     # p_max starts with enough patterns for most samples, and draws more when it needs them.
     horizon = _prefix_bound(experiment, N, 6) + 1
-    queries = {row: (MEASURES[row.measure].question, row.P or horizon) for row in _built_in(rows)}
-    asked: dict[Question, list[int]] = {}
-    for question, P in sorted(dict.fromkeys(queries.values()), key=lambda query: query[1]):
-        asked.setdefault(question, []).append(P)
-    if experiment.ensemble.is_own and samples and asked:
-        answers = answer_each(functions, experiment, chosen, work, asked)
-    else:
-        answers = chosen.answer(work, asked)
-    own = [row for row in rows if row not in queries]
+    asked = {row: row.P or horizon for row in _built_in(rows)}
+    is_own = experiment.ensemble.is_own and samples and asked
+    found = measure_rows(asked, ask_each(functions, work) if is_own else [work.ask])
+    own = [row for row in rows if row not in asked]
     results = measure_cells(functions, experiment, work, own) if own else {}
-    for row in (row for row, query in queries.items() if query in answers):
-        measure = MEASURES[row.measure]
-        values = measure.values(answers[queries[row]])
-        results[row] = {it.name: _stored(values[it.name], it, N) for it in measure.variables}
+    for row, values in found.items():
+        variables = MEASURES[row.measure].variables
+        results[row] = {kind.name: _stored(values[kind.name], kind, N) for kind in variables}
     return results
 
 
@@ -76,7 +71,7 @@ def _built_in(rows: Sequence[Row]) -> list[Row]:
 
 def fingerprint(experiment: Experiment, N: int, rows: Rows) -> str:
     """A digest of what our measures make of a few small samples, for comparing installations."""
-    network = parse_network(experiment.network)
+    network = experiment.parsed_network
     n = min(network.branch_size(N), SMALL_BRANCH + 2, 27 // network.branches)
     names = sorted({row.measure for row in _built_in(rows)})
     if experiment.ensemble.is_own:
@@ -98,24 +93,18 @@ def _digest(experiment: Experiment, N: int, *names: str) -> str:
 
 def bytes_per_sample(experiment: Experiment, N: int, rows: Rows) -> int:
     """The least working memory with which any shard can run."""
-    network, engine = _engine(experiment, N, rows)
-    longest = _prefix_bound(experiment, N, 20)
-    needs = (
-        engine.memory(network, N, MEASURES[it].question, P or longest) for it, P in _built_in(rows)
-    )
-    return max(needs, default=2**20)
+    return max((cost.memory for cost in _costs(experiment, N, rows).values()), default=2**20)
 
 
 @lru_cache(2**14)
 def seconds_per_sample(experiment: Experiment, N: int, rows: Rows) -> float:
     """A rough guess, for sizing the first shards. Measured times replace it."""
-    network, engine = _engine(experiment, N, rows)
     # A user's measure may well search too. Its first shards should be too short rather than long.
     own = len(rows) - len(_built_in(rows)) + experiment.ensemble.is_own
     seconds = own * (1e-3 + 1e-7 * 2 ** (min(N, 100) / 3))
-    for name, P in _built_in(rows):
-        seconds += engine.seconds(network, N, MEASURES[name].question)
-        if P and MEASURES[name].question.visits_solutions:
+    for (name, P), cost in _costs(experiment, N, rows).items():
+        seconds += cost.seconds
+        if P and MEASURES[name].question.most_solution_bits < math.inf:
             seconds += 3e-8 * 2 ** (N - P * bits_per_pattern(experiment, N))
     return seconds
 
@@ -128,18 +117,21 @@ def samples_a_sample(experiment: Experiment, N: int, row: Row) -> int:
     times that of what it leaves. Modelled costs make this the same on every machine, and a ratio
     that is twice too large or small wastes only a tenth of the time.
     """
-    exact = [Row(name) for name, it in MEASURES.items() if it.control == row.measure]
+    exact = [Row(name) for name, measure in MEASURES.items() if measure.control == row.measure]
     if not exact:
         return 1
-    slow, quick = (seconds_per_sample(experiment, N, (it,)) for it in (*exact, row))
+    slow, quick = (seconds_per_sample(experiment, N, (timed,)) for timed in (*exact, row))
     return 2 ** max(1, round(math.log2(N / 5 * slow / quick) / 2))
 
 
-def _engine(
-    experiment: Experiment, N: int, rows: Sequence[Row], choice: str = "auto"
-) -> tuple[Network, Engine]:
-    network = parse_network(experiment.network)
-    return network, engine_for(network, N, {row.measure for row in _built_in(rows)}, choice)
+def _costs(experiment: Experiment, N: int, rows: Rows) -> dict[Row, Cost]:
+    network, ours = experiment.parsed_network, _built_in(rows)
+    engine = engine_for(network, N, {row.measure for row in ours})
+    longest = _prefix_bound(experiment, N, 20)
+    return {
+        row: MEASURES[row.measure].question.cost(engine, network, N, row.P or longest)
+        for row in ours
+    }
 
 
 def _prefix_bound(experiment: Experiment, N: int, rarity_bits: int) -> int:

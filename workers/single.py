@@ -13,26 +13,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..common.margins import without_noise
 from ..common.scalars import scalar
-from .engines.interface import MAX_LISTED, Answers, Engine, Question, Work
-from .limits import (
-    MAX_GIVEN_PATTERNS,
-    MAX_LOG2_SOLUTIONS,
-    check_size,
-    check_solution_count,
-    engine_for,
-)
-from .measures import MEASURES, default_measures
-from .memory import free_bytes
+from ..common.variables import Row
+from .engines.interface import MAX_LISTED, Work
+from .engines.questions import LIST
+from .limits import ENGINES, check_given, check_size
+from .measures import MEASURES, default_measures, with_verdict
+from .measures.asking import measure_rows
 from .model.ensembles import built_in
 from .model.experiment import Experiment, whole_number
 from .model.given import Given, is_binary, read_given, read_patterns, signs
-from .model.networks import Network, parse_network
-from .model.samples import weights_of
+from .model.networks import weights_of
 from .own.ensembles import Drawing, OwnSample
 from .own.functions import built_in_sample
 
 MAX_DRAWN_INPUTS = 2**27
 _FIELDS_AT_ONCE = 2**20
+_OF_ONE_SAMPLE = [name for name, measure in MEASURES.items() if not measure.question.needs_stream]
 
 # A field for each value of each measure. Its text leaves out histograms, which are long.
 Solution = make_dataclass(
@@ -86,8 +82,9 @@ def draw(
     return built_in_sample(built_in(scalar(patterns)), seed, N, sample, P)
 
 
-def _read(xi: ArrayLike, labels: ArrayLike | None, network: str, kappa: float) -> Given:
-    return read_given(xi, labels, network, without_noise(Experiment(network, kappa=kappa).kappa))
+def _experiment(network: str, kappa: float) -> Experiment:
+    """The limits for a given sample are those of Gaussian patterns."""
+    return Experiment(network, "gaussian", without_noise(Experiment(network, kappa=kappa).kappa))
 
 
 def check(
@@ -123,14 +120,15 @@ def check(
     >>> check([[1, 1, -1], [1, -1, -1]], [1, 1], [1, 1, 1])
     array([ True, False])
     """
-    given = _read(xi, labels, network, kappa)
-    (K, _, n), P = given.inputs.shape, given.P
+    given = read_given(xi, labels, _experiment(network, kappa))
+    K, rows, n = given.inputs.shape
     if weights is None:
         raise ValueError("weights are missing: call check(xi, labels, weights)")
     J = signs("weights", weights, K * n, "input", may_stack=True)
     stack = J.reshape(-1, K, n)
-    batches = np.array_split(stack, 1 + len(stack) * K * P // _FIELDS_AT_ONCE)
-    return np.concatenate([_stored(given, it) for it in batches]).reshape(*J.shape[:-1], P)
+    batches = np.array_split(stack, 1 + len(stack) * K * rows // _FIELDS_AT_ONCE)
+    stored = np.concatenate([_stored(given, batch) for batch in batches])
+    return stored if J.ndim == 2 else stored[0]
 
 
 def _stored(given: Given, weights: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -141,7 +139,8 @@ def _stored(given: Given, weights: NDArray[np.int64]) -> NDArray[np.bool_]:
     stored = given.network.decoder[(1 << np.arange(K)) @ right]
     if given.network.is_parity:
         stored &= fields.all(axis=1)
-    return stored.reshape(len(weights), given.P, given.network.sides).all(axis=2)
+    sides = given.network.sides
+    return stored.reshape(len(weights), stored.shape[1] // sides, sides).all(axis=2)
 
 
 def solutions(
@@ -179,34 +178,22 @@ def solutions(
     array([[ 1, -1, -1],
            [ 1,  1, -1]])
     """
-    xi, parsed = read_patterns(xi), parse_network(network)
-    (P, inputs), limit = xi.shape, whole_number("limit", limit, 1, MAX_LISTED)
-    N = inputs * parsed.weights_per_input
-
-    def spare_memory(size: int) -> float:
-        engine = engine_for(parsed, size, ["solutions"])
-        return _spare_memory(parsed, size, P, [Question.LIST], engine)
-
-    check_size(parsed, N, ["solutions"], check_further=spare_memory)
-    given, engine = _read(xi, labels, network, kappa), engine_for(parsed, N, ["solutions"])
-    K, _, n = given.inputs.shape
-    if P == 0:
-        codes = np.arange(min(2**N, limit + 1))[:, None] >> n * np.arange(K)
-        found = weights_of(codes, N)
+    xi, limit = read_patterns(xi), whole_number("limit", limit, 1, MAX_LISTED)
+    work = _work_on(xi, labels, _experiment(network, kappa), ["solutions"], counts=False)
+    work, K = work._replace(most_listed=limit), work.network.branches
+    if len(xi):
+        (answer,) = _interruptibly(work, lambda: list(work.ask(LIST, [len(xi)])))
+        count, codes = answer.value[0], answer.lists.codes
     else:
-        spare = spare_memory(N)
-        answers = _interruptibly(
-            lambda stop: engine.answer(
-                Work(given, given.network, N, range(1), stop, spare, limit), {Question.LIST: [P]}
-            )
-        )
-        (found,) = answers[Question.LIST, P].value
-    if len(found) > limit:
+        count = 2**work.N
+        codes = np.arange(min(count, limit))[:, None] >> work.N // K * np.arange(K)
+    if count > limit:
         raise ValueError(
             f"this sample has more than limit = {limit:,} solutions: raise limit (up to "
             f"{MAX_LISTED:,}), give more patterns, or only count them with "
             "solve(..., measure='solutions')"
         )
+    found = weights_of(codes[:count], work.N)
     return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])].astype(np.int64)
 
 
@@ -228,9 +215,9 @@ def solve(
     labels : array (P,)
         Their labels, ±1; by default +1.
     measure : str or sequence
-        Any of "k_opt", "solutions", "min_errors", "overlap", "clusters", "density_of_states" and
-        "bethe_entropy". By default "k_opt" where that is defined, unless all inputs are ±1.
-        "bethe_entropy" alone makes no search, and gives no verdict.
+        Any of {measures}.
+        By default the optimal stability where that is defined, unless all inputs are ±1. Measures
+        that take no search give no verdict when they are alone.
     network : str
         Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
         "symmetric".
@@ -251,42 +238,44 @@ def solve(
     >>> solution.storable, bool(check(xi, labels, solution.weights).all())
     (True, True)
     """
-    xi, parsed = read_patterns(xi), parse_network(network)
-    P, N = len(xi), xi.shape[1] * parsed.weights_per_input
+    xi, experiment = read_patterns(xi), _experiment(network, kappa)
     if measure is None:
-        measure = default_measures(parsed, is_binary=is_binary(xi))
-    names = _with_verdict([measure] if isinstance(measure, str) else list(measure))
-    like_random = Experiment(network, "gaussian", kappa)
+        measure = default_measures(experiment.parsed_network, is_binary=is_binary(xi))
+    names = with_verdict([measure] if isinstance(measure, str) else list(measure))
+    for name in names:
+        if name in MEASURES and name not in _OF_ONE_SAMPLE:
+            raise ValueError(f"{name} draws patterns of its own: measure it in a sweep, with run")
+    work = _work_on(xi, labels, experiment, names, engine)
+    if not len(xi):
+        return Solution(**ChainMap(*(MEASURES[name].without_patterns(work.N) for name in names)))
+    asked = {Row(name): len(xi) for name in names}
+    found = _interruptibly(work, lambda: measure_rows(asked, [work.ask]))
+    return Solution(**{name: _plain(array[0]) for name, array in ChainMap(*found.values()).items()})
+
+
+solve.__doc__ = solve.__doc__ and solve.__doc__.format(measures=", ".join(_OF_ONE_SAMPLE))
+
+
+def _work_on(
+    xi: NDArray[np.float64],
+    labels: ArrayLike | None,
+    experiment: Experiment,
+    names: list[str],
+    engine: str = "auto",
+    counts: bool = True,
+) -> Work:
+    """It refuses a sample past a limit, and if it `counts` them one with too many solutions."""
+    network = experiment.parsed_network
+    P, N = len(xi), xi.shape[1] * network.weights_per_input
 
     def spare_memory(size: int, distinct: int = P) -> float:
-        questions = [MEASURES[name].question for name in names]
-        spare = _spare_memory(parsed, size, P, questions, engine_for(parsed, size, names, engine))
-        most = MAX_GIVEN_PATTERNS // parsed.sides
-        for name in names if P else ():
-            check_solution_count(like_random, size, name, distinct, MAX_LOG2_SOLUTIONS, most)
-        return spare
+        return check_given(experiment, size, P, names, engine, distinct if counts else 0)
 
-    check_size(parsed, N, names, engine, check_further=spare_memory)
-    given, chosen = _read(xi, labels, network, kappa), engine_for(parsed, N, names, engine)
-    measures = [MEASURES[name] for name in names]
-    if P == 0:
-        return Solution(**ChainMap(*(it.without_patterns(N) for it in measures)))
-
-    asked, sides = {it.question: [P] for it in measures}, parsed.sides
-    distinct = len({given.inputs[:, mu].tobytes() for mu in range(0, sides * P, sides)})
-    spare = spare_memory(N, distinct)
-    answers = _interruptibly(
-        lambda stop: chosen.answer(Work(given, given.network, N, range(1), stop, spare), asked)
-    )
-    values = ChainMap(*(it.values(answers[it.question, P]) for it in measures))
-    return Solution(**{name: _plain(array[0]) for name, array in values.items()})
-
-
-def _with_verdict(names: list[str]) -> list[str]:
-    for name in names:
-        if name in MEASURES and MEASURES[name].question.needs_stream:
-            raise ValueError(f"{name} draws patterns of its own: measure it in a sweep, with run")
-    return names if set(names) == {"bethe_entropy"} else ["storable", *names]
+    check_size(network, N, names, engine, check_further=spare_memory)
+    given = read_given(xi, labels, experiment)
+    patterns = given.inputs[:, :: network.sides].swapaxes(0, 1)
+    spare = spare_memory(N, len({pattern.tobytes() for pattern in patterns}))
+    return Work(experiment, N, range(1), ENGINES[engine](), np.zeros(1, np.uint8), spare, given)
 
 
 def _plain(value: NDArray) -> Any:
@@ -295,30 +284,13 @@ def _plain(value: NDArray) -> Any:
     return widened if value.ndim else value.item()
 
 
-def _spare_memory(
-    network: Network, N: int, P: int, questions: Iterable[Question], engine: Engine
-) -> float:
-    """What the search leaves of half the free memory. It refuses a sample that is too large."""
-    if (most := MAX_GIVEN_PATTERNS // network.sides) < P:
-        raise ValueError(f"{P} patterns are past the limit: give at most {most}")
-    memory = free_bytes()
-    needed = max(engine.memory(network, N, question, P) for question in questions)
-    if needed > memory:
-        raise ValueError(
-            f"N = {N} with {P} patterns needs {needed / 1e9:.1f} GB of memory, and this "
-            f"machine has {memory / 1e9:.1f} GB free: use fewer patterns or a smaller N"
-        )
-    return max(memory / 2 - needed, 0)
-
-
-def _interruptibly(work: Callable[[NDArray[np.uint8]], Answers]) -> Answers:
+def _interruptibly(work: Work, compute: Callable[[], Any]) -> Any:
     """Python handles Ctrl-C only in its main thread, so the kernel runs in another."""
-    stop = np.zeros(1, np.uint8)
     if threading.current_thread() is not threading.main_thread():
-        return work(stop)
+        return compute()
     thread = ThreadPoolExecutor(1)
     try:
-        return thread.submit(work, stop).result()
+        return thread.submit(compute).result()
     finally:
-        stop[0] = 1
+        work.stop[0] = 1
         thread.shutdown(wait=False)

@@ -21,13 +21,13 @@ def solve(xi, labels=None, **options):
     ("patterns", "values"), [("gaussian", [7.849, 9.208, 5.859]), ("binary", [7.749, 6.786, 8.356])]
 )
 def test_known_values_in_solve_and_to_the_last_bit_in_sweeps(patterns, values):
-    found = [solve(*capsweep.draw(45, 34, sample=it, patterns=patterns)) for it in range(3)]
-    assert_allclose([it.bethe_entropy for it in found], values, atol=6e-4)
-    assert all(it.bethe_converged is True and it.storable is None for it in found)
+    found = [solve(*capsweep.draw(45, 34, sample=k, patterns=patterns)) for k in range(3)]
+    assert_allclose([solved.bethe_entropy for solved in found], values, atol=6e-4)
+    assert all(solved.bethe_converged is True and solved.storable is None for solved in found)
     swept = shard_values(
         Experiment(patterns=patterns), 45, range(3), {"bethe_entropy": (20, 34, 50)}
     )
-    assert swept["bethe_entropy"][1].tolist() == [it.bethe_entropy for it in found]
+    assert swept["bethe_entropy"][1].tolist() == [solved.bethe_entropy for solved in found]
 
 
 @pytest.mark.parametrize(
@@ -80,9 +80,11 @@ def test_the_mean_tends_to_the_replica_entropy(network, N, kappa, alpha):
 def test_awkward_samples_give_a_number_and_say_if_it_did_not_converge():
     xi, labels = capsweep.draw(21, 600, patterns="gaussian")
     hopeless = [solve(xi, labels), solve(xi[:9], labels[:9], kappa=1e300), solve(np.zeros((2, 9)))]
-    assert all(math.isfinite(it.bethe_entropy) and not it.bethe_converged for it in hopeless)
+    assert all(
+        math.isfinite(solved.bethe_entropy) and not solved.bethe_converged for solved in hopeless
+    )
     free = [solve(xi[:0]), solve(xi, labels, kappa=-1e300), solve(0 * xi, kappa=-1)]
-    assert_allclose([it.bethe_entropy for it in free], 21 * math.log(2), atol=1e-4)
+    assert_allclose([solved.bethe_entropy for solved in free], 21 * math.log(2), atol=1e-4)
     scaled = [solve(xi[:9] * scale, labels[:9]).bethe_entropy for scale in (1, 1e-200, 3e200)]
     assert_allclose(scaled, scaled[0], atol=1e-4)
 

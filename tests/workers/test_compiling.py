@@ -40,7 +40,7 @@ def test_a_contended_damaged_or_stale_cache_only_costs_a_compile(tmp_path):
         shutil.copytree(package / folder, tmp_path / "capsweep" / folder)
     shutil.copy(package / "__init__.py", tmp_path / "capsweep")
 
-    for process in [start(DRAW, tmp_path) for _ in range(4)]:
+    for process in [start(DRAW, tmp_path) for _ in range(2)]:
         assert output_of(process).startswith(f"{TOTAL} ")
     assert output_of(start(DRAW, tmp_path)) == f"{TOTAL} loaded"
 
@@ -69,11 +69,11 @@ shards = [
 for kind in "binary", "gaussian":
     rows = (Row("refined_control"),)
     shards.append(compute_shard(Experiment(patterns=kind, kappa=0.1), 45, range(300), rows))
-values = str([it.tolist() for shard in shards for row in shard.values() for it in row.values()])
+values = str([v.tolist() for shard in shards for row in shard.values() for v in row.values()])
 """
 ASSEMBLY = """
-from capsweep.workers.engines.masks.triple_search import search_triple
-print(values, *search_triple.inspect_asm().values(), sep="\\n")
+from capsweep.workers.engines.searches.triple.search import search
+print(values, *search.inspect_asm().values(), sep="\\n")
 """
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import capsweep
-from capsweep.workers.engines.interface import OVERLAP_SOLUTIONS
+from capsweep.workers.engines.findings import SUBSET_SIZE
 
 SIZES = [
     ("committee:3", 3),
@@ -77,7 +77,7 @@ def assert_engines_match_numpy(network, N, P, data):
         np.testing.assert_array_equal(solution.density_of_states, expected.density_of_states)
         assert solution.min_errors == expected.min_errors
         assert_witnesses_hold(xi, labels, solution, **options)
-    if masks.overlap is not None and masks.solutions <= OVERLAP_SOLUTIONS:
+    if masks.overlap is not None and masks.solutions <= SUBSET_SIZE:
         np.testing.assert_allclose(masks.overlap, brute_force.overlap(expected.solutions), 1e-6)
 
 
@@ -118,7 +118,8 @@ def test_wider_branches_match_numpy(network, N, data):
     assert_engines_match_numpy(network, N, data.draw(st.integers(8, 20)), data)
 
 
-def assert_triple_search_matches_numpy(N, P, data, network="committee:3"):
+def assert_triple_search_matches_numpy(N, P, data, network):
+    """Returns whether it also compared the solutions at p_max, which can be too many to visit."""
     given_xi, labels = awkward_sample(network, N, P, data)
     xi, kappa = brute_force.for_each_weight(given_xi, network), data.draw(KAPPAS)
     options = {"network": network, "kappa": kappa}
@@ -129,31 +130,48 @@ def assert_triple_search_matches_numpy(N, P, data, network="committee:3"):
     if not solution.storable:
         beyond = solution.p_max + 1
         assert brute_force.count_committee(xi[:beyond], labels[:beyond], kappa) == 0
-    if solution.k_opt * np.sqrt(N / 3) < kappa + 0.2 and len(np.unique(abs(xi), axis=0)) > 16:
-        counted = capsweep.solve(given_xi, labels, measure="solutions", **options)
-        assert counted.solutions == brute_force.count_committee(xi, labels, kappa)
-
-
-@settings(max_examples=120)
-@given(data=st.data())
-def test_the_triple_search_matches_numpy(data):
-    assert_triple_search_matches_numpy(27, data.draw(st.integers(1, 60)), data)
+    P = solution.p_max
+    try:
+        listed = capsweep.solutions(given_xi[:P], labels[:P], limit=2**18, **options)
+    except ValueError as error:
+        if "more than limit" not in str(error):
+            raise
+        return False
+    counted = capsweep.solve(given_xi[:P], labels[:P], measure="solutions", **options)
+    expected = brute_force.count_committee(xi[:P], labels[:P], kappa)
+    assert counted.solutions == len(listed) == expected > 0
+    return True
 
 
 @pytest.mark.parametrize(
-    ("network", "N"), [("committee:3", 24), ("full-committee:3", 24), ("full-committee:3", 27)]
+    ("network", "N", "examples"),
+    [
+        ("committee:3", 27, 120),
+        ("committee:3", 24, 40),
+        ("full-committee:3", 24, 40),
+        ("full-committee:3", 27, 40),
+    ],
 )
-@settings(max_examples=40)
-@given(data=st.data())
-def test_the_triple_search_matches_numpy_on_even_and_on_shared_inputs(network, N, data):
-    assert_triple_search_matches_numpy(N, data.draw(st.integers(1, 60)), data, network)
+def test_the_triple_search_matches_numpy(network, N, examples):
+    counted = []
+
+    @settings(max_examples=examples)
+    @given(data=st.data())
+    def compare(data):
+        # Longer samples repeat a few patterns, and then have too many solutions.
+        most_distinct = 2 * N // 3 if network.startswith("full") else 2 * N
+        P = data.draw(st.integers(most_distinct - 6, most_distinct) | st.integers(1, 60))
+        counted.append(assert_triple_search_matches_numpy(N, P, data, network))
+
+    compare()
+    assert sum(counted) >= 5
 
 
 @pytest.mark.parametrize("P", WORD_EDGES)
 @settings(max_examples=12)
 @given(data=st.data())
 def test_the_triple_search_matches_numpy_on_masks_of_several_words(P, data):
-    assert_triple_search_matches_numpy(27, P, data)
+    assert_triple_search_matches_numpy(27, P, data, "committee:3")
 
 
 @pytest.mark.parametrize("patterns", ["binary", "gaussian"])
@@ -186,7 +204,7 @@ def test_masks_matches_gray_beyond_numpy(network, N, P):
     xi, labels = capsweep.draw(N, P, sample=1, patterns="gaussian")
     names = [*measures_of(network), "density_of_states"]
     options = {"network": network, "kappa": float(network == "symmetric"), "measure": names}
-    masks, gray = (capsweep.solve(xi, labels, engine=it, **options) for it in ("masks", "gray"))
+    masks, gray = (capsweep.solve(xi, labels, engine=name, **options) for name in ("masks", "gray"))
     for name in ("p_max", *names):
         np.testing.assert_array_equal(getattr(masks, name), getattr(gray, name))
 
@@ -194,7 +212,7 @@ def test_masks_matches_gray_beyond_numpy(network, N, P):
 def test_a_sampled_overlap_is_close_to_the_whole_and_the_same_in_both_engines():
     xi, labels = capsweep.draw(15, 4, sample=3)
     solutions = brute_force.solve(xi, labels).solutions
-    assert len(solutions) > 1.5 * OVERLAP_SOLUTIONS
+    assert len(solutions) > 1.5 * SUBSET_SIZE
     masks, gray = (
         capsweep.solve(xi, labels, measure="overlap", engine=e) for e in ("masks", "gray")
     )

@@ -5,14 +5,13 @@ from itertools import permutations
 import brute_force
 import numpy as np
 import pytest
+from engine_calls import answers_of
 
 import capsweep
 from capsweep.common.variables import Row
-from capsweep.workers.engines.interface import Question, Work
-from capsweep.workers.engines.masks import sizes
-from capsweep.workers.engines.masks.engine import Masks
+from capsweep.workers.engines.questions import COUNT
+from capsweep.workers.engines.searches import tree, triple
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.model.given import read_given
 from capsweep.workers.shards import compute_shard
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
@@ -72,11 +71,9 @@ def test_answers_respect_the_symmetries(N, patterns):
 def test_the_triple_search_counts_as_the_tree_search_does(N, P, kappa):
     # With so few patterns, the lists of unions fill up and are used many times over.
     xi, labels = capsweep.draw(N, P, sample=2, patterns="gaussian")
-    triple = capsweep.solve(xi, labels, measure="solutions", kappa=kappa)
-    given = read_given(xi, labels, "committee:3", kappa)
-    work = Work(given, given.network, N, range(1), np.zeros(1, np.uint8))
-    (tree,) = Masks((sizes.TREE,)).answer(work, {Question.COUNT: [P]}).values()
-    assert triple.solutions == tree.value[0] > 0
+    counted = capsweep.solve(xi, labels, measure="solutions", kappa=kappa)
+    (expected,) = answers_of(tree, COUNT, [P], Experiment(kappa=kappa), N, sample=(xi, labels))
+    assert counted.solutions == expected.value[0] > 0
 
 
 @pytest.mark.parametrize("patterns", ["binary", "gaussian"])
@@ -123,7 +120,7 @@ def test_a_contradictory_pair_among_few_patterns_sets_k_opt(P):
 def test_the_least_memory_gives_the_same_values():
     # At this size and load the shortest lists are refilled several times.
     shard = Experiment(patterns="gaussian"), 69, range(2), (Row("storable"), Row("solutions", 58))
-    assert sizes.union_room(23, 58, 0) < sizes.union_room(23, 58, 10**12)
+    assert triple.union_room(23, 58, 0) < triple.union_room(23, 58, 10**12)
     tight, ample = (compute_shard(*shard, spare_memory=spare) for spare in (0, 1e12))
     for row, name in zip(shard[3], ("p_max", "solutions"), strict=True):
         np.testing.assert_array_equal(tight[row][name], ample[row][name])

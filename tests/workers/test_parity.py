@@ -4,16 +4,15 @@ import brute_force
 import numpy as np
 import pytest
 from awkward_samples import WORD_EDGES, samples
+from engine_calls import answers_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import capsweep
-from capsweep.workers.engines.interface import Question, Work
-from capsweep.workers.engines.masks import signatures, sizes
-from capsweep.workers.engines.masks.engine import Masks
+from capsweep.workers.engines.questions import COUNT, LONGEST_PREFIX
+from capsweep.workers.engines.searches import parity, tree
+from capsweep.workers.engines.searches.parity import signatures
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.model.given import read_given
-from capsweep.workers.model.networks import parse_network
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
 
@@ -22,12 +21,11 @@ def solve(K, xi, labels=None, measure=()):
     return capsweep.solve(xi, labels, network=f"parity:{K}", measure=measure)
 
 
-def assert_searches_agree(source, K, N, Q, asked):
-    work = Work(source, parse_network(f"parity:{K}"), N, range(Q), np.zeros(1, np.uint8))
-    match, tree = (Masks((it,)).answer(work, asked) for it in (sizes.PARITY, sizes.TREE))
-    for key, answer in tree.items():
-        np.testing.assert_array_equal(match[key].value, answer.value, strict=True)
-    return match
+def assert_searches_agree(*asked, **options):
+    matched, expected = (answers_of(search, *asked, **options) for search in (parity, tree))
+    for one, other in zip(matched, expected, strict=True):
+        np.testing.assert_array_equal(one.value, other.value, strict=True)
+    return matched
 
 
 @pytest.mark.parametrize(("K", "N"), [(2, 30), (3, 27), (4, 20), (5, 25), (6, 18), (7, 21)])
@@ -38,11 +36,10 @@ def test_it_agrees_with_the_tree_search(K, N, data):
     xi, labels = data.draw(samples(N, P))
     # Full mantissas, unless ties are to be kept.
     xi = xi * data.draw(st.sampled_from([1, 1, np.pi]))
-    asked = {Question.LONGEST_PREFIX: [P]}
+    asked = [P], Experiment(f"parity:{K}"), N
     if len(np.unique(abs(xi), axis=0)) > N - 18:  # Else there are too many solutions to visit.
-        asked[Question.COUNT] = [P]
-    answers = assert_searches_agree(read_given(xi, labels, f"parity:{K}", 0.0), K, N, 1, asked)
-    prefix = answers[Question.LONGEST_PREFIX, P]
+        assert_searches_agree(COUNT, *asked, sample=(xi, labels))
+    (prefix,) = assert_searches_agree(LONGEST_PREFIX, *asked, sample=(xi, labels))
     stored = capsweep.check(xi, labels, prefix.weights[0], network=f"parity:{K}")
     assert stored[: int(prefix.value[0])].all()
 
@@ -63,8 +60,9 @@ def test_it_agrees_with_the_tree_search(K, N, data):
 )
 def test_random_samples_have_the_values_of_the_tree_search(K, N, Q, patterns):
     # p_max starts with too few patterns, and must draw more.
-    asked = {Question.LONGEST_PREFIX: [N // 2], Question.COUNT: [max(1, N - 9), N]}
-    assert_searches_agree(Experiment(f"parity:{K}", patterns), K, N, Q, asked)
+    experiment = Experiment(f"parity:{K}", patterns)
+    assert_searches_agree(LONGEST_PREFIX, [N // 2], experiment, N, Q)
+    assert_searches_agree(COUNT, [max(1, N - 9), N], experiment, N, Q)
 
 
 def test_masks_that_differ_but_share_a_signature_do_not_match():
@@ -112,7 +110,7 @@ def test_answers_respect_the_symmetries(K, N):
     changed = branches.reshape(xi.shape) * rng.choice([-1, 1], N)
     for P in (first.p_max, first.p_max + 1):
         order = rng.permutation(P)
-        counts = {solve(K, it[order], labels[order], "solutions").solutions for it in (xi, changed)}
+        counts = {solve(K, x[order], labels[order], "solutions").solutions for x in (xi, changed)}
         assert [count > 0 for count in counts] == [first.p_max == P]
 
 

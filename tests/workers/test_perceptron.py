@@ -4,14 +4,14 @@ import brute_force
 import numpy as np
 import pytest
 from awkward_samples import KAPPAS, WORD_EDGES, samples
+from engine_calls import answers_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import capsweep
-from capsweep.workers.engines.interface import Question, Work
-from capsweep.workers.engines.masks import sizes
-from capsweep.workers.engines.masks.engine import Masks
-from capsweep.workers.model.given import read_given
+from capsweep.workers.engines.questions import BEST_STABILITY, COUNT, LONGEST_PREFIX
+from capsweep.workers.engines.searches import bound, tiles
+from capsweep.workers.model.experiment import Experiment
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
 
@@ -26,13 +26,9 @@ def test_it_agrees_with_the_tile_search(data, kappa, P):
     xi, labels = data.draw(samples(21, P))
     # Full mantissas, unless ties are to be kept.
     xi = xi * data.draw(st.sampled_from([1, 1, np.pi]))
-    given = read_given(xi, labels, "perceptron", kappa)
-    work = Work(given, given.network, 21, range(1), np.zeros(1, np.uint8))
-    asked = dict.fromkeys([Question.LONGEST_PREFIX, Question.BEST_STABILITY, Question.COUNT], (P,))
-    bound, tiles = (Masks((it,)).answer(work, asked) for it in (sizes.BOUND, sizes.TILES))
-    assert {key: it.value[0] for key, it in bound.items()} == {
-        key: it.value[0] for key, it in tiles.items()
-    }
+    for question in LONGEST_PREFIX, BEST_STABILITY, COUNT:
+        asked = question, [P], Experiment("perceptron", kappa=kappa), 21, 1, (xi, labels)
+        assert answers_of(bound, *asked)[0].value == answers_of(tiles, *asked)[0].value
 
 
 def planted(N, patterns):
@@ -65,7 +61,7 @@ def test_answers_respect_the_symmetries(N, patterns):
     changed = rng.permutation(xi, axis=1) * rng.choice([-1, 1], N)
     for P in (first.p_max, first.p_max + 1):
         order = rng.permutation(P)
-        counts = {solve(it[order], labels[order], "solutions").solutions for it in (xi, changed)}
+        counts = {solve(x[order], labels[order], "solutions").solutions for x in (xi, changed)}
         assert [count > 0 for count in counts] == [first.p_max == P]
 
 

@@ -1,35 +1,35 @@
 """Continuations of a sample's stream, and their control."""
 
 import hashlib
-import threading
 
 import brute_force
 import numpy as np
 import pytest
+from engine_calls import stopped_shard
 from numpy.testing import assert_array_equal
 from sweeps import shard_values
 from test_streams import philox
 
 import capsweep
-from capsweep.workers.engines.bethe.answers import LEVEL, continued_prefixes, walk_to
+from capsweep.workers.engines.bethe.questions import LEVEL, walk_to
+from capsweep.workers.engines.fast.engine import Fast
 from capsweep.workers.engines.gray.engine import Gray
 from capsweep.workers.engines.interface import Work
-from capsweep.workers.engines.masks.engine import Masks
+from capsweep.workers.measures.refined import continued_p_max
 from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.model.networks import parse_network
 
 REFINED = {"refined": (), "refined_control": ()}
 
 
 def work_of(experiment, N, Q):
-    return Work(experiment, parse_network(experiment.network), N, range(Q), np.zeros(1, np.uint8))
+    return Work(experiment, N, range(Q), Fast(), np.zeros(1, np.uint8))
 
 
 def continuation(N, sample, number):
     """±1 patterns and labels, from the documented recipe."""
-    mus = [((number + 1) << 32) + it for it in range(30)]
+    mus = [((number + 1) << 32) + mu for mu in range(30)]
     label, word = np.array(
-        [[philox(0, N, 0, it, mu, sample)[0] & 0xFFFF for mu in mus] for it in (0, 1)]
+        [[philox(0, N, 0, block, mu, sample)[0] & 0xFFFF for mu in mus] for block in (0, 1)]
     )
     return 1 - 2 * (word[:, None] >> np.arange(N) & 1), 1 - 2 * (label & 1)
 
@@ -46,8 +46,8 @@ def continuation(N, sample, number):
 )
 def test_each_value_is_the_p_max_of_a_continued_stream(network, N, kappa, level, room):
     work = work_of(Experiment(network, kappa=kappa), N, 8)
-    p_max = continued_prefixes(work, Masks(), level, room)
-    assert_array_equal(p_max, continued_prefixes(work, Gray(), level, room))
+    p_max = continued_p_max(work, level, room)
+    assert_array_equal(p_max, continued_p_max(work._replace(engine=Gray()), level, room))
     empty = 0
     for sample, P in enumerate(walk_to(work, level)[:, 0].astype(int)):
         while True:
@@ -66,7 +66,7 @@ def test_each_value_is_the_p_max_of_a_continued_stream(network, N, kappa, level,
 def test_the_mean_is_that_of_p_max_even_if_lists_overflow_or_are_empty(level, room):
     experiment, Q = Experiment(patterns="gaussian"), 2500
     own = shard_values(experiment, 15, range(Q), {"storable": ()})["p_max"]
-    difference = continued_prefixes(work_of(experiment, 15, Q), Masks(), level, room).mean(1) - own
+    difference = continued_p_max(work_of(experiment, 15, Q), level, room).mean(1) - own
     assert abs(difference.mean()) < 3.5 * difference.std() / Q**0.5 < 0.2
 
 
@@ -106,11 +106,8 @@ def test_stored_values_never_change(patterns, digest):
 
 @pytest.mark.parametrize("measure", ["refined", "refined_control", "p_bethe"])
 def test_a_halted_shard_returns_only_finished_samples(measure):
-    experiment, stop = Experiment(), np.zeros(1, np.uint8)
-    shard_values(experiment, 21, range(0), {measure: ()})
-    threading.Timer(0.1, stop.fill, [1]).start()
-    Q = 10**6 if measure == "refined_control" else 5000
-    for name, values in shard_values(experiment, 21, range(Q), {measure: ()}, stop=stop).items():
-        last = range(Q)[: len(values)][-3:]
-        assert len(values) < Q
-        assert_array_equal(values[last], shard_values(experiment, 21, last, {measure: ()})[name])
+    Q = 10**6
+    for name, values in stopped_shard(Experiment(), 21, Q, {measure: ()}).items():
+        assert 0 < len(values) < Q
+        last = range(len(values))[-3:]
+        assert_array_equal(values[last], shard_values(Experiment(), 21, last, {measure: ()})[name])

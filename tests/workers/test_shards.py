@@ -5,9 +5,11 @@ from itertools import product
 import brute_force
 import numpy as np
 import pytest
+from engine_calls import stopped_shard
 from sweeps import rows_of, shard_values
 
 import capsweep
+from capsweep.workers.engines.fast.listing import BATCH_ROWS
 from capsweep.workers.limits import check_rows
 from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import fingerprint
@@ -55,7 +57,7 @@ def test_both_engines_give_the_same_shard(network, N):
 
 @pytest.mark.parametrize(
     ("network", "N", "rows"),
-    [("committee:3", 33, (12, 19, 22, 30)), ("perceptron", 25, (5, 10, 20))],
+    [("committee:3", 33, (14, 19, 22, 30)), ("perceptron", 25, (6, 10, 20))],
 )
 def test_filtered_solutions_are_those_of_a_search_at_each_P(network, N, rows):
     def shard(Ps):
@@ -140,6 +142,24 @@ def test_a_stopped_shard_returns_only_the_samples_it_finished(network, N):
     assert finished == len(shard["weights"]) < 10**5
     unbroken = shard_values(experiment, N, range(finished), wanted)
     np.testing.assert_array_equal(shard["p_max"], unbroken["p_max"])
+
+
+@pytest.mark.parametrize("name", ["solutions", "overlap", "clusters"])
+def test_a_stopped_listing_keeps_the_samples_it_finished(name):
+    (values,) = stopped_shard(Experiment(), 33, 10**5, {name: (22,)})[name]
+    assert 0 < len(values) < 10**5
+    last = range(len(values))[-3:]
+    (unbroken,) = shard_values(Experiment(), 33, last, {name: (22,)})[name]
+    np.testing.assert_array_equal(values[last], unbroken)
+
+
+def test_lists_that_take_several_batches_give_the_values_of_single_samples():
+    wanted = dict.fromkeys(["solutions", "overlap", "clusters"], (6, 9))
+    together = shard_values(Experiment(), 21, range(12), wanted)
+    assert together["solutions"][0].sum() > 2 * BATCH_ROWS
+    for sample, (name, Ps) in product((0, 5, 11), wanted.items()):
+        alone = shard_values(Experiment(), 21, range(sample, sample + 1), {name: Ps})
+        np.testing.assert_array_equal(alone[name][:, 0], together[name][:, sample])
 
 
 def test_the_fingerprint_tells_different_samples_apart():

@@ -32,7 +32,7 @@ def test_the_list_is_what_the_measures_count(network, N, P, kappa):
 
 @pytest.mark.parametrize("P", [0, 1, 6])
 def test_the_limit_is_met_exactly_or_refused(P):
-    xi, labels = (it[:P] for it in capsweep.draw(9, 6))
+    xi, labels = (array[:P] for array in capsweep.draw(9, 6))
     expected = brute_force.solve(xi, labels).solutions if P else brute_force.all_signs(9)
     assert capsweep.solutions(xi, labels, limit=len(expected)).tolist() == sorted(expected.tolist())
     with pytest.raises(ValueError, match=f"more than limit = {len(expected) - 1} solutions"):
@@ -92,9 +92,10 @@ def test_a_sweep_stores_the_clusters_of_each_sample(tmp_path):
     sweep = {"N": 9, "alpha": [0.4, 0.8], "measure": "clusters", "store": tmp_path / "a.zarr"}
     capsweep.run(**sweep, samples=5)
     root, stored = capsweep.run(**sweep, samples=12), capsweep.open_samples(sweep["store"], 9)
-    drawn = [[capsweep.draw(9, P, sample=it) for it in range(12)] for P in (4, 7)]
+    drawn = [[capsweep.draw(9, P, sample=k) for k in range(12)] for P in (4, 7)]
     expected = [
-        [brute_force.clusters(brute_force.solve(*it).solutions) for it in row] for row in drawn
+        [brute_force.clusters(brute_force.solve(*sample).solutions) for sample in row]
+        for row in drawn
     ]
     assert stored.clusters.sel(P=[4, 7]).values.tolist() == expected
     np.testing.assert_allclose(root.clusters_mean[0], np.mean(expected, axis=1))

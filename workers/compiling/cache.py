@@ -74,7 +74,8 @@ def _build_digest() -> bytes:
     digest = hashlib.sha256(repr(versions).encode())
     folders = (Path(__file__).parents[1] / name for name in ("compiling", "model", "engines"))
     for source in sorted(path for folder in folders for path in folder.rglob("*.py")):
-        digest.update(source.read_bytes())
+        if source.name != "experiment.py":  # An import rule keeps it out of the kernels.
+            digest.update(source.read_bytes())
     return digest.digest()
 
 

@@ -2,7 +2,7 @@
 
 They offer only what IEEE 754 fixes: + − × / and √, lane by lane and never fused, and comparisons.
 The number of lanes does not depend on the CPU, so neither does the order of a sum. A plain number
-stands for the same value in every lane. Loads and stores check no bounds.
+stands for the same value in every lane. `read` checks no bounds, and `vectors.store` writes.
 """
 
 import operator
@@ -77,15 +77,6 @@ def read(typing_context: Any, array: Any, index: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments, _FLOATS), align=1)
 
     return _FLOATS(array, index), generate
-
-
-@intrinsic
-def write(typing_context: Any, array: Any, index: Any, floats: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, _FLOATS)
-        builder.store(arguments[2], address, align=1)
-
-    return types.void(array, index, _FLOATS), generate
 
 
 @intrinsic

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
 from numba import njit, typeof, types
 from numba.core import event
 from numba.extending import register_jitable
@@ -21,6 +22,7 @@ _PART = {
     "no_cfunc_wrapper": True,
     "pipeline_class": PartCompiler,
 }
+_ENTRIES: dict[tuple, Callable[..., Any]] = {}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -59,13 +61,26 @@ class Pointer:
         signature = types.none(*map(typeof, arguments))
         function.compile(signature.args)
         self.function, self.type = function, types.FunctionType(signature)
+        # Numba asks for this at every call, and takes longer to find it than a small search takes.
+        compiled = function.overloads[signature.args]
+        function.get_compile_result = lambda signature: compiled
 
 
 def call(caller: Any, *arguments: Any) -> Any:
     """Call a kernel that has pointers among its arguments."""
-    signature = tuple(it.type if isinstance(it, Pointer) else typeof(it) for it in arguments)
-    values = (it.function if isinstance(it, Pointer) else it for it in arguments)
-    return caller.compile(signature)(*values)
+    if (key := (caller, _kind_of(arguments))) not in _ENTRIES:
+        kinds = (arg.type if isinstance(arg, Pointer) else typeof(arg) for arg in arguments)
+        _ENTRIES[key] = caller.compile(tuple(kinds))
+    return _ENTRIES[key](*(arg.function if isinstance(arg, Pointer) else arg for arg in arguments))
+
+
+def _kind_of(value: Any) -> Any:
+    """All that fixes its type for Numba, whose own `typeof` is slow on nested tuples."""
+    if isinstance(value, tuple):
+        return type(value), *map(_kind_of, value)
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.num
+    return value if isinstance(value, Pointer) else type(value)
 
 
 def before_compiling(action: Callable[[], None]) -> AbstractContextManager:

@@ -1,1 +1,1 @@
-"""The exact searches, behind one interface."""
+"""What answers the questions of the measures: the exact engines, and belief propagation."""

@@ -5,11 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiling.intrinsics import is_raised
-from ..compiling.jit import step
+from ..compiling.intrinsics import is_raised, lowest_one
+from ..compiling.jit import allocating, kernel, share, step
 
 EVERY_SOLUTION = 2**63 - 1
 ALL_KEPT = 2**32
+# A subset is all solutions up to this many, and else about this many of them.
+SUBSET_SIZE = 1024
+# A subset of twice its mean size has a probability below 1e-170.
+SUBSET_ROOM = 2 * SUBSET_SIZE
 
 
 class Findings(NamedTuple):
@@ -23,6 +27,34 @@ class Findings(NamedTuple):
     key: int
     cutoff: int
     stop: NDArray[np.uint8]
+
+
+@allocating
+def new_findings(codes: NDArray[np.int64], enough: int, stop: NDArray[np.uint8]) -> Findings:
+    """They keep the first solutions, as many as `codes` has room for."""
+    return Findings(codes, np.zeros(2, np.int64), enough, 0, ALL_KEPT, stop)
+
+
+@allocating
+def new_subset(codes: NDArray[np.int64], count: int, key: int, stop: NDArray[np.uint8]) -> Findings:
+    """Findings that keep a uniform subset of `count` solutions."""
+    return Findings(codes, np.zeros(2, np.int64), EVERY_SOLUTION, key, cutoff_for(count), stop)
+
+
+def cutoff_for(count: int) -> int:
+    return ALL_KEPT * SUBSET_SIZE // max(count, SUBSET_SIZE)
+
+
+share(cutoff_for)
+
+
+@kernel
+def key_of(inputs: NDArray[np.int64]) -> int:
+    """A hash of the sample. It ignores powers of two, which are only the units of a row."""
+    key = 0
+    for value in inputs.flat:
+        key = scramble(key + (value >> (lowest_one(value) & 63)))
+    return key
 
 
 @step

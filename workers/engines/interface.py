@@ -1,7 +1,8 @@
-"""What an engine offers: the questions that it answers, their limits and their cost."""
+"""What is asked of an engine, and what it gives back. Imports no Numba."""
 
 import enum
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,120 +12,112 @@ from ..model.experiment import Experiment
 from ..model.given import Given
 from ..model.networks import Network
 
-# Distances are taken between all solutions up to this many, and else within a uniform subset.
-OVERLAP_SOLUTIONS = 1024
 # The most solutions of one sample that are ever held in a list.
 MAX_LISTED = 2**24
-# How many other ways a sample's stream is continued.
-CONTINUATIONS = 128
 
 
-class Question(enum.Enum):
-    """About the first P patterns of a sample."""
+class Score(enum.IntEnum):
+    """Of a weight vector: the patterns it stores in a row, its least stability, or −errors."""
 
-    # How many can be stored in a row. For drawn samples P is only where the search starts.
-    LONGEST_PREFIX = enum.auto()
-    # The largest, over the weights, of the least stability.
-    BEST_STABILITY = enum.auto()
-    FEWEST_ERRORS = enum.auto()
-    # The number of solutions.
-    COUNT = enum.auto()
-    # The share of the pairs of solutions at each Hamming distance 0 ... N.
-    DISTANCES = enum.auto()
-    # The number of groups of solutions that single flips join. Past MAX_LISTED, a ValueError.
-    CLUSTERS = enum.auto()
-    # For a given sample: its solutions (Z, N) in any order, up to one more than `most_listed`.
-    LIST = enum.auto()
-    # The number of weight vectors that make 0 ... P errors.
-    DENSITY = enum.auto()
-    # The Bethe entropy S_B, and whether its messages converged.
-    BETHE_ENTROPY = enum.auto()
+    PREFIX, STABILITY, FEWEST_ERRORS = range(3)
 
-    # These three are about the whole stream of a drawn sample, and ignore P.
-    # The P at which S_B reaches zero, and whether its messages converged there.
-    BETHE_ZERO = enum.auto()
-    # The p_max of each continuation of the stream, from a P that leaves few solutions.
-    CONTINUED_PREFIXES = enum.auto()
-    # A crude prediction of their mean.
-    CONTROL = enum.auto()
 
-    @property
-    def needs_search(self) -> bool:
-        return self not in (Question.BETHE_ENTROPY, Question.BETHE_ZERO, Question.CONTROL)
+class Kept(enum.IntEnum):
+    """Which of a sample's solutions are listed as they are counted."""
 
-    @property
-    def needs_stream(self) -> bool:
-        return self in (Question.BETHE_ZERO, Question.CONTINUED_PREFIXES, Question.CONTROL)
-
-    @property
-    def visits_solutions(self) -> bool:
-        return self in (Question.COUNT, Question.DISTANCES, Question.CLUSTERS)
+    NONE = 0
+    # All if they are few, and else a uniform subset: see findings.py.
+    SUBSET = 1
+    # The count then stops once it is past `Work.most_listed`.
+    ALL = 2
 
 
 class Work(NamedTuple):
-    """Some random samples of an experiment, or the one sample that was given."""
+    """Some samples of an experiment at one N. They are drawn, unless one is `given`."""
 
-    source: Experiment | Given
-    network: Network
+    experiment: Experiment
     N: int
     samples: range
-    # Once another thread sets stop[0], an engine soon returns the samples that it has finished.
+    engine: "Engine"
+    # Once another thread sets stop[0], the answers soon end, with the samples that are finished.
     stop: NDArray[np.uint8]
     # The bytes that an engine may take beyond its least, to be quicker.
     spare_memory: float = 0
+    given: Given | None = None
     most_listed: int = MAX_LISTED
+
+    @property
+    def network(self) -> Network:
+        return self.experiment.parsed_network
+
+    def ask(self, question: "Question", Ps: Sequence[int]) -> Iterable["Answer"]:
+        return question.ask(self, Ps)
+
+
+class Lists(NamedTuple):
+    """The solutions of some samples. They are overwritten once the next answer is asked for."""
+
+    codes: NDArray[np.int64]  # (row, K): each sample has `size` rows from its `start` on
+    counts: NDArray[np.int64]  # (sample,): its solutions, listed or not
+    starts: NDArray[np.int64]
+    sizes: NDArray[np.int64]
+    keys: NDArray[np.int64]  # of the hash that picks a subset
+    stop: NDArray[np.uint8]
 
 
 class Answer(NamedTuple):
-    """To one question at one P, with the samples on the first axis."""
+    """To one question at one P, for the next few samples, which are on the first axis."""
 
     N: int
     P: int
     value: NDArray
-    # (sample, N): weights that reach the value, if it is an optimum.
+    # Where the value is an optimum: weights (sample, N) that reach it.
     weights: NDArray[np.int8] = np.empty((0, 0), np.int8)
+    # Where the value is the number of solutions.
+    lists: Lists | None = None
 
 
-# Each question with the rising P at which it is asked.
-Asked = Mapping[Question, Sequence[int]]
-Answers = dict[tuple[Question, int], Answer]
+class Cost(NamedTuple):
+    """Of one sample at one N and P. The reach depends on neither."""
 
-
-def check_listed(solutions: int, N: int, P: int) -> None:
-    if solutions > MAX_LISTED:
-        raise ValueError(
-            f"clusters holds all solutions in memory, and a sample at N = {N}, P = {P} has more "
-            f"than the limit of {MAX_LISTED:,}: use more patterns or a smaller N"
-        )
-
-
-def listing_memory(network: Network, N: int, question: Question) -> int:
-    """The bytes that clusters need beside the search: the list, its hash table and the groups."""
-    return (question is Question.CLUSTERS) * min(2**N, MAX_LISTED) * (8 * network.branches + 20)
+    largest_branch: int
+    memory: int  # the least bytes with which any sample can be answered
+    seconds: float  # very roughly
+    limit: str = "it would take too much memory and time"  # why the reach ends
 
 
 class Engine(Protocol):
-    """Only `answer` may import Numba, which takes a second or two."""
+    """An exact method. It is asked at rising P, which count a two-sided unit's patterns twice."""
 
-    # Why it goes no further than `largest_N`.
-    limit: str
+    def optimise(self, work: Work, Ps: Sequence[int], score: Score) -> Iterable[Answer]:
+        """The highest score. For the PREFIX of drawn samples, P is only where the search starts."""
 
-    def largest_N(self, network: Network, question: Question) -> int: ...
+    def count(
+        self, work: Work, Ps: Sequence[int], kept: Kept, more: NDArray[np.int64] | int = 0
+    ) -> Iterable[Answer]:
+        """The solutions, counted and listed. Each sample has so many `more` patterns than P."""
 
-    def memory(self, network: Network, N: int, question: Question, P: int) -> int:
-        """The least bytes with which it can answer for any sample."""
+    def density(self, work: Work, Ps: Sequence[int]) -> Iterable[Answer]:
+        """The numbers of weight vectors that make 0 ... P errors."""
 
-    def seconds(self, network: Network, N: int, question: Question) -> float:
-        """For one sample at one P, very roughly."""
+    def search_cost(self, network: Network, N: int, P: int, allows_errors: bool = False) -> Cost:
+        """Of `optimise` and `count`."""
 
-    def answer(self, work: Work, asked: Asked) -> Answers: ...
+    def density_cost(self, network: Network, N: int, P: int) -> Cost: ...
 
 
-class Search(Engine, Protocol):
-    """An engine that enumerates. It leaves the questions of belief propagation to `bethe/`."""
+class Question(NamedTuple):
+    """What a measure asks about each sample. Only `ask` may import Numba, which takes seconds."""
 
-    def continue_streams(self, work: Work, starts: NDArray[np.int64], room: int) -> NDArray:
-        """The p_max (sample, continuation) from each sample's start; −1 if that has no solution.
-
-        A start is raised until it has at most `room` solutions.
-        """
+    # At rising P. With no samples it only loads the kernels.
+    ask: Callable[[Work, Sequence[int]], Iterable[Answer]]
+    cost: Callable[[Engine, Network, int, int], Cost]  # at N and P
+    # The questions for which its answers will do as well, which saves their search.
+    serves: tuple["Question", ...] = ()
+    # If it visits every solution: log2 of the most that the samples of a sweep may have on average.
+    most_solution_bits: float = math.inf
+    # If it is about a whole sample, and not about one P: the most patterns that it can look at.
+    most_patterns: int | None = None
+    # Whether it draws patterns by itself, and so cannot take a given sample.
+    needs_stream: bool = False
+    needs_search: bool = True

@@ -19,7 +19,7 @@ _FILES = (
     "refined_control",
 )
 
-MEASURES: dict[str, Measure] = {it: import_module(f".{it}", __name__).MEASURE for it in _FILES}
+MEASURES: dict[str, Measure] = {key: import_module(f".{key}", __name__).MEASURE for key in _FILES}
 CONTROLS = {measure.control for measure in MEASURES.values() if measure.control}
 
 
@@ -27,3 +27,9 @@ def default_measures(network: Network, *, is_binary: bool) -> list[str]:
     """With ±1 inputs K_opt takes few values, and adds little to the verdict."""
     has_k_opt = not is_binary and not MEASURES["k_opt"].objection(network)
     return ["storable", "k_opt"] if has_k_opt else ["storable"]
+
+
+def with_verdict(names: list[str]) -> list[str]:
+    """One sample gets its verdict too, unless all that is asked of it takes no search."""
+    quick = {name for name, measure in MEASURES.items() if not measure.question.needs_search}
+    return names if names and quick.issuperset(names) else ["storable", *names]

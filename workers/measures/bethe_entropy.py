@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from ...common.variables import Variable
-from ..engines.interface import Question
+from ..engines.bethe.questions import ENTROPY
 from .measure import Measure, needs_monotone_tree
 
 MEASURE = Measure(
-    Question.BETHE_ENTROPY,
+    ENTROPY,
     lambda answer: {"bethe_entropy": answer.value[:, 0], "bethe_converged": answer.value[:, 1] > 0},
     without_patterns=lambda N: {"bethe_entropy": N * math.log(2), "bethe_converged": True},
     variables=(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...common.variables import Axis, Variable
-from ..engines.interface import Question
+from ..engines.questions import DENSITY
 from .measure import Measure
 
 # A store's axes depend on N alone, so sweeps have a largest load.
@@ -11,7 +11,7 @@ _LARGEST_LOAD = 8
 _ERRORS = Axis("errors", "number of errors", lambda N: _LARGEST_LOAD * N + 1)
 
 MEASURE = Measure(
-    Question.DENSITY,
+    DENSITY,
     lambda answer: {"density_of_states": answer.value},
     without_patterns=lambda N: {"density_of_states": np.array([2**N])},
     variables=(

@@ -3,19 +3,17 @@
 import numpy as np
 
 from ...common.variables import Variable
-from ..engines.interface import Question
+from ..engines.questions import BEST_STABILITY
 from ..model.networks import Network
 from .measure import Measure
 
 
 def _objection(network: Network) -> str | None:
-    if network.is_two_sided:
-        return "a larger field is no more stable there"
-    return None if network.is_monotone else "a pattern can be stored by branches that vote wrong"
+    return None if network.has_stability else "a larger field need not make a pattern safer there"
 
 
 MEASURE = Measure(
-    Question.BEST_STABILITY,
+    BEST_STABILITY,
     lambda answer: {"k_opt": answer.value, "k_opt_weights": answer.weights},
     without_patterns=lambda N: {"k_opt": np.inf, "k_opt_weights": np.ones(N, np.int64)},
     variables=(Variable("k_opt", "float64", np.nan, "optimal stability K_opt"),),

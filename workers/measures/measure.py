@@ -10,14 +10,14 @@ from ..model.networks import Network
 
 
 class Measure(NamedTuple):
-    # What it asks of an engine. Its limits on N and P, its memory and its cost follow from that.
+    # What it asks about each sample. Its limits, its memory and its cost follow from that.
     question: Question
     # What it makes of the answer. Each of these is a field of the result of `solve`.
     values: Callable[[Answer], Values]
-    # The same fields for no patterns, given N. Every weight vector is then a solution.
-    without_patterns: Callable[[int], dict[str, Any]]
     # Those of the values that a sweep stores. A vector is filled up with zeros.
     variables: tuple[Variable, ...]
+    # The same fields as `values` for no patterns, given N. Every weight vector is then a solution.
+    without_patterns: Callable[[int], dict[str, Any]] = lambda N: {}
     # Why it is undefined for a network, if it is.
     objection: Callable[[Network], str | None] = lambda network: None
     # A cheap measure that a sweep adds to this one, on more samples. Nobody else asks for it.
@@ -28,13 +28,13 @@ class Measure(NamedTuple):
     @property
     def per_cell(self) -> bool:
         """Whether it has a value for each P, and not one for the whole sample."""
-        return not (self.question is Question.LONGEST_PREFIX or self.question.needs_stream)
+        return self.question.most_patterns is None
 
 
 def needs_monotone_tree(network: Network) -> str | None:
     """The objection of all measures that use belief propagation."""
     if network.shares_inputs:
         return "belief propagation takes the branches' fields to be independent"
-    if network.is_two_sided or not network.is_monotone:
+    if not network.has_stability:
         return "belief propagation learns nothing where flipped weights do as well"
     return None

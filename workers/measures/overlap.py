@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from ...common.variables import Axis, Variable
-from ..engines.interface import Question
+from ...common.variables import Axis, Values, Variable
+from ..engines.interface import Answer
+from ..engines.questions import SUBSET
 from ..model.networks import Network
 from .measure import Measure
 
@@ -13,16 +14,22 @@ _DISTANCE = Axis("distance", "Hamming distance", lambda N: N + 1)
 _MEANING = "overlap: fraction of pairs at each distance, among all solutions or a uniform subset"
 
 
+def _values(answer: Answer) -> Values:
+    from ..engines.solution_space.distances import distance_shares
+
+    return {"overlap": distance_shares(answer.lists, answer.N)}
+
+
 def _objection(network: Network) -> str | None:
-    if network.is_parity or network.is_two_sided or network.shares_inputs:
+    if network.has_sign_copies or network.shares_inputs:
         copies = "reordered" if network.shares_inputs else "sign"
         return f"the {copies} copies of one solution would look like symmetry breaking"
     return None
 
 
 MEASURE = Measure(
-    Question.DISTANCES,
-    lambda answer: {"overlap": answer.value},
+    SUBSET,
+    _values,
     without_patterns=lambda N: {
         "overlap": np.array([d and math.comb(N, d) / (2**N - 1) for d in range(N + 1)], np.float32)
     },

@@ -3,13 +3,12 @@
 import numpy as np
 
 from ...common.variables import Variable
-from ..engines.interface import Question
+from ..engines.bethe.questions import ZERO
 from .measure import Measure, needs_monotone_tree
 
 MEASURE = Measure(
-    Question.BETHE_ZERO,
+    ZERO,
     lambda answer: {"p_bethe": answer.value[:, 0], "p_bethe_converged": answer.value[:, 1] > 0},
-    without_patterns=lambda N: {},
     variables=(
         Variable("p_bethe", "float64", np.nan, "P_B: patterns at which the Bethe entropy is zero"),
         Variable(

@@ -3,13 +3,12 @@
 import numpy as np
 
 from ...common.variables import Variable
-from ..engines.interface import Question
+from ..engines.bethe.questions import CRUDE_ZERO
 from .measure import Measure, needs_monotone_tree
 
 MEASURE = Measure(
-    Question.CONTROL,
+    CRUDE_ZERO,
     lambda answer: {"refined_control": answer.value},
-    without_patterns=lambda N: {},
     variables=(
         Variable("refined_control", "float32", np.nan, "crude prediction of refined_p_max"),
     ),

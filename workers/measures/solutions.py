@@ -1,11 +1,11 @@
 """The number Z of weight vectors that store every pattern."""
 
 from ...common.variables import Variable
-from ..engines.interface import Question
+from ..engines.questions import COUNT
 from .measure import Measure
 
 MEASURE = Measure(
-    Question.COUNT,
+    COUNT,
     lambda answer: {"solutions": answer.value},
     without_patterns=lambda N: {"solutions": 2**N},
     variables=(Variable("solutions", "int64", -1, "number of solutions Z"),),

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ...common.variables import Axis, Variable
-from ..engines.interface import Question
+from ..engines.questions import LONGEST_PREFIX
 from .measure import Measure
 
 _INPUT = Axis("input", "input index", lambda N: N)
 
 MEASURE = Measure(
-    Question.LONGEST_PREFIX,
+    LONGEST_PREFIX,
     lambda answer: {
         "storable": answer.value >= answer.P,
         "p_max": answer.value.astype(np.int16),

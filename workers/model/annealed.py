@@ -3,10 +3,7 @@
 import math
 from functools import cache
 
-import numpy as np
-
 from .experiment import Experiment
-from .networks import parse_network
 
 
 @cache
@@ -15,13 +12,8 @@ def bits_per_pattern(experiment: Experiment, N: int) -> float:
 
     Where branches share their inputs, p depends on the weights. This is that of orthogonal ones.
     """
-    network = parse_network(experiment.network)
-    K, n = network.branches, network.branch_size(N)
-    right = experiment.ensemble.chance_right(n, experiment.kappa)
-    if network.is_two_sided:
-        right = 1 - 2 * right
-    votes = np.bitwise_count(np.flatnonzero(network.decoder)).astype(int)
-    p = float(np.sum(right**votes * (1 - right) ** (K - votes)))
+    above = experiment.ensemble.chance_right(experiment.branch_size(N), experiment.kappa)
+    p = experiment.parsed_network.chance_stored(above)
     return -math.log2(min(p, 1.0)) if p else math.inf
 
 

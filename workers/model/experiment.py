@@ -8,7 +8,7 @@ from typing import Any
 
 from ...common.scalars import scalar
 from .ensembles import Ensemble, ensemble_named
-from .networks import Unfit, parse_network
+from .networks import Network, parse_network
 
 # Names the recipe in streams.py. Stored samples depend on it, so that recipe can never change.
 STREAM_VERSION = 1
@@ -33,16 +33,7 @@ class Experiment:
         network = parse_network(str(self.network))
         if not _is_number(self.kappa) or not math.isfinite(self.kappa):
             raise ValueError(f"kappa must be a finite number such as 0.1, not {self.kappa!r}")
-        if not network.is_monotone and self.kappa != 0:
-            raise Unfit(
-                f"{network.name} has no margin, because a pattern can be stored by branches that "
-                "vote wrong: use kappa = 0"
-            )
-        if network.is_two_sided and self.kappa <= 0:
-            raise Unfit(
-                f"{network.name} stores a pattern whose field is within ±kappa: give a kappa "
-                "above 0, such as 1"
-            )
+        network.check_margin(self.kappa)
         object.__setattr__(self, "network", network.name)
         # Adding zero turns -0.0 into 0.0.
         object.__setattr__(self, "kappa", float(self.kappa) + 0.0)
@@ -51,7 +42,7 @@ class Experiment:
     @classmethod
     def of(cls, attrs: Mapping[str, Any]) -> "Experiment":
         """From the attributes of a store or a result."""
-        return cls(**{it.name: attrs[it.name] for it in fields(cls) if it.name in attrs})
+        return cls(**{key.name: attrs[key.name] for key in fields(cls) if key.name in attrs})
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -59,15 +50,19 @@ class Experiment:
         return asdict(self) | {"stream_version": STREAM_VERSION}
 
     @property
+    def parsed_network(self) -> Network:
+        return parse_network(self.network)
+
+    @property
     def ensemble(self) -> Ensemble:
         return ensemble_named(self.patterns)
 
     def branch_size(self, N: int) -> int:
-        return parse_network(self.network).branch_size(N, odd=self.ensemble.is_binary)
+        return self.parsed_network.branch_size(N)
 
     def inputs(self, N: int) -> int:
         """The length of a pattern."""
-        return N // parse_network(self.network).weights_per_input
+        return N // self.parsed_network.weights_per_input
 
     def effective_margin(self, N: int) -> float:
         """Fields of ±1 patterns are odd, so κ acts like the even one between right and wrong."""

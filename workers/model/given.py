@@ -1,12 +1,13 @@
 """Checking a user's own arrays, and turning them into whole numbers. Imports no Numba."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .experiment import Experiment
-from .networks import Network, parse_network
+from .networks import Network
 
 # Each branch of each pattern is scaled by a power of two until its largest input has this many
 # bits. That is exact for whole numbers, for `draw`'s patterns, and for floats within a factor of
@@ -14,25 +15,35 @@ from .networks import Network, parse_network
 INPUT_BITS = 55
 
 
-class Given(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Given:
     """A two-sided unit has two rows a pattern, ξ and −ξ."""
 
     network: Network
     inputs: NDArray[np.int64]  # (K, rows, n), with the labels absorbed
     kappas: NDArray[np.float64]  # (K, rows): the margin, in the units of each row
 
-    @property
-    def N(self) -> int:
-        return self.inputs.shape[0] * self.inputs.shape[2]
+    @cached_property
+    def first_contradiction(self) -> int | None:
+        """The first pattern that equals an earlier one but for its label: no weights store both.
 
-    @property
-    def P(self) -> int:
-        return self.inputs.shape[1] // self.network.sides
+        Real data often has such a pair, and a search is at its slowest on few unstorable patterns.
+        """
+        if (self.kappas < 0).any():
+            return None
+        opposites = self.inputs.copy()
+        opposites[: self.network.labelled_branches] *= -1
+        seen: set[bytes] = set()
+        for mu in range(self.inputs.shape[1]):
+            if opposites[:, mu].tobytes() in seen:
+                return mu
+            seen.add(self.inputs[:, mu].tobytes())
+        return None
 
 
-def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float) -> Given:
-    experiment = Experiment(network=name, kappa=kappa)
-    network = parse_network(experiment.network)
+def read_given(xi: ArrayLike, labels: ArrayLike | None, experiment: Experiment) -> Given:
+    """For the network and the margin of this experiment."""
+    network = experiment.parsed_network
     patterns = np.tile(read_patterns(xi), network.weights_per_input)
     P, N = patterns.shape
     K, n = network.branches, network.branch_size(N)
@@ -40,7 +51,7 @@ def read_given(xi: ArrayLike, labels: ArrayLike | None, name: str, kappa: float)
     branches = patterns.reshape(P, K, n).transpose(1, 0, 2).copy()
     if labels is not None:
         branches[: network.labelled_branches] *= signs("labels", labels, P, "pattern")[:, None]
-    if network.is_two_sided:
+    if network.sides > 1:
         branches = np.stack([branches, -branches], axis=2).reshape(K, 2 * P, n)
     # Longer branches, which only `check` takes, need more headroom for their sums.
     bits = INPUT_BITS - max(0, n.bit_length() - 6)
@@ -66,23 +77,6 @@ def read_patterns(xi: ArrayLike) -> NDArray[np.float64]:
 
 def is_binary(xi: ArrayLike) -> bool:
     return bool(np.size(xi) and (np.abs(np.asarray(xi)) == 1).all())
-
-
-def first_contradiction(given: Given) -> int | None:
-    """The first pattern that equals an earlier one but for its label: no weights store both.
-
-    Real data often has such a pair, and a search is at its slowest on few unstorable patterns.
-    """
-    if (given.kappas < 0).any():
-        return None
-    opposites = given.inputs.copy()
-    opposites[: given.network.labelled_branches] *= -1
-    seen: set[bytes] = set()
-    for mu in range(given.inputs.shape[1]):
-        if opposites[:, mu].tobytes() in seen:
-            return mu
-        seen.add(given.inputs[:, mu].tobytes())
-    return None
 
 
 def signs(

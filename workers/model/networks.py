@@ -34,14 +34,12 @@ class Network(Wiring):
         """The weights that read each input."""
         return self.branches if self.shares_inputs else 1
 
-    def branch_size(self, N: int, *, odd: bool = False) -> int:
+    def branch_size(self, N: int) -> int:
         """The weights n = N/K of one branch. It knows no limit on N: see `limits.check_size`."""
-        K = self.branches
-        if cause := self.misfit(N, odd=odd):
-            step = 2 * K if odd else K
-            below = (N - K) // step * step + K
-            raise Unfit(f"{cause}: use {f'{below} or {below + step}' if below >= K else K}")
-        return N // K
+        K, n = self.branches, N // self.branches
+        if cause := self.misfit(N):
+            raise Unfit(f"{cause}: use {f'{n * K} or {n * K + K}' if n > 0 else K}")
+        return n
 
     def misfit(self, N: int, *, odd: bool = False) -> str | None:
         """Why N weights make no such network. Sweeps of ±1 patterns need `odd` branches."""
@@ -68,6 +66,33 @@ class Network(Wiring):
         """What a field over √n must exceed. Each side of a two-sided unit may equal −κ."""
         return math.nextafter(-kappa, -math.inf) if self.is_two_sided else kappa
 
+    def check_margin(self, kappa: float) -> None:
+        if not self.is_monotone and kappa != 0:
+            raise Unfit(
+                f"{self.name} has no margin, because a pattern can be stored by branches that "
+                "vote wrong: use kappa = 0"
+            )
+        if self.is_two_sided and kappa <= 0:
+            raise Unfit(
+                f"{self.name} stores a pattern whose field is within ±kappa: give a kappa "
+                "above 0, such as 1"
+            )
+
+    @property
+    def stricter_margin(self) -> str:
+        return f"a {'smaller' if self.is_two_sided else 'larger'} kappa"
+
+    def chance_stored(self, above: float) -> float:
+        """Of a pattern, if each branch's field is `above` κ√n with this chance, independently."""
+        right = 1 - 2 * above if self.is_two_sided else above
+        votes = np.bitwise_count(np.flatnonzero(self.decoder)).astype(int)
+        return float(np.sum(right**votes * (1 - right) ** (self.branches - votes)))
+
+    @property
+    def has_stability(self) -> bool:
+        """Whether a larger field always makes a pattern safer."""
+        return self.is_monotone and not self.is_two_sided
+
     @cached_property
     def is_monotone(self) -> bool:
         """Whether one more right vote never loses a pattern. Only then is there a margin."""
@@ -83,3 +108,11 @@ def parse_network(text: str) -> Network:
             f"{network.name} has too many branches to enumerate: use at most {MAX_BRANCHES}"
         )
     return network
+
+
+def weights_of(codes: NDArray[np.int64], N: int) -> NDArray[np.int8]:
+    """Codes (..., K) as weights (..., N) of ±1."""
+    n = N // codes.shape[-1]
+    octets = codes.astype("<i8")[..., None].view(np.uint8)
+    bits = np.unpackbits(octets, axis=-1, count=n, bitorder="little").view(np.int8)
+    return (1 - 2 * bits).reshape(*codes.shape[:-1], N)

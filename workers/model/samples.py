@@ -10,10 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiling.jit import kernel, step
-from .experiment import Experiment
-from .given import INPUT_BITS, Given
-from .networks import parse_network
+from ..compiling.jit import allocating, kernel, step
+from .given import INPUT_BITS
 from .streams import draw_patterns
 
 # A branch has under 64 inputs, so fields stay below this.
@@ -35,36 +33,18 @@ class Stream(NamedTuple):
     branches: int
     labelled_branches: int
     shares_inputs: np.bool_
-    is_two_sided: np.bool_
+    sides: int
     kappa: float  # the threshold, in the units of the inputs
-    given: Sample
-
-
-def stream_of(source: Experiment | Given, N: int) -> Stream:
-    if isinstance(source, Given):
-        given = make_sample(source.inputs, source.kappas)
-        return Stream(0, 0, 0, 0, 0, np.False_, np.False_, 0.0, given)
-    network, ensemble = parse_network(source.network), source.ensemble
-    nothing = Sample(np.empty((0, 0, 0), np.int64), np.empty((0, 0), np.int64), np.empty((0, 0)))
-    return Stream(
-        source.seed,
-        ensemble.number,
-        int(N),
-        network.branches,
-        network.labelled_branches,
-        np.bool_(network.shares_inputs),
-        np.bool_(network.is_two_sided),
-        network.threshold(source.kappa) * ensemble.scale,
-        nothing,
-    )
+    given_inputs: NDArray[np.int64]
+    given_kappas: NDArray[np.float64]
 
 
 @kernel
 def draw_sample(stream: Stream, index: int, P: int) -> Sample:
     """The first P rows. A two-sided unit has two a pattern, ξ and −ξ."""
-    if stream.given.inputs.size:
-        return stream.given
-    K, n, halving = stream.branches, stream.N // stream.branches, np.int64(stream.is_two_sided)
+    if stream.given_inputs.size:
+        return _make_sample(stream.given_inputs, stream.given_kappas)
+    K, n, halving = stream.branches, stream.N // stream.branches, stream.sides - 1
     width, stride = (n, 0) if stream.shares_inputs else (stream.N, n)
     patterns, labels = draw_patterns(stream.seed, stream.kind, width, index, P + halving >> halving)
     inputs = np.empty((K, P, n), np.int64)
@@ -72,17 +52,16 @@ def draw_sample(stream: Stream, index: int, P: int) -> Sample:
     for branch in range(K):
         for row in range(P):
             mu = row >> halving
-            sign = (labels[mu] if branch < stream.labelled_branches else 1) * (
-                -1 if row & halving else 1
-            )
+            label = labels[mu] if branch < stream.labelled_branches else 1
+            sign = -label if row & halving else label
             kappas[branch, row] = stream.kappa
             for i in range(n):
                 inputs[branch, row, i] = sign * patterns[mu, branch * stride + i]
-    return make_sample(inputs, kappas)
+    return _make_sample(inputs, kappas)
 
 
-@kernel
-def make_sample(inputs: NDArray[np.int64], kappas: NDArray[np.float64]) -> Sample:
+@allocating
+def _make_sample(inputs: NDArray[np.int64], kappas: NDArray[np.float64]) -> Sample:
     """Complete the inputs to a Sample, given the margin κ in the units of each row."""
     K, P, n = inputs.shape
     margins = np.empty((K, P), np.int64)
@@ -121,11 +100,3 @@ def field_of(inputs: NDArray[np.int64], branch: int, mu: int, code: int) -> int:
         value = inputs[branch, mu, i]
         field += -value if code >> i & 1 else value
     return field
-
-
-def weights_of(codes: NDArray[np.int64], N: int) -> NDArray[np.int8]:
-    """Codes (..., K) as weights (..., N) of ±1."""
-    n = N // codes.shape[-1]
-    octets = codes.astype("<i8")[..., None].view(np.uint8)
-    bits = np.unpackbits(octets, axis=-1, count=n, bitorder="little").view(np.int8)
-    return (1 - 2 * bits).reshape(*codes.shape[:-1], N)

@@ -13,9 +13,9 @@ from ...compiling.floats import (
     read,
     root,
     spread,
-    write,
 )
 from ...compiling.jit import routine, step
+from ...compiling.vectors import store
 from ...model.decoders import RIGHT, UNDECIDED, WRONG
 from ...model.streams import logarithm
 from .graph import PRESENT, Graph, fill
@@ -50,11 +50,11 @@ def find_fields(graph: Graph, block: int) -> None:
             x, bias = read(graph.inputs, (block, i, 0)), read(graph.biases, (block, i, 0))
             plus, minus = graph.beliefs[i, 0] * (1 - bias), graph.beliefs[i, 1] * (1 + bias)
             mean = (plus - minus) / (plus + minus)
-            write(graph.means, (i, 0), mean)
+            store(graph.means, (i, 0), mean)
             excess = excess + mean * x
             variance = variance + (1 - mean * mean) * (x * x)
-        write(graph.branches, (branch, EXCESS, 0), excess)
-        write(graph.branches, (branch, VARIANCE, 0), variance)
+        store(graph.branches, (branch, EXCESS, 0), excess)
+        store(graph.branches, (branch, VARIANCE, 0), variance)
 
 
 @routine
@@ -63,27 +63,27 @@ def decode(graph: Graph) -> Floats:
     moves, chances, branches = graph.decoder.moves, graph.chances, graph.branches
     K, states, _ = moves.shape
     fill(chances, 0)
-    write(chances, (_REACH, 0, UNDECIDED, 0), spread(1))
-    write(chances, (_STORE, K, UNDECIDED, 0), spread(1))
+    store(chances, (_REACH, 0, UNDECIDED, 0), spread(1))
+    store(chances, (_STORE, K, UNDECIDED, 0), spread(1))
     for branch in range(K):
         variance = at_least(read(branches, (branch, VARIANCE, 0)), LEAST_VARIANCE)
         right = normal_cdf(read(branches, (branch, EXCESS, 0)) / root(variance))
-        write(branches, (branch, GAIN, 0), right)  # Kept there until the way back.
+        store(branches, (branch, GAIN, 0), right)  # Kept there until the way back.
         for state in range(UNDECIDED, states):
             reach = read(chances, (_REACH, branch, state, 0))
             for vote, chance in ((RIGHT, right), (WRONG, 1 - right)):
                 target = (_REACH, branch + 1, moves[branch, state, vote], 0)
-                write(chances, target, read(chances, target) + reach * chance)
+                store(chances, target, read(chances, target) + reach * chance)
     for branch in range(K - 1, -1, -1):
         right, if_wrong, gain = read(branches, (branch, GAIN, 0)), spread(0), spread(0)
         for state in range(UNDECIDED, states):
             after_wrong = read(chances, (_STORE, branch + 1, moves[branch, state, WRONG], 0))
             more = read(chances, (_STORE, branch + 1, moves[branch, state, RIGHT], 0)) - after_wrong
-            write(chances, (_STORE, branch, state, 0), after_wrong + right * more)
+            store(chances, (_STORE, branch, state, 0), after_wrong + right * more)
             reach = read(chances, (_REACH, branch, state, 0))
             if_wrong, gain = if_wrong + reach * after_wrong, gain + reach * more
-        write(branches, (branch, IF_WRONG, 0), if_wrong)
-        write(branches, (branch, GAIN, 0), gain)
+        store(branches, (branch, IF_WRONG, 0), if_wrong)
+        store(branches, (branch, GAIN, 0), gain)
     return read(chances, (_STORE, 0, UNDECIDED, 0))
 
 
@@ -91,8 +91,8 @@ def decode(graph: Graph) -> Floats:
 def first_loss(graph: Graph, kappa: float) -> float:
     """−ln Ψ of a typical pattern for unbiased weights: the entropy that a first pattern costs."""
     for branch in range(len(graph.branches)):
-        write(graph.branches, (branch, EXCESS, 0), spread(-min(max(kappa, -1e3), 1e3)))
-        write(graph.branches, (branch, VARIANCE, 0), spread(1))
+        store(graph.branches, (branch, EXCESS, 0), spread(-min(max(kappa, -1e3), 1e3)))
+        store(graph.branches, (branch, VARIANCE, 0), spread(1))
     return max(-logarithm(max(largest(decode(graph)), LEAST_CHANCE)), 1e-4)
 
 

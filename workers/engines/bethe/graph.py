@@ -91,18 +91,22 @@ def clear(graph: Graph) -> None:
 @routine
 def take_patterns(graph: Graph, stream: Stream, index: int, P: int) -> None:
     """Let the first P patterns of a sample count, and draw those that are new."""
-    K = graph.thresholds.shape[1]
+    K, is_given = stream.branches, stream.given_inputs.size > 0
     n = graph.row.size // K
     for mu in range(graph.counts[LOADED], P):
-        label = draw_pattern(stream.seed, stream.kind, index, mu, graph.row, graph.points)
+        if not is_given:
+            label = draw_pattern(stream.seed, stream.kind, index, mu, graph.row, graph.points)
         for branch in range(K):
-            inputs = graph.row[branch * n : (branch + 1) * n]
-            put_branch(graph, branch, mu, inputs, label, stream.kappa)
+            inputs, kappa = graph.row[branch * n : (branch + 1) * n], stream.kappa
+            if is_given:
+                label, inputs = 1, stream.given_inputs[branch, mu]
+                kappa = stream.given_kappas[branch, mu]
+            _put_branch(graph, branch, mu, inputs, label, kappa)
     graph.counts[LOADED], graph.counts[PRESENT] = max(P, graph.counts[LOADED]), P
 
 
 @step
-def put_branch(
+def _put_branch(
     graph: Graph, branch: int, mu: int, inputs: NDArray[np.int64], label: int, kappa: float
 ) -> None:
     """`kappa` is in the units of these inputs."""

@@ -28,10 +28,10 @@ from ...compiling.floats import (
     read,
     root,
     spread,
-    write,
 )
 from ...compiling.intrinsics import is_raised
 from ...compiling.jit import routine, step
+from ...compiling.vectors import store
 from ...model.streams import logarithm
 from .fields import (
     EXCESS,
@@ -88,7 +88,7 @@ def sweep(graph: Graph, mixing: float) -> float:
         # Short loops, of which a CPU overlaps many turns, are quicker than one long loop.
         _shift_fields(graph, block)
         for k in range(np.uint64(2 * N)):
-            write(graph.votes, (k, 0), normal_cdf(read(graph.votes, (k, 0))))
+            store(graph.votes, (k, 0), normal_cdf(read(graph.votes, (k, 0))))
         change = at_least(_move_biases(graph, block, mixing), change)
     for i in range(N):
         odds = min(max(product(read(graph.products, (i, 0))), 1 / _LONGEST_ODDS), _LONGEST_ODDS)
@@ -135,8 +135,8 @@ def _shift_fields(graph: Graph, block: int) -> None:
         for i in inputs_of(graph, branch):
             x, mean = read(graph.inputs, (block, i, 0)), read(graph.means, (i, 0))
             scale = 1 / root(at_least(variance - (1 - mean * mean) * (x * x), LEAST_VARIANCE))
-            write(graph.votes, (i + i, 0), (excess - mean * x + x) * scale)
-            write(graph.votes, (i + i, LANES), (excess - mean * x - x) * scale)
+            store(graph.votes, (i + i, 0), (excess - mean * x + x) * scale)
+            store(graph.votes, (i + i, LANES), (excess - mean * x - x) * scale)
 
 
 @step
@@ -151,7 +151,7 @@ def _move_biases(graph: Graph, block: int, mixing: float) -> Floats:
             old = present * read(graph.biases, (block, i, 0))
             move = present * _STRONGEST_BIAS * gain * (plus - minus) / both - old
             bias = old + mixing * move
-            write(graph.biases, (block, i, 0), bias)
+            store(graph.biases, (block, i, 0), bias)
             _collect(graph, i, (1 + bias) / (1 - bias))
             change = at_least(magnitude(move), change)
     return change
@@ -160,4 +160,4 @@ def _move_biases(graph: Graph, block: int, mixing: float) -> Floats:
 @step
 def _collect(graph: Graph, i: int, factor: Floats) -> None:
     collected = read(graph.products, (i, 0)) * factor
-    write(graph.products, (i, 0), at_most(at_least(collected, 1 / _LONGEST_ODDS), _LONGEST_ODDS))
+    store(graph.products, (i, 0), at_most(at_least(collected, 1 / _LONGEST_ODDS), _LONGEST_ODDS))

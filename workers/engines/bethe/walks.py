@@ -10,18 +10,10 @@ from ...compiling.jit import allocating, kernel, routine, step
 from ...model.decoders import Decoder
 from ...model.ensembles import BINARY, GAUSSIAN_SCALE
 from ...model.samples import Stream
-from .engine import LONGEST_WALK
+from ..shard import Shard
 from .fields import first_loss
-from .graph import (
-    LOADED,
-    PRESENT,
-    Graph,
-    clear,
-    new_graph,
-    parting_field,
-    put_branch,
-    take_patterns,
-)
+from .graph import Graph, clear, new_graph, parting_field, take_patterns
+from .limits import LONGEST_WALK
 from .propagation import bethe_entropy, entropy, sweep
 from .sectors import sector_entropy
 
@@ -35,81 +27,44 @@ _CRUDE_MIXING = 0.85
 
 
 @kernel
-def entropy_of_given(
-    decoder: Decoder,
-    inputs: NDArray[np.int64],
-    kappas: NDArray[np.float64],
-    stop: NDArray[np.uint8],
-) -> tuple[float, bool]:
-    K, P, n = inputs.shape
-    graph = new_graph(decoder, K * n, P)
-    for branch in range(K):
-        for mu in range(P):
-            put_branch(graph, branch, mu, inputs[branch, mu], 1, kappas[branch, mu])
-    graph.counts[LOADED] = graph.counts[PRESENT] = P
-    return bethe_entropy(graph, stop)
-
-
-@kernel
-def entropy_samples(
-    decoder: Decoder,
-    stream: Stream,
-    first: int,
-    stop: NDArray[np.uint8],
-    rows: NDArray[np.int64],
-    found: NDArray[np.float64],
-) -> int:
-    """Fill found (row, sample, 2) with S_B and whether it converged."""
-    graph = new_graph(decoder, stream.N, rows[-1])
+def entropy_samples(shard: Shard, Ps: NDArray[np.int64], found: NDArray[np.float64]) -> int:
+    """Fill found (P, sample, 2) with S_B and whether it converged."""
+    graph = new_graph(shard.decoder, shard.stream.N, Ps[-1])
     for index in range(found.shape[1]):
         clear(graph)
-        for row in range(rows.size):
-            take_patterns(graph, stream, first + index, rows[row])
-            found[row, index, 0], found[row, index, 1] = bethe_entropy(graph, stop)
-        if is_raised(stop):
+        for row in range(Ps.size):
+            take_patterns(graph, shard.stream, shard.first + index, Ps[row])
+            found[row, index, 0], found[row, index, 1] = bethe_entropy(graph, shard.stop)
+        if is_raised(shard.stop):
             return index
     return found.shape[1]
 
 
 @kernel
-def control_samples(
-    decoder: Decoder,
-    stream: Stream,
-    first: int,
-    stop: NDArray[np.uint8],
-    level: float,
-    found: NDArray[np.float64],
-) -> int:
-    """Fill found (sample, 2) with the P at which S_B falls below `level`, and the control."""
-    loss = _first_loss(decoder, stream)
-    last = _patterns_to_lose(stream.N, loss)
-    graph = new_graph(decoder, stream.N, last)
+def crude_samples(shard: Shard, level: float, found: NDArray[np.float64]) -> int:
+    """Fill found (sample, 2) with the P at which S_B falls below `level`, and a guess at P_B."""
+    loss = _first_loss(shard.decoder, shard.stream)
+    last = _patterns_to_lose(shard.stream.N, loss)
+    graph = new_graph(shard.decoder, shard.stream.N, last)
     for index in range(len(found)):
-        P, left = _walk(graph, stream, first + index, level, loss, last)
+        P, left = _walk(graph, shard.stream, shard.first + index, level, loss, last)
         found[index, 0], found[index, 1] = P, P + max(left, 0) / (_STEEPENING * loss)
-        if is_raised(stop):
+        if is_raised(shard.stop):
             return index
     return len(found)
 
 
 @kernel
-def zero_samples(
-    decoder: Decoder,
-    stream: Stream,
-    first: int,
-    stop: NDArray[np.uint8],
-    found: NDArray[np.float64],
-) -> int:
+def zero_samples(shard: Shard, found: NDArray[np.float64]) -> int:
     """Fill found (sample, 2) with P_B, and whether S_B converged on both sides of it."""
-    loss = _first_loss(decoder, stream)
+    stream, loss = shard.stream, _first_loss(shard.decoder, shard.stream)
     last = _patterns_to_lose(stream.N + 50, loss)
-    graph = new_graph(decoder, stream.N, last)
+    graph = new_graph(shard.decoder, stream.N, last)
     for index in range(len(found)):
-        P, _ = _walk(graph, stream, first + index, 0.0, loss, _patterns_to_lose(stream.N, loss))
-        found[index, 0], found[index, 1] = _nearest_zero(
-            graph, stream, first + index, P, last, stop
-        )
-        if is_raised(stop):
+        sample = shard.first + index
+        P, _ = _walk(graph, stream, sample, 0.0, loss, _patterns_to_lose(stream.N, loss))
+        found[index, 0], found[index, 1] = _nearest_zero(graph, stream, sample, P, last, shard.stop)
+        if is_raised(shard.stop):
             return index
     return len(found)
 

@@ -1,31 +1,74 @@
-"""The gray engine's limit and cost, which are the same for every network and question."""
+"""Every question from one scan of each sample at each P. Imports Numba only to compute."""
 
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
 from numpy.typing import NDArray
 
-from ...model.networks import Network
-from ..interface import Answers, Asked, Question, Work, listing_memory
+from ...model.networks import Network, weights_of
+from ..interface import Answer, Cost, Kept, Lists, Score, Work
 
 _LARGEST_N = 35
+_LIMIT = f"the gray engine visits all 2^N weight vectors and stops at N = {_LARGEST_N}"
 
 
 class Gray:
-    limit = f"the gray engine visits all 2^N weight vectors and stops at N = {_LARGEST_N}"
+    """It remembers its scans by sample and P, so it serves one experiment at one N."""
 
-    def largest_N(self, network: Network, question: Question) -> int:
-        return _LARGEST_N
+    def __init__(self) -> None:
+        self._scans: dict[tuple[int, int], tuple] = {}
 
-    def memory(self, network: Network, N: int, question: Question, P: int) -> int:
-        return 2**20 + 64 * N * P + listing_memory(network, N, question)
+    def search_cost(self, network: Network, N: int, P: int, allows_errors: bool = False) -> Cost:
+        return Cost(_LARGEST_N // network.branches, 2**20 + 64 * N * P, 5e-5 + 1e-7 * 2**N, _LIMIT)
 
-    def seconds(self, network: Network, N: int, question: Question) -> float:
-        return 5e-5 + 1e-7 * 2**N
+    density_cost = search_cost
 
-    def answer(self, work: Work, asked: Asked) -> Answers:
-        from .answers import answer
+    def optimise(self, work: Work, Ps: Sequence[int], score: Score) -> Iterator[Answer]:
+        for index, P in product(work.samples, Ps):
+            drawn, (found, _) = P, self._scan(work, index, P)
+            while score is Score.PREFIX and found.p_max == drawn and not work.given:
+                found, _ = self._scan(work, index, drawn := 2 * drawn)
+            value, codes = {
+                Score.PREFIX: (found.p_max, found.p_max_codes),
+                Score.STABILITY: (found.k_opt, found.k_opt_codes),
+                Score.FEWEST_ERRORS: (-(found.density > 0).argmax(), found.min_errors_codes),
+            }[score]
+            if work.stop[0]:
+                return
+            yield Answer(work.N, P, np.array([value]), weights_of(codes[None], work.N))
 
-        return answer(work, asked)
+    def count(
+        self, work: Work, Ps: Sequence[int], kept: Kept, more: NDArray[np.int64] | int = 0
+    ) -> Iterator[Answer]:
+        from .scan import scan_sample
 
-    def continue_streams(self, work: Work, starts: NDArray, room: int) -> NDArray:
-        from .refinement import continue_streams
+        samples = zip(work.samples, np.broadcast_to(more, len(work.samples)).tolist(), strict=True)
+        for (index, further), P in product(samples, Ps):
+            _, findings = self._scan(work, index, P + further)
+            count = int(findings.counts[0])
+            # Only now is it known how thinly to keep them, or how much room they need.
+            if count > len(findings.codes) and kept is Kept.SUBSET:
+                _, findings = scan_sample(work, index, P + further, thinned_from=count)
+            if count > len(findings.codes) and kept is Kept.ALL:
+                _, findings = scan_sample(work, index, P + further, min(count, work.most_listed))
+            if work.stop[0]:
+                return
+            table = np.array([[count], [0], [findings.counts[1]], [findings.key]], np.int64)
+            lists = Lists._make([findings.codes, *table, work.stop])
+            yield Answer(work.N, P, lists.counts, lists=lists)
 
-        return continue_streams(work, starts, room)
+    def density(self, work: Work, Ps: Sequence[int]) -> Iterator[Answer]:
+        for index, P in product(work.samples, Ps):
+            found, _ = self._scan(work, index, P)
+            if work.stop[0]:
+                return
+            yield Answer(work.N, P, found.density[None])
+
+    def _scan(self, work: Work, index: int, P: int) -> tuple[Any, Any]:
+        from .scan import scan_sample
+
+        if (index, P) not in self._scans:
+            self._scans[index, P] = scan_sample(work, index, P)
+        return self._scans[index, P]

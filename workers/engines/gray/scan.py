@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from ...compiling.intrinsics import lowest_one
 from ...compiling.jit import kernel, step
 from ...model.decoders import Decoder, stability_of
-from ...model.samples import Sample, field_of
-from ..findings import Findings, is_over, report
+from ...model.samples import Sample, draw_sample, field_of
+from ..findings import EVERY_SOLUTION, SUBSET_ROOM, Findings, cutoff_for, is_over, key_of, report
+from ..interface import Work
+from ..shard import shard_of
 
 
 class Scan(NamedTuple):
@@ -22,7 +24,18 @@ class Scan(NamedTuple):
     k_opt: float
     k_opt_codes: NDArray[np.int64]
     min_errors_codes: NDArray[np.int64]
-    density_of_states: NDArray[np.int64]  # how many weight vectors make 0, 1, ... P errors
+    density: NDArray[np.int64]  # how many weight vectors make 0, 1, ... P errors
+
+
+def scan_sample(
+    work: Work, index: int, P: int, room: int = SUBSET_ROOM, thinned_from: int = 0
+) -> tuple[Scan, Findings]:
+    """It keeps the first solutions, or a subset if it is told how many they are `thinned_from`."""
+    shard, kept = shard_of(work), np.empty((room, work.network.branches), np.int64)
+    sample = Sample(*(array[:, :P].copy() for array in draw_sample(shard.stream, index, P)))
+    key, cutoff = key_of(sample.inputs), cutoff_for(thinned_from)
+    findings = Findings(kept, np.zeros(2, np.int64), EVERY_SOLUTION, key, cutoff, work.stop)
+    return scan(sample, shard.decoder, findings), findings
 
 
 @kernel

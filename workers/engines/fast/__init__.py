@@ -1,0 +1,1 @@
+"""The default engine, which `solve` calls "masks": it puts each question to a search."""

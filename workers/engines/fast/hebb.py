@@ -1,0 +1,91 @@
+"""Shrinking a problem by a Hebb rule, which most solutions follow where its vote is strong.
+
+As in the AdaTron, a pattern counts the more in the vote, the less the others store it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...compiling.jit import allocating, step
+from ...model.samples import Sample
+from ..searches.problem import Problem, with_patterns
+
+_SWEEPS = 2
+# Of the strengths. It keeps them finite where the patterns cannot all be stored.
+_DECAY = 0.7
+
+
+class Hebb(NamedTuple):
+    codes: NDArray[np.int64]  # (K,): the weights that the Hebb rule gives
+    order: NDArray[np.int64]  # (K, n): inputs from its weakest vote to its strongest
+
+
+@allocating
+def hebb_rule(sample: Sample, P: int) -> Hebb:
+    K, _, n = sample.inputs.shape
+    hebb = Hebb(np.zeros(K, np.int64), np.empty((K, n), np.int64))
+    votes, strengths = np.zeros((K, n)), np.zeros(P)
+    for _ in range(_SWEEPS):
+        for mu in range(P):
+            shortfall = 1 - _field(sample, mu, votes) - _DECAY * strengths[mu]
+            change = max(shortfall / (1 + _DECAY), -strengths[mu])
+            strengths[mu] += change
+            _learn(sample, mu, change, votes)
+    for branch in range(K):
+        for i in range(n):
+            hebb.codes[branch] |= (votes[branch, i] < 0) << i
+            rank = 0
+            for j in range(n):
+                rank += (abs(votes[branch, j]), j) < (abs(votes[branch, i]), i)
+            hebb.order[branch, rank] = i
+    return hebb
+
+
+@step
+def _field(sample: Sample, mu: int, votes: NDArray[np.float64]) -> float:
+    """Scaled so that learning a pattern with strength 1 raises its field by 1."""
+    K, n = votes.shape
+    field = 0.0
+    for branch in range(K):
+        part = 0.0
+        for i in range(n):
+            part += sample.inputs[branch, mu, i] * votes[branch, i]
+        field += part / sample.norms[branch, mu]
+    return field * n / K
+
+
+@step
+def _learn(sample: Sample, mu: int, strength: float, votes: NDArray[np.float64]) -> None:
+    for branch in range(len(votes)):
+        scale = strength / sample.norms[branch, mu]
+        for i in range(votes.shape[1]):
+            votes[branch, i] += sample.inputs[branch, mu, i] * scale
+
+
+@allocating
+def fix_strongest(problem: Problem, hebb: Hebb, free: int) -> Problem:
+    """Which of each branch's `free` weakest weights to flip? The others go into the thresholds."""
+    thresholds = problem.thresholds
+    K, P = thresholds.shape
+    inputs = np.empty((K, P, free), np.int64)
+    for branch in range(K):
+        for rank in range(hebb.order.shape[1]):
+            i = hebb.order[branch, rank]
+            sign = 1 - 2 * (hebb.codes[branch] >> i & 1)
+            for mu in range(P):
+                if rank < free:
+                    inputs[branch, mu, rank] = sign * problem.inputs[branch, mu, i]
+                else:
+                    thresholds[branch, mu] -= sign * problem.inputs[branch, mu, i]
+    return with_patterns(problem, inputs, thresholds)
+
+
+@step
+def restore(hebb: Hebb, flips: NDArray[np.int64], codes: NDArray[np.int64]) -> None:
+    """Turn a solution of that problem into codes of the sample's own weights."""
+    for branch in range(codes.size):
+        codes[branch] = hebb.codes[branch]
+        for rank in range(hebb.order.shape[1]):
+            codes[branch] ^= (flips[branch] >> rank & 1) << hebb.order[branch, rank]

@@ -1,1 +1,0 @@
-"""The fast exact engine, which joins the error masks of the branches."""

@@ -1,0 +1,29 @@
+"""The sizes of the buffers that several searches use. Imports no Numba."""
+
+# Up to this many inputs a branch, the tree search is the quickest for every network but parity.
+SMALL_BRANCH = 7
+# Weight vectors whose errors are counted side by side.
+TILE_BITS = 8
+TILE = 1 << TILE_BITS
+# The most patterns that a sieve can read.
+KEY_BITS = 20
+
+
+def words_for(P: int) -> int:
+    return (P + 63) >> 6
+
+
+def right_bits(n: int) -> int:
+    """How many of a branch's weights index its right half-table."""
+    return max(TILE_BITS, (n + 1) // 2)
+
+
+def base_memory(K: int, n: int, P: int) -> int:
+    """Copies of the inputs, the small early searches, and slack for the allocator."""
+    return 2**26 + 64 * K * n * P
+
+
+def table_memory(K: int, n: int, P: int) -> int:
+    """Each half in 16 bits and in bytes, and one half once more while it is transposed."""
+    rows = 3 * K * (2 ** right_bits(n) + 2 ** max(n - right_bits(n), 0)) + 2 ** right_bits(n)
+    return base_memory(K, n, P) + 64 * words_for(P) * rows

@@ -1,0 +1,1 @@
+"""What is made from lists of solutions, whichever engine found them."""

@@ -1,0 +1,89 @@
+"""How far the solutions of a sample's first patterns last, if the stream goes on in other ways.
+
+Each continuation is a stream of fresh patterns, so the first P patterns and a continuation are
+as good a random sample as the sample itself. Its p_max takes no search: the list is filtered.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...compiling.jit import allocating, kernel, step
+from ...model.decoders import Decoder
+from ...model.samples import largest_field
+from ...model.streams import draw_pattern, new_points
+from ..interface import Lists
+from ..shard import Shard
+
+# Pattern j of continuation r is pattern (r + 1) 2^32 + j of the sample's stream.
+_APART = 2**32
+
+
+@kernel
+def continue_streams(shard: Shard, lists: Lists, continuations: int) -> NDArray[np.int16]:
+    """How many further patterns can be stored (sample, continuation), where a list is whole."""
+    lasting = np.zeros((lists.sizes.size, continuations), np.int16)
+    for index in range(len(lasting)):
+        start, size = lists.starts[index], lists.sizes[index]
+        if 0 < size == lists.counts[index]:
+            _continue(shard, shard.first + index, lists.codes[start : start + size], lasting[index])
+    return lasting
+
+
+@allocating
+def _continue(
+    shard: Shard, index: int, solutions: NDArray[np.int64], lasting: NDArray[np.int16]
+) -> None:
+    decoder, stream = shard.decoder, shard.stream
+    K, n = stream.branches, stream.N // stream.branches
+    row, points = np.empty(stream.N, np.int64), new_points(stream.N)
+    shares = np.empty((K, (n + 3) // 4, 16), np.int64)
+    margin = largest_field(stream.kappa, math.sqrt(n))
+    order = np.arange(len(solutions))
+    for continuation in range(lasting.size):
+        alive, drawn = len(solutions), 0
+        while alive:
+            mu = (continuation + 1) * _APART + drawn
+            label = draw_pattern(stream.seed, stream.kind, index, mu, row, points)
+            _tabulate(row, label, shares)
+            alive = _keep_storing(decoder, shares, margin, solutions, order[:alive])
+            drawn += 1
+        lasting[continuation] = drawn - 1
+
+
+@step
+def _tabulate(row: NDArray[np.int64], label: int, shares: NDArray[np.int64]) -> None:
+    """Fill shares (K, group, code) with what each four weights of a branch add to its field."""
+    K, groups, _ = shares.shape
+    n = row.size // K
+    for branch in range(K):
+        for group in range(groups):
+            for code in range(16):
+                shares[branch, group, code] = 0
+            for bit in range(min(4, n - 4 * group)):
+                value = label * row[branch * n + 4 * group + bit]
+                for code in range(16):
+                    shares[branch, group, code] += -value if code >> bit & 1 else value
+
+
+@step
+def _keep_storing(
+    decoder: Decoder,
+    shares: NDArray[np.int64],
+    margin: int,
+    solutions: NDArray[np.int64],
+    order: NDArray[np.int64],
+) -> int:
+    """Swap to the front of `order` the solutions that store this pattern, and count them."""
+    kept = np.uint64(0)
+    for place in range(order.size):
+        solution, right = np.uint64(order[place]), 0
+        for branch in range(len(shares)):
+            code, field = solutions[solution, branch], 0
+            for group in range(shares.shape[1]):
+                field += shares[branch, group, np.uint64(code >> 4 * group & 15)]
+            right |= (field > margin) << branch
+        order[place], order[kept] = order[kept], solution
+        kept += np.uint64(decoder.stores[np.uint64(right)])
+    return int(np.int64(kept))

@@ -24,7 +24,11 @@ GRID = [
     *(("committee:3", N, "storable", 0, 1) for N in (9, 63, 75)),
     ("committee:3", 57, "storable", -0.8, 1),
     *(("committee:3", 45, "k_opt", 0, alpha) for alpha in (0.3, 0.9, 3, 22)),
-    *(("committee:3", 45, it, 0, alpha) for it in ("solutions", "overlap") for alpha in (0.6, 1.1)),
+    *(
+        ("committee:3", 45, name, 0, alpha)
+        for name in ("solutions", "overlap")
+        for alpha in (0.6, 1.1)
+    ),
     *(("committee:3", N, "min_errors", 0, alpha) for N in (27, 39) for alpha in (0.8, 2)),
     *(("perceptron", N, "storable", kappa, 1) for N in (25, 35) for kappa in (0, 1)),
     ("perceptron", 25, "k_opt", 0, 2),

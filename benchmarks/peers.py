@@ -119,7 +119,7 @@ def _float_bound(network: Network, inputs: NDArray) -> Callable[[], Search]:
     scale, least = (1, 0.99) if _is_binary(inputs) else (GAUSSIAN_SCALE, 0)
     rows = (inputs[:, 0] / scale).astype(np.float32)
     function = _compiled("float_bound.c", _FAST_FLOATS).decide
-    floats, flags = (np.ctypeslib.ndpointer(it, flags="C") for it in (np.float32, bool))
+    floats, flags = (np.ctypeslib.ndpointer(kind, flags="C") for kind in (np.float32, bool))
     function.argtypes = [floats, ctypes.c_int, ctypes.c_int, ctypes.c_float, flags]
     function.restype = ctypes.c_bool
 
@@ -150,16 +150,16 @@ def _is_binary(inputs: NDArray) -> bool:
 PEERS = {
     "CP-SAT": Peer(partial(_public, cp_sat)),
     # The clauses for one Gaussian field grow exponentially with its inputs.
-    "CaDiCaL": Peer(partial(_public, cadical), lambda _, it: _is_binary(it) or it.shape[2] <= 17),
+    "CaDiCaL": Peer(partial(_public, cadical), lambda _, xi: _is_binary(xi) or xi.shape[2] <= 17),
     "HiGHS": Peer(partial(_public, highs)),
     "C Gray scan": Peer(
         _gray_scan,
-        lambda network, it: network.name == "committee:3" and it[0].size <= 63,
+        lambda network, xi: network.name == "committee:3" and xi[0].size <= 63,
         is_public=False,
     ),
     "C float bound": Peer(
         _float_bound,
-        lambda network, it: network.name == "perceptron" and len(it) <= 64 and it[0].size <= 96,
+        lambda network, xi: network.name == "perceptron" and len(xi) <= 64 and xi[0].size <= 96,
         is_public=False,
     ),
 }

@@ -23,7 +23,7 @@ def clauses(model: Model) -> list[Clause]:
     for variables in model.evens:
         for signs in product((1, -1), repeat=len(variables)):
             if signs.count(-1) % 2:
-                found.append([sign * it for sign, it in zip(signs, variables, strict=True)])
+                found.append([sign * var for sign, var in zip(signs, variables, strict=True)])
     return found
 
 

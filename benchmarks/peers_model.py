@@ -78,7 +78,7 @@ def model_of(network: Network, inputs: NDArray[np.int64]) -> Model:
         sums.append(AtLeast(ALWAYS, [(1, 1)], 1))  # −J does as well as J.
     if network.shares_inputs:
         # The branches may be sorted by their first weight.
-        sums += [AtLeast(ALWAYS, [(1, it), (1, -it - n)], 1) for it in range(1, (K - 1) * n, n)]
+        sums += [AtLeast(ALWAYS, [(1, i), (1, -i - n)], 1) for i in range(1, (K - 1) * n, n)]
     return Model(K * n, next(fresh) - 1, sums, evens)
 
 
@@ -96,7 +96,7 @@ def _within(terms: Terms, largest: int) -> list[AtLeast]:
     """The field is at most this far from zero."""
     need = (sum(size for size, _ in terms) - largest + 1) // 2
     opposite = [(size, -literal) for size, literal in terms]
-    return [AtLeast(ALWAYS, it, need) for it in (terms, opposite)]
+    return [AtLeast(ALWAYS, side, need) for side in (terms, opposite)]
 
 
 def _majorities(

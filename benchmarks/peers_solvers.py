@@ -25,21 +25,21 @@ def cp_sat(model: Model) -> Search:
     for variable in range(1, model.variables + 1):
         literals[variable] = problem.new_bool_var("")
         literals[-variable] = ~literals[variable]
-    for it in model.sums:
-        if len(it.terms) <= 7:
-            for clause in direct(it):
+    for rule in model.sums:
+        if len(rule.terms) <= 7:
+            for clause in direct(rule):
                 problem.add_bool_or([literals[literal] for literal in clause])
             continue
-        inequality = problem.add(sum(size * literals[lit] for size, lit in it.terms) >= it.need)
-        if it.condition != ALWAYS:
-            inequality.only_enforce_if(literals[it.condition])
+        inequality = problem.add(sum(size * literals[lit] for size, lit in rule.terms) >= rule.need)
+        if rule.condition != ALWAYS:
+            inequality.only_enforce_if(literals[rule.condition])
     for first, *others in model.evens:
-        problem.add_bool_xor([literals[it] for it in (-first, *others)])
+        problem.add_bool_xor([literals[literal] for literal in (-first, *others)])
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     # The fastest of the settings tried. Only the perceptron gains from an LP relaxation, and
     # only ±1 inputs gain from presolve and from cuts.
-    is_binary = all(size == 1 for it in model.sums for size, _ in it.terms)
+    is_binary = all(size == 1 for rule in model.sums for size, _ in rule.terms)
     is_perceptron = model.variables == model.N
     solver.parameters.cp_model_presolve = is_binary
     solver.parameters.linearization_level = int(is_perceptron)
@@ -59,7 +59,9 @@ def cadical(model: Model) -> Search:
     from pysat.solvers import Cadical195
 
     solver = Cadical195(bootstrap_with=clauses(model))
-    return lambda: [it > 0 for it in solver.get_model()[: model.N]] if solver.solve() else None
+    return lambda: (
+        [literal > 0 for literal in solver.get_model()[: model.N]] if solver.solve() else None
+    )
 
 
 def highs(model: Model) -> Search:
@@ -68,8 +70,8 @@ def highs(model: Model) -> Search:
 
     # Each list that must be even gets a whole number, which is half its sum.
     width = model.variables + len(model.evens)
-    upper = [1] * model.variables + [len(it) // 2 for it in model.evens]
-    rows = [_linear(it, width) for it in model.sums]
+    upper = [1] * model.variables + [len(even) // 2 for even in model.evens]
+    rows = [_linear(rule, width) for rule in model.sums]
     for half, variables in enumerate(model.evens, model.variables):
         row = np.zeros(width)
         row[np.array(variables) - 1], row[half] = 1, -2
@@ -90,12 +92,16 @@ def highs(model: Model) -> Search:
                 return None
             values = result.x[: model.variables] > 0.5
             true = {i if value else -i for i, value in enumerate(values, 1)} | {ALWAYS}
-            broken = [it for it in model.sums if it.condition in true and _sum(it, true) < it.need]
+            broken = [
+                rule
+                for rule in model.sums
+                if rule.condition in true and _sum(rule, true) < rule.need
+            ]
             if not broken:
                 return values[: model.N].tolist()
-            for it in broken:
-                false = [(1, literal) for _, literal in it.terms if literal not in true]
-                rows.append(_linear(AtLeast(it.condition, false, 1), width))
+            for rule in broken:
+                false = [(1, literal) for _, literal in rule.terms if literal not in true]
+                rows.append(_linear(AtLeast(rule.condition, false, 1), width))
 
     return search
 

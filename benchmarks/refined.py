@@ -30,10 +30,10 @@ def compare(N: int, Q: int, **model: str) -> list:
             root = capsweep.run(samples=Q // ROUNDS, measure=measure, seed=seed, **options)
             seconds[method] += time.process_time() - start
             variances[method] += float(root.alpha_N_stderr.loc[N, method]) ** 2 / ROUNDS**2
-    hours = [seconds[it] * variances[it] / 0.0003**2 / 3600 for it in METHODS]
+    hours = [seconds[method] * variances[method] / 0.0003**2 / 3600 for method in METHODS]
     ratio = int(root.refined_cheap_samples.max() // root.refined_samples.max())
-    each = [1e3 * seconds[it] / Q for it in METHODS]
-    spread = [N**2 * variances[it] * Q for it in METHODS]
+    each = [1e3 * seconds[method] / Q for method in METHODS]
+    spread = [N**2 * variances[method] * Q for method in METHODS]
     return [model["patterns"], N, Q, ratio, *each, *spread, *hours, hours[0] / hours[1]]
 
 

@@ -123,7 +123,7 @@ def peers(networks: Sequence[str], largest: int) -> None:
         if largest >= N
     )
     ours = ["`p_max`", "`solutions`"]
-    ratios = [f"best public / {it}" for it in ours]
+    ratios = [f"best public / {name}" for name in ours]
     print_table(["network", "patterns", "N", "P", "storable", *ours, *PEERS, *ratios], rows)
     print(
         "\nMean seconds a sample. `p_max` gives the verdict at every P, `solutions` counts at this"
@@ -139,12 +139,14 @@ def costs(networks: Sequence[str], largest: int) -> Curves:
         for network in networks:
             for N, Q in COSTS[network].items():
                 if largest >= N:
-                    times = [seconds_a_sample(experiment_of(network, it), N, Q) for it in ENSEMBLES]
+                    times = [
+                        seconds_a_sample(experiment_of(network, kind), N, Q) for kind in ENSEMBLES
+                    ]
                     for patterns, seconds in zip(ENSEMBLES, times, strict=True):
                         curves.setdefault((network, patterns), {})[N] = seconds
                     yield [network, N, Q, *times, *(seconds / unit for seconds in times)]
 
-    kinds = [f"{it.title} ({name})" for name in ("s", "G") for it in ENSEMBLES.values()]
+    kinds = [f"{kind.title} ({name})" for name in ("s", "G") for kind in ENSEMBLES.values()]
     print_table(["network", "N", "samples", *kinds], rows())
     print(f"\nMean time of `p_max`. G was {unit:.3f} s, and at the end {unit_seconds():.3f} s.")
     return curves

@@ -72,6 +72,8 @@ def computed(intercept):
     """The list of (N, measure, P, sample) that runs on threads compute from now on."""
     log = []
     intercept(
-        lambda N, samples, rows, stop: log.extend((N, *row, it) for row in rows for it in samples)
+        lambda N, samples, rows, stop: log.extend(
+            (N, *row, index) for row in rows for index in samples
+        )
     )
     return log

@@ -1,4 +1,4 @@
-"""Outside programs for the integration tests, on loopback, ended when the test ends."""
+"""Outside programs and clusters for the tests, on loopback, ended when the test ends."""
 
 import ipaddress
 import logging
@@ -74,8 +74,8 @@ def assert_loopback_only(*processes):
     hosts = set()
     for member in (member for process in processes for member in _family(process)):
         with suppress(psutil.NoSuchProcess):
-            listening = (it for it in member.net_connections() if it.status == psutil.CONN_LISTEN)
-            hosts |= {it.laddr.ip for it in listening}
+            ports = member.net_connections()
+            hosts |= {port.laddr.ip for port in ports if port.status == psutil.CONN_LISTEN}
     assert hosts
     assert all(ipaddress.ip_address(host).is_loopback for host in hosts), hosts
 

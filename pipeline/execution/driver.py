@@ -28,7 +28,10 @@ _SAVING, _PUBLISHING, _SHOWING = 0.5, 2.0, 0.25
 
 
 class Driver:
+    """Runs the jobs of a sweep on a backend, and is the only writer of the store."""
+
     def __init__(self, sweep: Sweep, store: Store, backend: Backend, watch: Watch) -> None:
+        self._is_new_store = not store.groups
         self.jobs = {
             demand: Job(sweep, demand, store.group(demand.case)) for demand in sweep.demands
         }
@@ -45,13 +48,18 @@ class Driver:
         """Make room in the store for what is asked, and repair its root."""
         self._store.commit()
         self._store.clear_debris()
-        self._aggregates.publish()
+        if self._is_new_store:
+            # Its root would be empty, and writing one is a third of the time of a short run.
+            self._due[self._publish] = time.monotonic() + _PUBLISHING
+        else:
+            self._aggregates.publish()
         if not all(job.idle for job in self.jobs.values()):
             # Reading a large store takes long; later it would hold up the workers and Ctrl-C.
             for case in self._store.groups:
                 self._aggregates.tally(case)
 
     def run(self, show: Callable[[], None]) -> None:
+        """Work until all is done or the watch says stop, calling `show` now and then."""
         try:
             while not self._watch.stop and self._has_work():
                 self._submit()
@@ -67,6 +75,7 @@ class Driver:
         show()
 
     def _has_work(self) -> bool:
+        """Whether any job has work, once those that have missed a target error ask for more."""
         for demand, job in self.jobs.items():
             while job.idle and job.target.aiming:
                 self._save()
@@ -88,7 +97,7 @@ class Driver:
         least, bearable = 2 * threads + 1, threads / SHARDS_PER_SECOND
         longest = max(SHARD_SECONDS, bearable)
         ahead = min(self.backend.seconds_ahead * threads, left / 3)
-        # It opens as shards return, because the first are cut by a rough model.
+        # More may be in flight as shards return, because the first are cut by a rough model.
         window = least + min(math.ceil(ahead / longest), 2 * self._returned)
         # A scheduler takes a batch of tasks for little more than the price of one.
         if window - len(self._in_flight) <= window // 16:
@@ -126,6 +135,7 @@ class Driver:
             self._first_since = time.monotonic()
 
     def _chore(self, action: Callable[[], None], interval: float, now: bool = False) -> None:
+        """Do something if it is due. The longer it takes, the later it is due again."""
         start = time.monotonic()
         if now or start >= self._due.get(action, 0):
             action()

@@ -15,23 +15,26 @@ from .shard import Shard
 from .targets import Target
 from .task import Failure, Result
 
-# A shard is at most this many times the work that has been timed, or is a short probe.
+# A shard has at most this many times the work that has been timed, unless it is a short trial.
 _GROWTH = 8
 # A pace stands until a shard shows that it is wrong by this factor.
 _DISPROVED = 3
-# Exact and cheap samples take turns, at first in stretches of this many exact ones.
+# Counted and auxiliary rows take turns, at first in stretches of this many counted samples.
 _LEAST_STRETCH = 64
 
 
 class Job:
+    """Cuts what the store lacks of one case into shards, and takes in their values."""
+
     def __init__(self, sweep: Sweep, demand: Demand, group: SampleGroup) -> None:
         self.demand, self.group, self._sweep = demand, group, sweep
-        self._modelled = partial(kernels().seconds_per_sample, demand.experiment, demand.N)
+        self._modelled_seconds = partial(kernels().seconds_per_sample, demand.experiment, demand.N)
+        # The shards that are out, and the samples that this run has finished.
         self.running = self.computed = 0
         self.failures = Failures(demand)
         self.seconds_handed_out = 0.0
         # Of the shards that have been timed: the seconds that they took, and the model's.
-        self._measured = self._expected = 0.0
+        self._timed_seconds = self._timed_as_modelled = 0.0
         if not group.ledger.asked.keys() >= set(demand.rows):
             group.ledger.slowness = None  # It was measured on other work.
         self.target = Target(demand, group)
@@ -49,11 +52,13 @@ class Job:
         auxiliary = {row: missing[row] for row in rows if row not in counted}
         ratio = max(self.demand.multiples.values())
         self._backlog = deque(_interleaved(counted, auxiliary, Q, ratio))
-        self._asked = sum(len(samples) * self._modelled(rows) for samples, rows in self._backlog)
+        self._seconds_left = sum(
+            len(samples) * self._modelled_seconds(rows) for samples, rows in self._backlog
+        )
         self.done = self._share.count - union(counted.values()).count
 
     def missing(self) -> dict[Row, Spans]:
-        """Of what is asked for now, not counting values that are not yet saved."""
+        """The samples of each row that are asked for now, and are not yet saved."""
         return {row: share - self.group.done[row] for row, share in self._shares.items()}
 
     @property
@@ -66,7 +71,7 @@ class Job:
 
     @property
     def expected(self) -> int:
-        """The samples that this N will probably have at the end."""
+        """How many samples this case will probably have at the end."""
         return max(self._share.count, self.target.expected)
 
     @property
@@ -76,35 +81,39 @@ class Job:
             return 0.0
         more = self.expected - self._share.count
         later = self.demand.asked(more).items() if more else ()
-        return self._asked + sum(count * self._modelled((row,)) for row, count in later)
+        return self._seconds_left + sum(
+            count * self._modelled_seconds((row,)) for row, count in later
+        )
 
     @property
     def slowness(self) -> float:
         """Measured over modelled cost, for cutting shards."""
-        return max(self._measured / self._expected, 1e-9) if self._expected else 1.0
+        if not self._timed_as_modelled:
+            return 1.0
+        return max(self._timed_seconds / self._timed_as_modelled, 1e-9)
 
     def _pace(self, rows: tuple[Row, ...]) -> float:
-        return self.slowness * self._modelled(rows)
+        return self.slowness * self._modelled_seconds(rows)
 
     def sample_bytes(self, rows: tuple[Row, ...]) -> int:
         return sum(map(self.group.sample_bytes, rows))
 
     def turn(self) -> float:
-        """Sizes take turns by this key, which gives each the same share of the cores."""
+        """The job with the least turn gets the next shard, so all share the cores equally."""
         return self.seconds_handed_out + (self._pace(self._backlog[0][1]) if self._backlog else 0)
 
-    def take(self, seconds: float, probe_seconds: float, result_bytes: float) -> Shard:
+    def take(self, seconds: float, trial_seconds: float, result_bytes: float) -> Shard:
         """The next shard: a retry, or else a new one that is as large as these limits allow."""
         retries = self.failures.retries
-        shard = retries.pop(0) if retries else self._cut(seconds, probe_seconds, result_bytes)
+        shard = retries.pop(0) if retries else self._cut(seconds, trial_seconds, result_bytes)
         self.seconds_handed_out += shard.seconds
         self.running += 1
         return shard
 
-    def _cut(self, seconds: float, probe_seconds: float, result_bytes: float) -> Shard:
+    def _cut(self, seconds: float, trial_seconds: float, result_bytes: float) -> Shard:
         samples, rows = self._backlog.popleft()
         pace = self._pace(rows)
-        seconds = min(seconds, max(probe_seconds, _GROWTH * self._measured))
+        seconds = min(seconds, max(trial_seconds, _GROWTH * self._timed_seconds))
         most = min(seconds / pace, result_bytes / self.sample_bytes(rows))
         length = max(1, int(min(most, len(samples))))
         if length < len(samples):
@@ -122,20 +131,21 @@ class Job:
         self.running -= 1
         if shard.is_counted:
             self.done, self.computed = self.done + count, self.computed + count
-        self._asked -= len(shard.samples) * self._modelled(shard.rows)
+        self._seconds_left -= len(shard.samples) * self._modelled_seconds(shard.rows)
         ledger.cpu_seconds += result.cpu_seconds
         if count == len(shard.samples):
-            self._measured += result.seconds
-            self._expected += count * self._modelled(shard.rows)
+            self._timed_seconds += result.seconds
+            self._timed_as_modelled += count * self._modelled_seconds(shard.rows)
             ledger.slowness, ledger.slowness_is_bound = self.slowness, False
         else:
             begun = shard.samples[: max(counts.values()) + 1]
             self.overrun(shard._replace(samples=begun), result.seconds)
 
     def overrun(self, shard: Shard, seconds: float) -> None:
-        """This shard takes at least so long. That may disprove the pace that `status` goes by."""
-        modelled, ledger = len(shard.samples) * self._modelled(shard.rows), self.group.ledger
-        bound = (self._measured + seconds) / (self._expected + modelled)
+        """Note that a shard takes at least so long, which may disprove the pace in the store."""
+        ledger = self.group.ledger
+        modelled = len(shard.samples) * self._modelled_seconds(shard.rows)
+        bound = (self._timed_seconds + seconds) / (self._timed_as_modelled + modelled)
         if bound > (ledger.slowness or 0) * (1.2 if ledger.is_unsure else _DISPROVED):
             ledger.slowness, ledger.slowness_is_bound = bound, True
         elif seconds > _DISPROVED * max(modelled * (ledger.slowness or 0), 1):

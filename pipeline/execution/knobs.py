@@ -15,11 +15,11 @@ class Knobs(NamedTuple):
     shard_bytes: float = 8e6
     # The bytes that this machine can spare, if they are not to be looked up.
     memory: float | None = None
-    # Of the time limit.
+    # The clock of the time limit.
     clock: Callable[[], float] = time.monotonic
     # How long a case that every worker has refused waits for a better worker.
     refusal_seconds: float = 5.0
-    # How long a worker may go without a heartbeat before its shards go to the others.
+    # How long a worker may go without a heartbeat before the others try its shards too.
     silence_seconds: float = 30.0
     # A job script may start the scheduler and the run together.
     scheduler_file_seconds: float = 15.0
@@ -30,4 +30,5 @@ def knobs() -> Knobs:
 
 
 def kernels() -> Any:
+    """The module that computes and prices shards."""
     return resolve_name(knobs().kernels)

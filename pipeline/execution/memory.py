@@ -22,17 +22,22 @@ def local_cores(workers: int | None) -> int:
 
 
 def needs(sweep: Sweep) -> dict[Demand, int]:
-    """The least bytes of one sample."""
-    return {it: kernels().bytes_per_sample(it.experiment, it.N, it.rows) for it in sweep.demands}
+    """For each case, the least bytes in which one sample can be computed."""
+    bytes_per_sample = kernels().bytes_per_sample
+    return {
+        demand: bytes_per_sample(demand.experiment, demand.N, demand.rows)
+        for demand in sweep.demands
+    }
 
 
 def largest(needs: dict[Demand, int]) -> tuple[int, Demand]:
-    demand = max(needs, key=lambda it: (needs[it], it.N))
+    """The largest need, and whose it is."""
+    demand = max(needs, key=lambda demand: (needs[demand], demand.N))
     return needs[demand], demand
 
 
 def local_budget(need: float) -> float:
-    """What this process can spare, where `need` is the most that it could use."""
+    """The bytes that this process can spare, where `need` is the most that it could use."""
     if knobs().memory or need <= _TRIFLE:
         return knobs().memory or _TRIFLE
     from distributed.system import memory_limit  # Knows of cgroups, hence of batch jobs.
@@ -46,21 +51,22 @@ def local_budget(need: float) -> float:
 
 
 def worker_budget(limit: float) -> float:
-    """What a worker with this memory limit can spare."""
+    """The bytes that a worker with this memory limit can spare."""
     return max(_USABLE * limit - _WORKER_BYTES, 0.1 * limit)
 
 
 def worker_limit(need: float) -> float:
-    """The smallest memory limit at which a worker can spare this much."""
+    """The smallest memory limit at which a worker can spare `need` bytes."""
     return (need + _WORKER_BYTES) / _USABLE
 
 
 def spare_each(need: int, budget: float, threads: int) -> float:
-    """What each sample may take beyond its need, with every thread at work on this largest one."""
+    """The bytes that a sample may take beyond its need, if each thread has one of this `need`."""
     return max(budget / threads - need, 0)
 
 
 def require_fit(needs: dict[Demand, int], budget: float, where: str) -> None:
+    """Refuse a sweep of which a single sample needs more than the budget."""
     need, demand = largest(needs)
     if need > budget:
         raise InputError(

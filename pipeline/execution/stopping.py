@@ -14,12 +14,14 @@ WORK_LEFT = 3
 
 
 class Stop(enum.Enum):
+    """Why a run ended early, in the words of its message."""
+
     TIME_LIMIT = "stopped at the time limit"
     TERMINATED = "stopped by SIGTERM"
     INTERRUPTED = "interrupted"
 
     def as_exception(self) -> BaseException:
-        """How the signal ends a Python program."""
+        """The exception by which such a signal ends a Python program."""
         return KeyboardInterrupt() if self is Stop.INTERRUPTED else SystemExit(WORK_LEFT)
 
 
@@ -33,12 +35,12 @@ def _leave_at_once(number: int, frame: object) -> None:
 
 @contextmanager
 def handling_signals(handler: Callable[[int, Any], None] = _leave_at_once) -> Iterator[None]:
-    """The default handler is for the time before the first shard. A hang-up is ignored."""
+    """Send SIGINT and SIGTERM to a handler, which by default ends the run, and ignore SIGHUP."""
     handlers: dict[int, Any] = {signal.SIGINT: handler, signal.SIGTERM: handler}
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
         handlers[signal.SIGHUP] = signal.SIG_IGN
     in_main = threading.current_thread() is threading.main_thread()
-    previous = {number: signal.signal(number, it) for number, it in handlers.items() if in_main}
+    previous = {number: signal.signal(number, handlers[number]) for number in handlers if in_main}
     try:
         yield
     finally:
@@ -47,6 +49,8 @@ def handling_signals(handler: Callable[[int, Any], None] = _leave_at_once) -> It
 
 
 class Watch:
+    """Tells the driver when to stop: at the time limit, or after a signal."""
+
     def __init__(self, time_limit: float | None, clock: Callable[[], float]) -> None:
         self._clock, self._deadline = clock, clock() + (time_limit or float("inf"))
         self._signalled: Stop | None = None
@@ -56,7 +60,7 @@ class Watch:
         return self._signalled or (Stop.TIME_LIMIT if self._clock() >= self._deadline else None)
 
     def note(self, number: int, frame: object) -> None:
-        """Leave the signal for the driver, which first takes in and saves what is finished."""
+        """Handle a signal by leaving it to the driver, which first saves what is finished."""
         if number == signal.SIGTERM:
             self._signalled = self._signalled or Stop.TERMINATED
         elif self._signalled is Stop.INTERRUPTED:

@@ -9,7 +9,6 @@ from ...common.variables import Row
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.spans import Spans, stretches
 from ...storage.sweep_store.store import Store
-from ...workers.measures import CONTROLS
 from ...workers.model.experiment import Experiment
 from ...workers.model.networks import parse_network
 from ...workers.shards import bytes_per_sample, seconds_per_sample
@@ -29,6 +28,8 @@ _TRIAL_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Forecast:
+    """The cost of one case, or of its auxiliary rows."""
+
     demand: Demand
     # The range of P over the cells.
     patterns: str
@@ -42,7 +43,7 @@ class Forecast:
     core_hours: float
     memory: int
     note: str | None
-    # Whether these are the samples of a control, which go with the exact ones before them.
+    # Whether these are the auxiliary rows of the case before.
     is_cheap: bool
 
 
@@ -66,14 +67,10 @@ def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
             demand = replace(demand, samples=Q)
         asked = demand.asked(demand.samples)
         for is_cheap in False, True:
-            if rows := tuple(row for row in demand.rows if _is_cheap(row) == is_cheap):
+            if rows := tuple(row for row in demand.rows if (row in demand.auxiliary) == is_cheap):
                 share = replace(demand, rows=rows, samples=asked[rows[0]])
                 forecasts.append(_forecast(sweep, share, settings, stored))
     return forecasts
-
-
-def _is_cheap(row: Row) -> bool:
-    return row.measure in CONTROLS
 
 
 def _power(demand: Demand) -> float:
@@ -99,7 +96,7 @@ def _trial(demand: Demand) -> Demand:
 
 
 def _spread(sweep: Sweep, demand: Demand) -> float | None:
-    """From a brief real run that keeps nothing."""
+    """The error of α_N × √Q × `_narrowing`, from a brief real run that keeps nothing."""
     pace = pace_of(demand.experiment, demand.N, demand.rows, sweep.functions)
     if pace.is_bound or (Q := min(int(_TRIAL_SECONDS / pace.seconds), 1000)) < 20:
         return None
@@ -120,7 +117,8 @@ def _forecast(sweep: Sweep, demand: Demand, settings: Settings, stored: Store | 
     missing = stretches({row: share - done.get(row, Spans()) for row in demand.rows})
     work = [(len(samples), pace_of(experiment, N, rows, own)) for samples, rows in missing]
     paces = [pace for _, pace in work] or [pace_of(experiment, N, demand.rows, own)]
-    count, seconds = sum(it for it, _ in work), sum(it * pace.seconds for it, pace in work)
+    count = sum(length for length, _ in work)
+    seconds = sum(length * pace.seconds for length, pace in work)
     is_bound = any(pace.is_bound for pace in paces)
     need = bytes_per_sample(experiment, N, demand.rows)
     note = f"{demand} is too slow to time well, and may cost far more" if is_bound else None
@@ -137,5 +135,5 @@ def _forecast(sweep: Sweep, demand: Demand, settings: Settings, stored: Store | 
         core_hours=seconds / 3600,
         memory=need,
         note=note,
-        is_cheap=_is_cheap(demand.rows[0]),
+        is_cheap=demand.rows[0] in demand.auxiliary,
     )

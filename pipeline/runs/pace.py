@@ -25,11 +25,14 @@ _ENOUGH = 8
 
 
 class Pace(NamedTuple):
+    """The seconds that a sample takes, and on how many samples that was timed."""
+
     seconds: float
     timed: int
 
     @property
     def is_bound(self) -> bool:
+        """Whether the seconds are only a lower bound."""
         return self.timed < _ENOUGH
 
 
@@ -44,7 +47,7 @@ def pace_of(experiment: Experiment, N: int, rows: Rows, own: Functions = NO_FUNC
 
 @cache
 def _timed(experiment: Experiment, N: int, rows: Rows, own: Functions = NO_FUNCTIONS) -> Pace:
-    """In another thread, so that Ctrl-C need not wait for a kernel or the compiler."""
+    """Time samples in another thread, so that Ctrl-C need not wait for a kernel or compiler."""
     stop = np.zeros(1, np.uint8)
     alarm = threading.Timer(_LONGEST, stop.fill, [1])
     need = bytes_per_sample(experiment, N, rows)
@@ -72,7 +75,7 @@ def _timed(experiment: Experiment, N: int, rows: Rows, own: Functions = NO_FUNCT
 
 
 def _extrapolated(experiment: Experiment, N: int, rows: Rows) -> float:
-    """From the largest smaller sizes that can be timed, at the same loads.
+    """The seconds of a sample, from the largest smaller sizes that can be timed at its loads.
 
     Growth is taken as measured or as modelled, whichever is less, so as to err on the low side.
     """

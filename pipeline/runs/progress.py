@@ -18,6 +18,8 @@ _PATIENCE_SECONDS = 4.0
 
 
 class Display(Progress):
+    """Shows how far a driver has got, and what it is waiting for."""
+
     def __init__(self, driver: Driver, shown: bool) -> None:
         console = Console(file=Expendable(sys.stderr))  # type: ignore[arg-type]
         has_bars = shown and (
@@ -37,7 +39,7 @@ class Display(Progress):
         self._driver, self._started = driver, time.monotonic()
         # One bar for each N, whatever the experiments.
         self._by_N: dict[int, list[Job]] = {}
-        for job in sorted(driver.jobs.values(), key=lambda it: it.demand.N):
+        for job in sorted(driver.jobs.values(), key=lambda job: job.demand.N):
             self._by_N.setdefault(job.demand.N, []).append(job)
         labels = [*(f"N = {N}" for N in self._by_N), "all"]
         self._bars = [self.add_task(label, total=0, remark="") for label in labels]
@@ -54,11 +56,11 @@ class Display(Progress):
         core_seconds = sum(job.unfinished * (job.group.ledger.slowness or 0) for job in jobs)
         is_bound = any(job.group.ledger.is_unsure for job in jobs if not job.idle)
         left = format_time_left(core_seconds / backend.threads if backend.threads else 0, is_bound)
-        counts = {N: _counts(it) for N, it in self._by_N.items()}
+        counts = {N: _counts(jobs_of_N) for N, jobs_of_N in self._by_N.items()}
         rates = [new / (now - self._started) if new else 0 for _, _, new in counts.values()]
-        lines = [(*it[:2], _speed(rate)) for it, rate in zip(counts.values(), rates, strict=True)]
-        lines.append((sum(job.done for job in jobs), sum(job.expected for job in jobs), left))
-        for bar, (done, asked, remark) in zip(self._bars, lines, strict=True):
+        lines = [*counts.values(), _counts(list(jobs))]
+        remarks = [*map(_speed, rates), left]
+        for bar, (done, asked, _), remark in zip(self._bars, lines, remarks, strict=True):
             self.update(bar, completed=done, total=asked, remark=remark * (done < asked))
         self.refresh()
         if (any(rates) or now > self._started + _LOG_SECONDS[0]) and now >= self._log_due:
@@ -78,7 +80,7 @@ class Display(Progress):
 
 
 def _counts(jobs: list[Job]) -> tuple[int, int, int]:
-    """The samples that are done, expected, and computed by this run."""
+    """How many samples of these jobs are done, expected, and computed by this run."""
     done, expected = sum(job.done for job in jobs), sum(job.expected for job in jobs)
     return done, expected, sum(job.computed for job in jobs)
 

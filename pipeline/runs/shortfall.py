@@ -6,6 +6,7 @@ from ..execution.stopping import Stop
 
 
 def describe_shortfall(jobs: list[Job], stop: Stop | None, *, kept: bool) -> str | None:
+    """What is left, why, and how to go on; or None if nothing is."""
     left = [
         f"{job.demand}, " + (f"samples {missing}" if missing else "more samples for its target")
         for job in jobs

@@ -81,7 +81,7 @@ class Lease:
         return sorted(int(name) for name in self._folder.children() if name.isdigit())
 
     def _read(self, number: int) -> dict:
-        """Empty while the object is being created."""
+        """The record in the object of this number, which is empty while that is being created."""
         try:
             return json.loads(self._folder.get([str(number)]).get(str(number), b""))
         except ValueError:
@@ -99,7 +99,7 @@ class Lease:
         return StoreBusy(self._store, self._folder, record.get("holder"))
 
     def _await_vacancy(self, wait: bool) -> int:
-        """Watch the lease: one that changes has a live holder, one that does not runs out."""
+        """The number of the latest lease, once it has run out. One that changes has a holder."""
         number, record = self._latest()
         if time.time() - record.get("renewed", time.time()) > self._seconds + _CLOCK_SKEW_SECONDS:
             return number
@@ -152,5 +152,5 @@ class Lease:
     def _release(self) -> None:
         self._write(0)
         if path := self._folder.path:  # Make way for a lock file, where that works.
-            self._folder.delete(str(it) for it in self._numbers() if it <= self._number)
+            self._folder.delete(str(number) for number in self._numbers() if number <= self._number)
             path.rmdir()

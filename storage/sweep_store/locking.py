@@ -54,7 +54,7 @@ def write_lock(
 
 
 def is_being_written(location: Location) -> bool:
-    """Needs no more than the right to read. False where there is no telling."""
+    """Whether a writer holds the lock, as far as one can tell with the right to read."""
     if not location.path and not isinstance(location.objects, FsspecStore):
         return id(location.objects) in _held_objects
     with suppress(OSError, ValueError):
@@ -81,7 +81,7 @@ def _lease_folder(location: Location) -> Location:
 
 
 def _flock(descriptor: int, *, shared: bool = False) -> bool:
-    """Whether the lock was free. It lasts until the file is closed."""
+    """Lock a file until it is closed, and return whether the lock was free."""
     if sys.platform == "win32":
         raise OSError(errno.ENOSYS, "no flock")
     try:
@@ -98,7 +98,7 @@ def _holder(path: Path) -> str:
 
 
 def _lock_file(location: Location, stack: ExitStack) -> Check | None:
-    """Hold the file until the stack closes. None if a lease has to take its place."""
+    """Hold the lock file until the stack closes. None if a lease has to take its place."""
     path, deadline = _lock_path(location), time.monotonic() + PATIENCE_SECONDS
     while not path.is_dir():
         try:
@@ -149,7 +149,7 @@ def _sign(descriptor: int, holder: str) -> None:
 
 
 def _make_way_for_lease(location: Location, path: Path) -> None:
-    """A folder in the file's place keeps out every writer that knows only the file."""
+    """Replace the lock file with a folder, which keeps out writers that know only the file."""
     if holder := _holder(path):
         raise ValueError(
             f"{location} is locked by {path}, which names its holder as '{holder}', and this file "
@@ -163,7 +163,7 @@ def _make_way_for_lease(location: Location, path: Path) -> None:
 
 @contextmanager
 def _object_lock(location: Location) -> Iterator[Check]:
-    """Other Zarr stores have no lock to offer, so only this process is kept in order."""
+    """Lock a Zarr store that is neither a path nor a URL, which holds only in this process."""
     if id(location.objects) in _held_objects:
         raise StoreBusy(location, "that store object", this_process())
     _held_objects.add(id(location.objects))

@@ -77,9 +77,8 @@ def test_the_drivers_arguments_are_a_valid_sweep(tmp_path):
 
 
 def test_the_driver_outwaits_a_scheduler_that_starts_late(tmp_path):
-    variables = {
-        it["name"]: it["value"] for it in JOB["spec"]["job"]["spec"]["containers"][0]["env"]
-    }
+    entries = JOB["spec"]["job"]["spec"]["containers"][0]["env"]
+    variables = {entry["name"]: entry["value"] for entry in entries}
     (port,) = free_ports(1)
     flags = ["-N", "9", "--store", tmp_path / "a.zarr", "--scheduler", f"tcp://127.0.0.1:{port}"]
     with running([*RUN, *flags], tmp_path / "log", env=os.environ | variables) as driver:

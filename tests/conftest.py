@@ -1,5 +1,7 @@
+import multiprocessing.forkserver
 import os
 from contextlib import ExitStack
+from pathlib import Path
 
 import dask
 import pytest
@@ -7,6 +9,16 @@ from hypothesis import HealthCheck, settings
 
 # Tests run side by side, and idle BLAS threads would spin on the other test's core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# Nor should idle clusters spend their time on watching themselves.
+dask.config.set(
+    {
+        "distributed.worker.profile.enabled": False,
+        "distributed.admin.tick.interval": "500ms",
+        "distributed.admin.system-monitor.interval": "2s",
+        "distributed.admin.system-monitor.gil.enabled": False,
+    }
+)
 
 # No deadline, because a first call compiles.
 settings.register_profile(
@@ -17,6 +29,18 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def forks(request):
+    """Starts processes that have imported and loaded all they need, which takes seconds."""
+    tests, context = Path(__file__).parent, multiprocessing.get_context("forkserver")
+    has_faults = any(test.path.parent.name == "faults" for test in request.session.items)
+    context.set_forkserver_preload(["pytest", "warm_kernels", *["doomed"] * has_faults])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", f"{tests}{os.pathsep}{tests / 'faults'}", prepend=os.pathsep)
+        multiprocessing.forkserver.ensure_running()
+    return context
 
 
 @pytest.fixture

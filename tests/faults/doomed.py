@@ -9,14 +9,25 @@ import itertools
 import os
 import signal
 import sys
+from importlib import import_module
 
 import dask
 import stand_ins
 from distributed import Scheduler, SchedulerPlugin, Worker, WorkerPlugin
 
+from capsweep.common.variables import Row
 from capsweep.pipeline.cli.main import main
+from capsweep.workers.model.experiment import Experiment
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+
+# Each driver would otherwise import and load these anew.
+for module in "pipeline.runs.running", "pipeline.execution.cluster", "theory.replica":
+    import_module(f"capsweep.{module}")
+import_module("dask.array")
+for N in 9, 15, 27:
+    rows = Row("storable"), Row("k_opt", N), Row("solutions", N)
+    stand_ins.compute_shard(Experiment(patterns="gaussian"), N, range(0), rows)
 
 
 def countdown(events):
@@ -52,7 +63,7 @@ def driver(arguments, watched=None, changes=None):
 
 
 def worker(scheduler_file, steps=None, threads=1):
-    """Killed after that many starts and ends of tasks."""
+    """A worker that is killed after that many starts and ends of tasks."""
     tick = countdown(steps)
 
     class Doom(WorkerPlugin):
@@ -64,7 +75,7 @@ def worker(scheduler_file, steps=None, threads=1):
 
 
 def fragile_worker(scheduler_file, victims):
-    """It has two threads, and is killed by the k_opt of these samples at N = 9."""
+    """A worker of two threads that is killed by the k_opt of these samples at N = 9."""
 
     def crash(N, samples, rows, stop):
         if N == 9 and rows[-1].measure == "k_opt" and any(index in samples for index in victims):
@@ -74,13 +85,14 @@ def fragile_worker(scheduler_file, victims):
     worker(scheduler_file, threads=2)
 
 
-def driver_of_stand_ins(arguments):
-    with dask.config.set({"capsweep.kernels": "stand_ins"}):
-        return driver(arguments)
+def cluster_driver(arguments, scheduler_file):
+    """A driver whose shards are small, so that there are dozens on any machine."""
+    with dask.config.set({"capsweep.kernels": "stand_ins", "capsweep.shard_bytes": 2e4}):
+        return driver([*arguments, "--scheduler", str(scheduler_file)])
 
 
 def scheduler(scheduler_file, results=None):
-    """Killed when that many tasks have ended."""
+    """A scheduler that is killed when that many tasks have ended."""
     tick = countdown(results)
 
     class Doom(SchedulerPlugin):
@@ -92,5 +104,6 @@ def scheduler(scheduler_file, results=None):
 
 
 async def _serve(kind, scheduler_file, **options):
+    dask.config.set({"distributed.worker.profile.enabled": False})  # It would take CPU.
     async with kind(scheduler_file=str(scheduler_file), **LOOPBACK, **options) as server:
         await server.finished()

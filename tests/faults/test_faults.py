@@ -4,8 +4,6 @@ pytest -m extended tests/faults    one seeded round of each fault
 pytest -m slow tests/faults        100 more kills of the driver, and three more rounds of the rest
 """
 
-import multiprocessing
-import multiprocessing.forkserver
 import os
 import random
 import re
@@ -15,7 +13,6 @@ import subprocess
 import time
 import warnings
 from functools import cache
-from pathlib import Path
 
 import doomed
 import numpy as np
@@ -32,7 +29,8 @@ from unbroken import (
 import capsweep
 
 KILLS_A_ROUND = 10
-SMALL, MEDIUM, LARGEST = 4, 10, 24
+# The largest fills more than one chunk.
+SMALL, LARGEST = 4, 24
 PATIENCE = 300
 
 
@@ -50,25 +48,15 @@ def request(stage):
 def rounds(slow):
     """The seed 0 for CI, and this many more on request."""
     marks = [pytest.mark.extended, *[pytest.mark.slow] * slow]
-    seeds = [pytest.param(seed, marks=it, id=f"round{seed:02}") for seed, it in enumerate(marks)]
+    seeds = [
+        pytest.param(seed, marks=marks[seed], id=f"round{seed:02}") for seed in range(slow + 1)
+    ]
     return pytest.mark.parametrize("chance", seeds, indirect=True)
 
 
 @pytest.fixture
 def chance(request):
     return random.Random(request.param)
-
-
-@pytest.fixture(scope="module")
-def forks():
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["pytest", "doomed", "warm_kernels"])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv(
-            "PYTHONPATH", os.pathsep.join(map(str, Path(__file__).parents[:2])), prepend=os.pathsep
-        )
-        multiprocessing.forkserver.ensure_running()
-    return context
 
 
 @pytest.fixture(scope="module")
@@ -82,15 +70,20 @@ def unbroken(tmp_path_factory):
     return store
 
 
+@pytest.fixture(scope="module")
+def truth(unbroken):
+    return stored_values(unbroken(LARGEST))
+
+
 class Trial:
     """One store, the processes that work on it, and what it has held so far."""
 
-    def __init__(self, forks, folder, unbroken):
-        self.store = folder / "results.zarr"
+    def __init__(self, forks, folder, unbroken, truth):
+        self.store, self.address = folder / "results.zarr", folder / "scheduler.json"
         self.held = {}
         self.processes = []
         self._forks, self._folder, self._unbroken = forks, folder, unbroken
-        self._truth = stored_values(unbroken(LARGEST))
+        self._truth = truth
 
     def start(self, target, *arguments):
         log = self._folder / f"{len(self.processes)}-{target.__name__}.log"
@@ -101,10 +94,16 @@ class Trial:
         wait_until(log.exists, pause=0.005)  # From here on it is at work.
         return process
 
-    def drive(self, stage, *doom, where=("--workers", "1")):
-        return self.start(
-            doomed.driver, [*request(stage), "--store", str(self.store), *where], *doom
-        )
+    def drive(self, stage, *doom):
+        flags = [*request(stage), "--store", str(self.store), "--workers", "1"]
+        return self.start(doomed.driver, flags, *doom)
+
+    def drive_cluster(self, stage, results=None):
+        """Returns the driver, and a scheduler that is killed after that many results."""
+        scheduler = self.start(doomed.scheduler, self.address, results)
+        wait_until(self.address.exists)
+        flags = [*request(stage), "--store", str(self.store)]
+        return self.start(doomed.cluster_driver, flags, self.address), scheduler
 
     def inspect(self):
         """Nothing stored earlier is lost, nothing stored is wrong, and no gap is counted."""
@@ -133,8 +132,8 @@ class Trial:
 
 
 @pytest.fixture
-def trial(forks, tmp_path, unbroken):
-    trial = Trial(forks, tmp_path, unbroken)
+def trial(forks, tmp_path, unbroken, truth):
+    trial = Trial(forks, tmp_path, unbroken, truth)
     yield trial
     for process in trial.processes:
         process.kill()
@@ -183,22 +182,19 @@ def test_killing_the_driver(trial, chance):
 
 
 @rounds(3)
-def test_killing_workers_over_and_over(trial, chance, tmp_path):
-    address = tmp_path / "scheduler.json"
-    trial.start(doomed.scheduler, address)
-    wait_until(address.exists, pause=0.02)
-    driver = trial.drive(LARGEST, where=("--scheduler", str(address)))
+def test_killing_workers_over_and_over(trial, chance):
+    driver, _ = trial.drive_cluster(SMALL)
     kills = 0
     while driver.is_alive() and kills < 8:
-        worker = trial.start(doomed.worker, address, chance.randint(1, 10))
+        worker = trial.start(doomed.worker, trial.address, chance.randint(1, 10))
         wait_until(lambda worker=worker: not (worker.is_alive() and driver.is_alive()), pause=0.02)
         kills += worker.exitcode == -signal.SIGKILL
-    trial.start(doomed.worker, address)
+    trial.start(doomed.worker, trial.address)
     status, message = outcome(driver)
     assert kills >= 3
     assert status == 0, message
     trial.inspect()
-    trial.resume(LARGEST)
+    trial.resume(SMALL)
 
 
 @pytest.mark.extended
@@ -207,19 +203,15 @@ def test_killing_workers_over_and_over(trial, chance, tmp_path):
     [([70], "sample 70 of k_opt kept failing", 8), (range(3000), "and no more were tried", 50)],
     ids=["one sample", "every sample"],
 )
-def test_a_measure_that_crashes_its_workers(victims, words, most_deaths, trial, tmp_path):
-    address = tmp_path / "scheduler.json"
-    trial.start(doomed.scheduler, address)
-    wait_until(address.exists)
-    flags = [*request(1), "--store", str(trial.store), "--scheduler", str(address)]
-    driver, deaths = trial.start(doomed.driver_of_stand_ins, flags), 0
+def test_a_measure_that_crashes_its_workers(victims, words, most_deaths, trial):
+    driver, _ = trial.drive_cluster(1)
+    deaths = 0
     while driver.is_alive():
-        worker = trial.start(doomed.fragile_worker, address, victims)
+        worker = trial.start(doomed.fragile_worker, trial.address, victims)
         wait_until(lambda worker=worker: not (worker.is_alive() and driver.is_alive()))
         deaths += not worker.is_alive()
         assert deaths <= most_deaths
     status, message = outcome(driver)
-    print(deaths, message)
     assert (status, words in message) == (1, True), message
     trial.inspect()
     assert count_samples(trial.held) == 3100
@@ -228,17 +220,15 @@ def test_a_measure_that_crashes_its_workers(victims, words, most_deaths, trial, 
 
 
 @rounds(3)
-def test_killing_the_scheduler(trial, chance, tmp_path):
-    address = tmp_path / "scheduler.json"
-    scheduler = trial.start(doomed.scheduler, address, chance.randint(2, 9))
-    wait_until(address.exists, pause=0.02)
-    trial.start(doomed.worker, address)
-    status, message = outcome(trial.drive(MEDIUM, where=("--scheduler", str(address))))
+def test_killing_the_scheduler(trial, chance):
+    driver, scheduler = trial.drive_cluster(SMALL, chance.randint(2, 9))
+    trial.start(doomed.worker, trial.address)
+    status, message = outcome(driver)
     assert scheduler.exitcode == -signal.SIGKILL
     assert status == 1
     assert re.search("scheduler.*resume", message.splitlines()[-1])
     trial.inspect()
-    trial.resume(MEDIUM)
+    trial.resume(SMALL)
 
 
 @pytest.fixture

@@ -20,24 +20,46 @@ import pytest
 import stand_ins
 from distributed import Client, LocalCluster, Security
 from services import LOOPBACK, free_ports, wait_to_hear, wait_until
-from sweeps import SMALL, SMALL_GRID, assert_same_aggregates, assert_true_values, command, run
+from sweeps import (
+    SMALL,
+    SMALL_GRID,
+    assert_same_aggregates,
+    assert_true_values,
+    command,
+    rows_of,
+    run,
+)
 
 import capsweep
 from capsweep.pipeline.execution.clients import client_for
 from capsweep.pipeline.request.sweep import parse_request
+from capsweep.workers.model.experiment import Experiment
+from capsweep.workers.shards import fingerprint
 
 # The workers cannot import this module.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 
+@pytest.fixture(scope="module", autouse=True)
+def forked_workers(finished, forks):
+    with dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"}):
+        yield
+
+
 @pytest.fixture(scope="module")
-def client(finished):
+def client():
     with (
         LocalCluster(n_workers=2, memory_limit="2GB", **LOOPBACK) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
-        # Or the first to load its kernels could finish a small sweep alone.
-        client.run(capsweep.run, **SMALL, scheduler="threads", progress=False)
+        # Or the first to be checked could finish a small sweep alone.
+        for N in SMALL["N"]:
+            client.run(
+                fingerprint,
+                Experiment(patterns="gaussian"),
+                N,
+                rows_of({"storable": (), "k_opt": [N]}),
+            )
         yield client
 
 
@@ -268,7 +290,8 @@ def test_local_processes_admit_no_client_without_their_keys():
     def doors(dask_worker):
         return dask_worker.address, dask_worker.nanny, dask_worker.security.require_encryption
 
-    with client_for(parse_request(N=9)[0], "processes", 1) as ours:
+    spawn = dask.config.set({"distributed.worker.multiprocessing-method": "spawn"})
+    with spawn, client_for(parse_request(N=9)[0], "processes", 1) as ours:
         ours.wait_for_workers(1)
         place = ours.scheduler.address.partition("://")[2]
         other_keys = Security.temporary()

@@ -128,14 +128,15 @@ def test_a_terminal_gets_a_bar_for_each_size(monkeypatch, capsys):
 
 
 def has_samples(store):
-    return (store / "zarr.json").exists() and capsweep.open(store).f_samples.max() > 0
+    return any(store.glob("N*/p_max/c/0")) and capsweep.open(store).f_samples.max() > 0
 
 
 def test_a_run_killed_with_sigkill_resumes_to_the_values_of_an_unbroken_one(tmp_path):
     store = tmp_path / "a.zarr"
     flags = ["-N", "9,15", "--alpha", "0.8,1", "--patterns", "gaussian", "--store", store]
     with running([*RUN, *flags, "-Q", "1e7", "--workers", "1"], tmp_path / "log") as process:
-        wait_until(lambda: has_samples(store))
+        wait_until(lambda: has_samples(store), pause=0.5)
+        process.send_signal(signal.SIGSTOP)  # Or it would pile up samples to be checked.
         assert not psutil.Process(process.pid).net_connections()
         with pytest.raises(ValueError, match="being written"):
             run(store)
@@ -151,7 +152,7 @@ def test_local_processes_listen_on_loopback_and_end_with_ctrl_c(tmp_path):
     store, log = tmp_path / "a.zarr", tmp_path / "log"
     flags = ["-N", "9,75", "--scheduler", "processes", "--workers", "2", "--store", store]
     with running([*RUN, *flags], log, start_new_session=True) as process:
-        wait_until(lambda: has_samples(store))
+        wait_until(lambda: has_samples(store), pause=0.5)
         assert_loopback_only(process)
         children = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)

@@ -23,11 +23,13 @@ from capsweep.storage.sweep_store.location import Location
 from capsweep.storage.sweep_store.locking import is_being_written, write_lock
 
 LEASE = 1.0
+# The least sweep, for the tests that are not about what is in the store.
+TINY = {"N": 9, "measure": "storable"}
 
 
 def locked(store, **options):
     location = store if isinstance(store, Location) else Location(store)
-    return write_lock(location, lease_seconds=LEASE, **options)
+    return write_lock(location, **{"lease_seconds": LEASE} | options)
 
 
 @pytest.fixture
@@ -124,16 +126,16 @@ def test_a_dead_writers_lease_expires_whatever_its_clock_said(place, clock_error
     with pytest.raises(StoreBusy, match="someone else"), locked(place, wait=False):
         pass
     location = Location(place)
-    with pytest.warns(UserWarning, match="seems dead"), locked(location):
+    with pytest.warns(UserWarning, match="seems dead"), locked(location, lease_seconds=0.3):
         location.put({"key": b"value"})
     assert location.get(["key"]) == {"key": b"value"}
 
 
 @places("ENOSYS", "ENOLCK")
 def test_a_requeued_job_resumes_without_flock_and_leaves_no_lease(place):
-    run(place, N=9, samples=2)
+    run(place, **TINY, samples=2)
     plant_lease(place, 1, time.time() - 3600)
-    assert run(place, N=9, samples=3).f_samples.min() == 3
+    assert run(place, **TINY, samples=3).f_samples.min() == 3
     assert not Path(f"{place}.lock").exists()
 
 
@@ -143,7 +145,7 @@ def test_the_marker_of_another_version_is_named_and_can_be_removed(place):
     with pytest.raises(ValueError, match=r"a\.zarr\.lock.*123 node7.*remove that file"):
         run(place)
     remove(f"{place}.lock")
-    run(place, N=9, samples=2)
+    run(place, **TINY, samples=2)
 
 
 @places("url", "ENOSYS")
@@ -174,8 +176,8 @@ def test_a_writer_whose_lock_was_removed_yields_to_the_next(place):
 @pytest.mark.parametrize("lock", ["removed", "kept"])
 def test_a_run_writes_nothing_to_a_store_that_took_the_place_of_its_own(lock, tmp_path, intercept):
     store, other = tmp_path / "a.zarr", tmp_path / "other.zarr"
-    run(other, kappa=0.3)
-    expected = {it.relative_to(other): data for it, data in files(other).items()}
+    run(other, **TINY, kappa=0.3)
+    expected = {path.relative_to(other): data for path, data in files(other).items()}
 
     def replace(*_):
         if other.exists():
@@ -186,8 +188,8 @@ def test_a_run_writes_nothing_to_a_store_that_took_the_place_of_its_own(lock, tm
 
     intercept(replace)
     with pytest.raises(OSError, match="nothing more was written"):
-        run(store, workers=1)
-    assert {it.relative_to(store): data for it, data in files(store).items()} == expected
+        run(store, **TINY)
+    assert {path.relative_to(store): data for path, data in files(store).items()} == expected
 
 
 def test_nor_does_one_that_is_suspended_in_the_middle_of_a_write(store, monkeypatch):

@@ -31,7 +31,8 @@ class Driver:
     """Runs the jobs of a sweep on a backend, and is the only writer of the store."""
 
     def __init__(self, sweep: Sweep, store: Store, backend: Backend, watch: Watch) -> None:
-        self._is_new_store = not store.groups
+        # Until a new store has samples it gets no root, which is a third of a short run's time.
+        self._is_empty = not store.groups
         self.jobs = {
             demand: Job(sweep, demand, store.group(demand.case)) for demand in sweep.demands
         }
@@ -48,8 +49,7 @@ class Driver:
         """Make room in the store for what is asked, and repair its root."""
         self._store.commit()
         self._store.clear_debris()
-        if self._is_new_store:
-            # Its root would be empty, and writing one is a third of the time of a short run.
+        if self._is_empty:
             self._due[self._publish] = time.monotonic() + _PUBLISHING
         else:
             self._aggregates.publish()
@@ -145,10 +145,11 @@ class Driver:
     def _save(self) -> None:
         for job in self.jobs.values():
             job.group.save()
-        self._unsaved_bytes = 0
+        self._is_empty, self._unsaved_bytes = self._is_empty and not self._returned, 0
 
     def _publish(self) -> None:
-        self._aggregates.publish()
+        if not self._is_empty:
+            self._aggregates.publish()
         self._store.commit()
 
     def _wind_down(self) -> None:
@@ -161,4 +162,5 @@ class Driver:
 
     def _finish(self) -> None:
         self._save()
-        self._publish()
+        self._aggregates.publish()
+        self._store.commit()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from zarr.storage import MemoryStore
 
-from ...common.variables import Row
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.spans import Spans, stretches
 from ...storage.sweep_store.store import Store

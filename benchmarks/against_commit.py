@@ -15,8 +15,8 @@ from contextlib import ExitStack
 from timing import print_table, seconds_a_sample
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.common.variables import Row
-from capsweep.workers.model.experiment import Experiment
 
 # The network, the patterns, N, the samples, the measures, and the P of those that have one.
 CASES = [

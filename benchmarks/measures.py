@@ -15,9 +15,9 @@ from peers import unit_seconds
 from timing import print_table, seconds_a_sample
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.common.variables import Row
 from capsweep.pipeline.request.grid import patterns_at
-from capsweep.workers.model.experiment import Experiment
 
 GAUSSIAN = Experiment(patterns="gaussian")
 

@@ -12,8 +12,8 @@ import time
 
 from timing import P_MAX, print_table
 
+from capsweep.common.experiment import Experiment
 from capsweep.pipeline.execution import memory
-from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import bytes_per_sample, compute_shard
 
 GAUSSIAN = Experiment(patterns="gaussian")

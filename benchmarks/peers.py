@@ -23,8 +23,8 @@ from peers_model import Model, margin_of, model_of, whole_inputs
 from peers_solvers import Search, cadical, cp_sat, highs
 
 import capsweep
-from capsweep.workers.model.ensembles import GAUSSIAN_SCALE
-from capsweep.workers.model.networks import Network, parse_network
+from capsweep.common.ensembles import GAUSSIAN_SCALE
+from capsweep.common.networks import Network, parse_network
 
 # Sums may be reordered. -ffast-math itself would change the floats of the whole process.
 _FAST_FLOATS = "-fassociative-math -fno-signed-zeros -fno-trapping-math -ffinite-math-only"

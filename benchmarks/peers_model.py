@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capsweep.workers.model.ensembles import GAUSSIAN_SCALE
-from capsweep.workers.model.networks import Network
+from capsweep.common.ensembles import GAUSSIAN_SCALE
+from capsweep.common.networks import Network
 
 # In place of a condition.
 ALWAYS = 0

@@ -19,7 +19,7 @@ from local_cluster import local_client
 from timing import seconds_a_sample
 
 import capsweep
-from capsweep.workers.model.experiment import Experiment
+from capsweep.common.experiment import Experiment
 
 COMMAND = [sys.executable, "-c", "from capsweep.pipeline.cli.main import entry_point as e; e()"]
 

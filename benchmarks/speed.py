@@ -17,10 +17,10 @@ from peers_model import margin_of
 from timing import P_MAX, print_table, seconds_a_sample, timed_shard
 
 import capsweep
+from capsweep.common.ensembles import ENSEMBLES
+from capsweep.common.experiment import Experiment
+from capsweep.common.networks import parse_network
 from capsweep.common.variables import Row
-from capsweep.workers.model.ensembles import ENSEMBLES
-from capsweep.workers.model.experiment import Experiment
-from capsweep.workers.model.networks import parse_network
 
 # By network and N: the samples, and the seconds that a peer may take for all of them.
 CONTESTS = {

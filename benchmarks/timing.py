@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
+from capsweep.common.experiment import Experiment
 from capsweep.common.variables import Row, Values
-from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 
 P_MAX = (Row("storable"),)

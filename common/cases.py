@@ -1,35 +1,39 @@
 """The unit of a sweep and of a store: one size of one experiment."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-# The settings in which the experiments of one store may differ, in the order of their dimensions.
-AXES = ("network", "patterns", "kappa")
-_WORDS = {"network": "{}", "patterns": "{} patterns", "kappa": "kappa {:g}", "seed": "seed {}"}
+from .experiment import AXES, SETTINGS, Experiment
 
 
 class Case(NamedTuple):
-    network: str
-    patterns: str
-    kappa: float
+    experiment: Experiment
     N: int
 
-    @classmethod
-    def of(cls, settings: Mapping[str, Any], N: int) -> "Case":
-        return cls(settings["network"], settings["patterns"], settings["kappa"], N)
-
     def settings(self, axes: Collection[str] = AXES) -> dict[str, Any]:
-        return {axis: getattr(self, axis) for axis in AXES if axis in axes}
+        return {axis: getattr(self.experiment, axis) for axis in AXES if axis in axes}
+
+    def along(self, dim: str) -> Any:
+        """Its label on a dimension, which is N or a setting."""
+        return self.N if dim == "N" else getattr(self.experiment, dim)
 
     def label(self, axes: Collection[str]) -> str:
         """What tells it from the others, where experiments differ along these axes.
 
-        >>> Case("perceptron", "binary", 0.5, 9).label(["network", "kappa"])
+        >>> Case(Experiment("perceptron", kappa=0.5), 9).label(["network", "kappa"])
         'N = 9 (perceptron, kappa 0.5)'
         """
         return f"N = {self.N}" + (f" ({in_words(self.settings(axes))})" if axes else "")
 
 
+def grid_of(cases: Collection[Case], dims: Iterable[str]) -> dict[str, list]:
+    """The sorted labels that these cases have on each dimension."""
+    return {dim: sorted({case.along(dim) for case in cases}) for dim in dims}
+
+
 def in_words(settings: Mapping[str, Any]) -> str:
     """For messages, with the names that flags take."""
-    return ", ".join(_WORDS[key].format(it) for key, it in settings.items())
+    texts = {
+        key: f"{value:g}" if isinstance(value, float) else value for key, value in settings.items()
+    }
+    return ", ".join((SETTINGS[key].words or f"{key} {{}}").format(texts[key]) for key in texts)

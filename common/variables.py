@@ -40,6 +40,8 @@ class Variable(NamedTuple):
     axis: Axis | None = None
     # One of many right answers, so that two computations may differ in it.
     is_witness: bool = False
+    # A value that stands for "this or more". Readers are given ∞ for it.
+    ceiling: float | None = None
 
     def dims(self, P: int | None) -> tuple[str, ...]:
         return (*["P"] * (P is not None), "sample", *([self.axis.name] if self.axis else []))

@@ -8,16 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from ..common.experiment import Experiment
 from ..common.margins import margin_label, without_noise
+from ..common.networks import Unfit, parse_network
 from ..storage.pattern_files import writing
 from ..storage.pattern_files.arrays import MAX_BYTES
 from ..storage.pattern_files.reading import read_sample
 from ..workers.limits import MAX_GIVEN_PATTERNS, check_size
-from ..workers.measures import default_measures
-from ..workers.model.experiment import Experiment
-from ..workers.model.networks import Unfit, parse_network
+from ..workers.measures import DEFAULT_IN_WORDS, OF_ONE_SAMPLE, default_measures
 from .errors import InputError, checking_input
 from .request.grid import patterns_at
+
+MEASURE_HELP = (
+    f"Any of {', '.join(OF_ONE_SAMPLE)}, with commas between. By default {DEFAULT_IN_WORDS}. "
+    "Belief propagation alone makes no search."
+)
 
 
 def solve_file(
@@ -99,7 +104,7 @@ def draw_set(
         if not writing.holds_sets(path):
             raise InputError("a set of samples is one .npz file: give a name such as -o set.npz")
         writing.check_destination(path, overwrite=overwrite)
-        network = parse_network(experiment.network)
+        network = experiment.parsed_network
         check_size(network, N, ["storable"], odd=experiment.ensemble.is_binary)
         # Drawing the last sample first checks every index before any is solved.
         arrays = _empty_set(samples.stop - samples.start, N, *draw_one(sample=samples[-1]))

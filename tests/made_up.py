@@ -6,11 +6,11 @@ import numpy as np
 from scipy.stats import norm
 
 from capsweep.common.cases import Case
+from capsweep.common.experiment import Experiment
 from capsweep.common.variables import Row
 from capsweep.pipeline.aggregation.summary import summarise
 from capsweep.pipeline.aggregation.tally import Tally
 from capsweep.workers.measures import MEASURES
-from capsweep.workers.model.experiment import Experiment
 
 MEASURE_OF = {
     variable.name: name for name, measure in MEASURES.items() for variable in measure.variables
@@ -44,7 +44,7 @@ def tally_of(N, *, patterns="gaussian", **values):
 
 
 def summarised(tallies, alpha, **options):
-    by_case = {Case.of(tally.experiment.identity, tally.N): tally for tally in tallies}
+    by_case = {Case(tally.experiment, tally.N): tally for tally in tallies}
     return summarise(by_case, alpha, dict.fromkeys(by_case, 1.0), **options)
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import xarray as xr
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.common.variables import Row
 from capsweep.pipeline.cli.main import main
 from capsweep.pipeline.request.grid import patterns_at
-from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 
 SMALL = {"N": [9, 15], "alpha": [0.8, 1.0], "samples": 150, "patterns": "gaussian"}

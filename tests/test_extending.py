@@ -14,6 +14,7 @@ import capsweep
 pytestmark = pytest.mark.extended
 
 ROOT = Path(__file__).parent.parent
+ARCHITECTURE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
 PRELUDE = """
 import numpy as np, pytest, xarray as xr, capsweep
 assert "site" in capsweep.__file__
@@ -49,7 +50,7 @@ def run_with(package, script):
 
 SHARE = """
 from capsweep.common.variables import Row
-from capsweep.workers.model.experiment import Experiment
+from capsweep.common.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 
 sweep = {"N": 9, "alpha": [0.5, 1], "measure": ["solutions", "solution_share"], "store": "a.zarr"}
@@ -72,9 +73,7 @@ assert capsweep.solve(xi, labels).solution_share is None
 
 
 def test_a_measure_is_one_file_and_one_line(package):
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S
-    )
+    (example,) = re.findall(r"```python\n(.*?)```", ARCHITECTURE, re.S)
     add_measure(package, "solution_share", example)
     run_with(package, SHARE)
 
@@ -93,53 +92,59 @@ MEASURE = Measure(
 """
 
 OLD_STORE = """
-from dataclasses import replace
-from capsweep.pipeline.request.sweep import parse_request
-from capsweep.pipeline.runs.running import execute
+from capsweep.pipeline.cli.main import main
 
 def assert_nothing_lost():
     for N in 9, 15:
         with xr.open_dataset(f"{N}.zarr", engine="zarr", consolidated=False) as before:
             assert before.p_max.size >= 9 and {"weights", "k_opt"} < set(before)
-            now = capsweep.open_samples("results.zarr", N)[list(before)]
+            now = capsweep.open_samples("results.zarr", N, bias=0).drop_vars("bias")[list(before)]
             xr.testing.assert_equal(now.sel(sample=before.sample), before)
-
-def run_biased(**request):
-    sweep, settings = parse_request(**request)
-    demands = [replace(one, experiment=replace(one.experiment, bias=0.5)) for one in sweep.demands]
-    execute(replace(sweep, demands=demands), settings)
 
 old = {"N": 9, "alpha": 1, "patterns": "gaussian", "kappa": 0.1, "seed": 7, "store": "results.zarr"}
 assert_nothing_lost()
-capsweep.run(**old, samples=14)
-assert capsweep.run(N=9, samples=2).attrs["bias"] == 0
 with pytest.raises(ValueError, match="it has bias=0.0, but this run has bias=0.5"):
-    run_biased(**old)
-run_biased(**old | {"store": "biased.zarr"}, samples=14)
-biased, plain = (capsweep.open_samples(f"{name}.zarr", 9).p_max for name in ("biased", "results"))
-assert (biased <= plain).all() and (biased < plain).any()
-assert capsweep.open("biased.zarr").bias == 0.5
+    capsweep.run(**old, bias=0.5)
+
+def given_bias(xi, labels, bias):
+    return bias
+
+root = capsweep.run(**old, samples=14, bias=[0, 0.5], measure=["storable", given_bias])
+assert root.f.dims == ("bias", "N", "alpha")
+assert root.given_bias_mean.sel(N=9, alpha=1).values.tolist() == [0, 0.5]
+plain, biased = (capsweep.open_samples("results.zarr", 9, bias=b).p_max for b in (0, 0.5))
+assert (plain != biased).any()
+for index in range(14):
+    which = {"sample": index, "seed": 7, "patterns": "gaussian"}
+    xi, labels = capsweep.draw(9, 40, **which)
+    assert (capsweep.draw(9, 40, **which, bias=0.5)[0] == xi + 0.5).all()
+    assert capsweep.solve(xi + 0.5, labels, kappa=0.1, measure="storable").p_max == biased[index]
+group = xr.open_zarr("results.zarr", group="N9_committee-3_gaussian_kappa0.1_bias0.5")
+assert (group.p_max == biased).all()
+
+# It is also a key of sweep files, and a flag.
+with open("a.toml", "w") as file:
+    file.write("N = 9\\nsamples = 3\\nbias = [0.25, 1]\\nstore = 'b.zarr'")
+assert main(["run", "a.toml"]) == main(["run", "a.toml", "--bias=-1", "--bias", "2"]) == 0
+assert main(["status", "b.zarr"]) == main(["merge", "b.zarr", "-o", "c.zarr"]) == 0
+assert capsweep.open("c.zarr").bias.values.tolist() == [-1, 0.25, 1, 2]
 
 root = capsweep.run(**old, samples=14, measure="last_load")
+root = root.sel(bias=0)
 assert root.f_samples[:, 0].values.tolist() == [14, 9]
-samples = capsweep.open_samples("results.zarr", 9)
+samples = capsweep.open_samples("results.zarr", 9, bias=0)
 xr.testing.assert_equal(samples.last_load, samples.p_max / 9)
 np.testing.assert_allclose(root.last_load_mean.sel(N=9), samples.last_load.mean())
 assert_nothing_lost()
 """
 
 
-def test_a_variable_without_P_and_a_field_of_the_identity_cost_old_stores_nothing(
-    package, tmp_path
-):
+def test_a_setting_is_one_line_and_like_a_new_variable_costs_old_stores_nothing(package, tmp_path):
     shutil.unpack_archive(ROOT / "tests/storage/format_1.tar.gz", tmp_path, filter="data")
     for N in 9, 15:
         samples = capsweep.open_samples(tmp_path / "results.zarr", N)
         samples.to_zarr(tmp_path / f"{N}.zarr", consolidated=False)
     add_measure(package, "last_load", LOAD)
-    experiment = package / "workers/model/experiment.py"
-    add_line(experiment, "seed: int = 0", "    bias: float = 0.0")
-    # A larger unit raises the margin, so the samples show whether the setting reaches the kernels.
-    raised = "        if self.bias: return ensemble_named(self.patterns)._replace(scale=2**23)"
-    add_line(experiment, "def ensemble(self) -> Ensemble:", raised)
+    line = re.search(r"^    bias: .*", ARCHITECTURE, re.MULTILINE)[0]
+    add_line(package / "common/experiment.py", '"margin κ")', line)
     run_with(package, OLD_STORE)

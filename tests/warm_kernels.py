@@ -3,8 +3,8 @@
 import stand_ins
 
 import capsweep.pipeline.execution.on_worker  # noqa: F401
+from capsweep.common.experiment import Experiment
 from capsweep.common.variables import Row
-from capsweep.workers.model.experiment import Experiment
 
 for N in 9, 15:
     rows = Row("storable"), Row("k_opt", N)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from ..common.experiment import MAX_PATTERNS, Experiment
+from ..common.networks import Network, Unfit
 from ..common.variables import Row
 from .engines.bethe.limits import MAX_WEIGHTS
 from .engines.fast.engine import Fast
@@ -15,8 +17,6 @@ from .engines.questions import MAX_LOG2_SOLUTIONS
 from .measures import MEASURES
 from .memory import free_bytes
 from .model.annealed import bits_per_pattern, p_max_bound
-from .model.experiment import MAX_PATTERNS, Experiment
-from .model.networks import Network, Unfit
 
 ENGINES: dict[str, Callable[[], Engine]] = {"auto": Fast, "masks": Fast, "gray": Gray}
 MAX_GIVEN_PATTERNS = 2**15 - 1
@@ -101,10 +101,10 @@ def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
 def _check_patterns(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
     for name, P in rows:
         question = MEASURES[name].question
-        if question.needs_stream and experiment.ensemble.is_own:
+        if question.needs_stream and not experiment.is_drawn_in_kernels:
             raise ValueError(
-                f"{name} draws further patterns by itself, which it can for binary and gaussian "
-                f"but not for {experiment.patterns}: leave it out"
+                f"{name} draws further patterns by itself, which it can only for plain binary "
+                f"and gaussian, not for these {experiment.patterns} patterns: leave it out"
             )
         longest = question.most_patterns
         if longest and p_max_bound(experiment, N, _NEVER_BITS) > longest:

@@ -12,6 +12,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from ..common.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
 from ..common.variables import Row, Values, Variable
 from .engines.interface import Cost, Work
 from .engines.searches.sizes import SMALL_BRANCH
@@ -19,7 +20,6 @@ from .limits import engine_for
 from .measures import MEASURES
 from .measures.asking import measure_rows
 from .model.annealed import bits_per_pattern, p_max_bound
-from .model.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
 from .own.answers import ask_each
 from .own.functions import NO_FUNCTIONS, Functions, measure_cells
 
@@ -49,8 +49,8 @@ def compute_shard(
     # p_max starts with enough patterns for most samples, and draws more when it needs them.
     horizon = _prefix_bound(experiment, N, 6) + 1
     asked = {row: row.P or horizon for row in _built_in(rows)}
-    is_own = experiment.ensemble.is_own and samples and asked
-    found = measure_rows(asked, ask_each(functions, work) if is_own else [work.ask])
+    is_handed = not experiment.is_drawn_in_kernels and samples and asked
+    found = measure_rows(asked, ask_each(functions, work) if is_handed else [work.ask])
     own = [row for row in rows if row not in asked]
     results = measure_cells(functions, experiment, work, own) if own else {}
     for row, values in found.items():
@@ -100,7 +100,7 @@ def bytes_per_sample(experiment: Experiment, N: int, rows: Rows) -> int:
 def seconds_per_sample(experiment: Experiment, N: int, rows: Rows) -> float:
     """A rough guess, for sizing the first shards. Measured times replace it."""
     # A user's measure may well search too. Its first shards should be too short rather than long.
-    own = len(rows) - len(_built_in(rows)) + experiment.ensemble.is_own
+    own = len(rows) - len(_built_in(rows)) + (not experiment.is_drawn_in_kernels)
     seconds = own * (1e-3 + 1e-7 * 2 ** (min(N, 100) / 3))
     for (name, P), cost in _costs(experiment, N, rows).items():
         seconds += cost.seconds

@@ -11,24 +11,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..common.docstrings import describing
+from ..common.ensembles import built_in
+from ..common.experiment import SETTINGS, Experiment, whole_number
 from ..common.margins import without_noise
+from ..common.networks import weights_of
 from ..common.scalars import scalar
+from ..common.settings import with_keywords
 from ..common.variables import Row
 from .engines.interface import MAX_LISTED, Work
 from .engines.questions import LIST
 from .limits import ENGINES, check_given, check_size
-from .measures import MEASURES, default_measures, with_verdict
+from .measures import MEASURES, OF_ONE_SAMPLE, default_measures, with_verdict
 from .measures.asking import measure_rows
-from .model.ensembles import built_in
-from .model.experiment import Experiment, whole_number
 from .model.given import Given, is_binary, read_given, read_patterns, signs
-from .model.networks import weights_of
-from .own.ensembles import Drawing, OwnSample
-from .own.functions import built_in_sample
+from .own.calls import Function, name_of
+from .own.ensembles import Drawing, sample_of
 
 MAX_DRAWN_INPUTS = 2**27
 _FIELDS_AT_ONCE = 2**20
-_OF_ONE_SAMPLE = [name for name, measure in MEASURES.items() if not measure.question.needs_stream]
 
 # A field for each value of each measure. Its text leaves out histograms, which are long.
 Solution = make_dataclass(
@@ -45,9 +46,25 @@ Solution = make_dataclass(
 Solution.__module__ = __name__
 Solution.__doc__ = "What `solve` found. The fields of measures that were not asked for are None."
 
+_documented = describing(
+    {
+        "xi": "array (P, N)\nThe patterns: any real numbers.",
+        "labels": "array (P,)\nTheir labels, ±1; by default +1.",
+        "network": f"str\n{SETTINGS['network'].help}",
+        "kappa": "float\nThe margin κ.",
+    }
+)
 
+
+@with_keywords({name: setting.default for name, setting in SETTINGS.items() if setting.alter})
 def draw(
-    N: int, P: int, *, sample: int = 0, seed: int = 0, patterns: str | Drawing = "binary"
+    N: int,
+    P: int,
+    *,
+    sample: int = 0,
+    seed: int = 0,
+    patterns: str | Drawing = "binary",
+    **settings: Any,
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """The first patterns of a sample, just as `run` sees them.
 
@@ -73,13 +90,13 @@ def draw(
     >>> xi.shape, labels.shape
     ((4, 9), (4,))
     """
-    seed = Experiment(seed=seed).seed
+    own = Function(name_of(patterns), patterns) if callable(patterns) else None
+    name = own.name if own else built_in(scalar(patterns))
+    experiment = Experiment(patterns=name, seed=seed, **settings)
     N = whole_number("N", N, 1, MAX_DRAWN_INPUTS)
     P = whole_number("P", P, 0, MAX_DRAWN_INPUTS // N)
     sample = whole_number("sample", sample, 0, 2**63 - 1)
-    if callable(patterns):
-        return OwnSample(patterns, seed, N, sample).first(P)
-    return built_in_sample(built_in(scalar(patterns)), seed, N, sample, P)
+    return sample_of(experiment, N, sample, own)(P)
 
 
 def _experiment(network: str, kappa: float) -> Experiment:
@@ -87,6 +104,7 @@ def _experiment(network: str, kappa: float) -> Experiment:
     return Experiment(network, "gaussian", without_noise(Experiment(network, kappa=kappa).kappa))
 
 
+@_documented
 def check(
     xi: ArrayLike,
     labels: ArrayLike | None = None,
@@ -99,17 +117,8 @@ def check(
 
     Parameters
     ----------
-    xi : array (P, N)
-        The patterns: any real numbers.
-    labels : array (P,)
-        Their labels, ±1; by default +1.
     weights : array (N,) or (Z, N)
         One or several vectors of ±1.
-    network : str
-        Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
-        "symmetric".
-    kappa : float
-        The margin κ.
 
     Returns
     -------
@@ -143,6 +152,7 @@ def _stored(given: Given, weights: NDArray[np.int64]) -> NDArray[np.bool_]:
     return stored.reshape(len(weights), stored.shape[1] // sides, sides).all(axis=2)
 
 
+@_documented
 def solutions(
     xi: ArrayLike,
     labels: ArrayLike | None = None,
@@ -155,15 +165,6 @@ def solutions(
 
     Parameters
     ----------
-    xi : array (P, N)
-        The patterns: any real numbers.
-    labels : array (P,)
-        Their labels, ±1; by default +1.
-    network : str
-        Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
-        "symmetric".
-    kappa : float
-        The margin κ.
     limit : int
         With more solutions than this it raises ValueError, and never gives just some of them.
 
@@ -197,6 +198,7 @@ def solutions(
     return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])].astype(np.int64)
 
 
+@_documented
 def solve(
     xi: ArrayLike,
     labels: ArrayLike | None = None,
@@ -210,19 +212,10 @@ def solve(
 
     Parameters
     ----------
-    xi : array (P, N)
-        The patterns: any real numbers.
-    labels : array (P,)
-        Their labels, ±1; by default +1.
     measure : str or sequence
         Any of {measures}.
         By default the optimal stability where that is defined, unless all inputs are ±1. Measures
         that take no search give no verdict when they are alone.
-    network : str
-        Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
-        "symmetric".
-    kappa : float
-        The margin κ.
     engine : "auto", "masks" or "gray"
         "gray" is the slow reference.
 
@@ -243,7 +236,7 @@ def solve(
         measure = default_measures(experiment.parsed_network, is_binary=is_binary(xi))
     names = with_verdict([measure] if isinstance(measure, str) else list(measure))
     for name in names:
-        if name in MEASURES and name not in _OF_ONE_SAMPLE:
+        if name in MEASURES and name not in OF_ONE_SAMPLE:
             raise ValueError(f"{name} draws patterns of its own: measure it in a sweep, with run")
     work = _work_on(xi, labels, experiment, names, engine)
     if not len(xi):
@@ -253,7 +246,7 @@ def solve(
     return Solution(**{name: _plain(array[0]) for name, array in ChainMap(*found.values()).items()})
 
 
-solve.__doc__ = solve.__doc__ and solve.__doc__.format(measures=", ".join(_OF_ONE_SAMPLE))
+solve.__doc__ = solve.__doc__ and solve.__doc__.format(measures=", ".join(OF_ONE_SAMPLE))
 
 
 def _work_on(

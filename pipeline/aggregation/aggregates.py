@@ -4,7 +4,6 @@ import xarray as xr
 
 from ...common.cases import Case
 from ...storage.sweep_store.store import Store
-from ...workers.model.experiment import Experiment
 from .labels import labelled
 from .summary import summarise
 from .tally import Tally
@@ -20,7 +19,7 @@ class Aggregates:
     def tally(self, case: Case) -> Tally:
         group = self._store.groups[case]
         if case not in self._tallies:
-            self._tallies[case] = Tally(Experiment.of(group.root_attrs), case.N, self._own)
+            self._tallies[case] = Tally(*case, self._own)
         self._tallies[case].catch_up(group)
         return self._tallies[case]
 

@@ -2,18 +2,19 @@
 
 import xarray as xr
 
+from ...common.ensembles import ENSEMBLES
+from ...common.experiment import DEFAULTS
 from ...storage.sweep_store.schema import axes_in
-from ...workers.model.ensembles import ENSEMBLES
 from .own_measures import own_corrections
 from .statistics import STATISTICS
-from .variables import ROOT_COORDS, SETTINGS, described
+from .variables import ROOT_COORDS, described
 
 
 def labelled(dataset: xr.Dataset) -> xr.Dataset:
     """With a coordinate for each setting: attributes go stale under `concat`, and these cannot."""
     settings = {
         name: described(ROOT_COORDS[name], dataset.attrs.get(name, default))
-        for name, default in SETTINGS.items()
+        for name, default in DEFAULTS.items()
         if name not in dataset.variables and name not in axes_in(dataset.attrs)
     }
     return with_coordinates(updated(dataset)).assign_coords(settings)

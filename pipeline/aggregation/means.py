@@ -7,9 +7,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
+from ...common.experiment import Experiment
 from ...common.variables import Values, Variable
 from ...workers.measures import MEASURES
-from ...workers.model.experiment import Experiment
 from .statistic import RootVariable, Statistic, counter
 from .sums import Cell, Record, by_cell
 

@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from ...common.experiment import Experiment
 from ...common.variables import Values, Variable
-from ...workers.model.experiment import Experiment
 from .means import ENOUGH_CARRIERS, Mean, Moments, mean_variables
 from .statistic import CELL, Statistic, counter
 from .sums import Record, by_cell

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ...workers.model.experiment import Experiment
+from ...common.experiment import Experiment
 from .sums import Sums
 
 CELL = ("N", "alpha")
@@ -74,6 +74,8 @@ class Statistic(NamedTuple):
     # A run improves these by measuring the first of `reads`.
     estimators: tuple[Estimator, ...] = ()
     is_always_in_root: bool = False
+    # Given the root at the end of a run: what its user must know, if anything.
+    warning: Callable[[xr.Dataset], str | None] = lambda root: None
     # Given any root of version 0.1.0: the variables that this version would derive otherwise.
     corrections: Callable[[xr.Dataset], Mapping[str, xr.DataArray]] = lambda root: {}
 

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from ...common.cases import Case
+from ...common.cases import Case, grid_of
 from ..request.grid import patterns_at
 from .labels import with_coordinates
 from .statistic import RootVariable
@@ -28,7 +28,7 @@ def summarise(
 
     Shapes depend on the grid alone. Without `estimates`, α_N and the fits are left NaN.
     """
-    grid = {dim: sorted({getattr(case, dim) for case in tallies}) for dim in (*axes, "N")}
+    grid = grid_of(tallies, (*axes, "N"))
     loads = np.unique(np.asarray(alpha, np.float64))
     P = {N: np.array([patterns_at(N, load) for load in loads]) for N in grid["N"]}
     asked = {measure for tally in tallies.values() for measure in tally.measures}
@@ -43,7 +43,7 @@ def summarise(
         record = _common_values(tally, estimators) | {"cpu_seconds": cpu_seconds[case]}
         for index in statistics:
             record |= tally.sums[index].root_values(P[case.N])
-        records[tuple(getattr(case, dim) for dim in grid)] = record
+        records[tuple(map(case.along, grid))] = record
 
     declared = ROOT | {
         variable.name: variable
@@ -73,7 +73,9 @@ def _common_values(tally: Tally, estimators: Sequence[str]) -> Record:
         "alpha_N": [capacity[name][0] for name in estimators],
         "alpha_N_stderr": [capacity[name][1] for name in estimators],
         # A user's inputs may lie on any lattice, and the store does not hold them.
-        "kappa_eff": np.nan if experiment.ensemble.is_own else experiment.effective_margin(tally.N),
+        "kappa_eff": experiment.effective_margin(tally.N)
+        if experiment.is_drawn_in_kernels
+        else np.nan,
     }
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...common.experiment import Experiment
 from ...common.variables import Row, Values, Variable
-from ...workers.model.experiment import Experiment
 
 # Samples read at once, which bounds the memory of catching up with a large store.
 _BLOCK = 65536

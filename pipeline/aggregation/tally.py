@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from ...common.experiment import Experiment
 from ...common.variables import Variable
 from ...workers.measures import MEASURES
-from ...workers.model.experiment import Experiment
 from .own_measures import own_statistic
 from .statistics import STATISTICS
 from .sums import Rows, Source

@@ -1,26 +1,18 @@
 """The variables and coordinates of the root. These names are part of the store format."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from ...common.experiment import SETTINGS
 from ...common.variables import Variable
-from ...workers.model.experiment import Experiment
 from .own_measures import own_statistic
 from .statistic import CELL, RootVariable
 from .statistics import STATISTICS
 
-# The settings of an experiment, each with the value that describes a store that lacks it.
-SETTINGS = asdict(Experiment())
-_SETTING_NAMES = {
-    "patterns": "kind of patterns",
-    "kappa": "margin κ",
-    "seed": "seed of the samples",
-}
-_SETTING_TYPES = {int: "int64", float: "float64"}
+_SETTING_TYPES = {int: "int64", float: "float64", str: "object"}
 
 
 def _by_name(variables: Iterable[RootVariable]) -> dict[str, RootVariable]:
@@ -35,13 +27,8 @@ ROOT_COORDS = _by_name(
         RootVariable("alpha_eff", "patterns per weight, P/N"),
         RootVariable("estimator", "estimator of the capacity", ("estimator",), "object"),
         *(
-            RootVariable(
-                name,
-                _SETTING_NAMES.get(name, name),
-                (),
-                _SETTING_TYPES.get(type(default), "object"),
-            )
-            for name, default in SETTINGS.items()
+            RootVariable(name, setting.long_name, (), _SETTING_TYPES[type(setting.default)])
+            for name, setting in SETTINGS.items()
         ),
         *(coordinate for statistic in STATISTICS for coordinate in statistic.coordinates),
     ]

@@ -7,13 +7,12 @@ from typing import Any
 
 import xarray as xr
 
-from ...workers.model.experiment import Experiment
+from ...common.experiment import DEFAULTS, Experiment
 from ..aggregation.statistics import ESTIMATORS, ESTIMATORS_OF
-from ..aggregation.variables import SETTINGS
 from .results import capacity_origin, predicted_capacity
 
 _FIRST_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stderr")
-CSV_COLUMNS = (*_FIRST_COLUMNS, *(name for name in SETTINGS if name not in _FIRST_COLUMNS))
+CSV_COLUMNS = (*_FIRST_COLUMNS, *(name for name in DEFAULTS if name not in _FIRST_COLUMNS))
 
 _NO_ESTIMATE = (
     f"α_N needs finished samples of {' or '.join(ESTIMATORS_OF)}, and there are none; for other "
@@ -104,7 +103,7 @@ def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
 
 def capacity_records(result: xr.Dataset, unfinished: Set[int]) -> list[dict[str, Any]]:
     """Each estimate with its experiment and its replica prediction."""
-    experiment = {name: result.attrs[name] for name in SETTINGS}
+    experiment = {name: result.attrs[name] for name in DEFAULTS}
     limit = {"alpha_S": predicted_capacity(result.attrs)}
     return [experiment | asdict(estimate) | limit for estimate in estimates_in(result, unfinished)]
 

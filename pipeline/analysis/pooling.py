@@ -10,8 +10,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from ...common.experiment import DEFAULTS
 from ..aggregation.statistics import ESTIMATORS
-from ..aggregation.variables import SETTINGS
 from ..errors import InputError
 from .capacity import Estimate, estimates_in
 from .results import describe, has_theory
@@ -34,7 +34,7 @@ def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
 
     def settings_of_limit(result: xr.Dataset) -> dict[str, Any]:
         free = ("patterns", "seed") if has_theory(result.attrs) else ("seed",)
-        return {name: result.attrs[name] for name in SETTINGS if name not in free}
+        return {name: result.attrs[name] for name in DEFAULTS if name not in free}
 
     first, *others = map(settings_of_limit, results)
     for other in others:

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ...common.cases import AXES
+from ...common.ensembles import ensemble_named
+from ...common.experiment import AXES, DEFAULTS
+from ...common.networks import parse_network
 from ...storage.sweep_store.schema import axes_in
 from ...theory import replica
-from ...workers.model.ensembles import ensemble_named
-from ...workers.model.networks import parse_network
 from ..aggregation.labels import updated
-from ..aggregation.variables import SETTINGS
 from ..errors import InputError
 from ..request.experiments import chosen_settings, require_among
 from ..results import reading
@@ -28,7 +27,7 @@ def experiments_in(result: Any) -> list[xr.Dataset]:
     Its attributes are set from its coordinates, which `sel` and `concat` keep true.
     """
     result = updated(result) if isinstance(result, xr.Dataset) else reading.open(result)
-    labels = [name for name in SETTINGS if name in result.coords]
+    labels = [name for name in DEFAULTS if name in result.coords]
     # A store's own attributes show which settings it had. Later ones are at their defaults.
     had = {*result.attrs, *axes_in(result.attrs)} if "format_version" in result.attrs else set(AXES)
     needed = had & set(AXES)
@@ -53,7 +52,7 @@ def experiments_in(result: Any) -> list[xr.Dataset]:
     found = []
     for index in np.ndindex(*varied.values()):
         one = result.isel(dict(zip(varied, index, strict=True)))
-        one = one.assign_attrs(SETTINGS | one.attrs | {name: one[name].item() for name in labels})
+        one = one.assign_attrs(DEFAULTS | one.attrs | {name: one[name].item() for name in labels})
         # The root has NaN here exactly where an experiment does not have a size.
         if (exists := one.cpu_seconds.notnull().values).any():
             found.append(one.isel(N=exists))
@@ -67,7 +66,7 @@ def as_result(result: Any) -> xr.Dataset:
     first, *others = experiments_in(result)
     if others:
         differing = [
-            key for key in SETTINGS if any(other.attrs[key] != first.attrs[key] for other in others)
+            key for key in DEFAULTS if any(other.attrs[key] != first.attrs[key] for other in others)
         ]
         choice = ", ".join(f"{key}={first.attrs[key]!r}" for key in differing)
         raise InputError(f"this result has several experiments: choose one, as in ds.sel({choice})")
@@ -97,9 +96,9 @@ def pattern_name(patterns: str) -> str:
 
 def has_theory(attrs: Mapping[str, Any]) -> bool:
     """The theory is for independent patterns with random labels, which a user's need not be."""
-    others = (name for name in SETTINGS if name in attrs and name not in _KNOWN_TO_THEORY)
+    others = (name for name in DEFAULTS if name in attrs and name not in _KNOWN_TO_THEORY)
     is_own = ensemble_named(attrs.get("patterns", "gaussian")).is_own
-    return not is_own and all(attrs[name] == SETTINGS[name] for name in others)
+    return not is_own and all(attrs[name] == DEFAULTS[name] for name in others)
 
 
 def describe(attrs: Mapping[str, Any]) -> str:
@@ -112,7 +111,7 @@ def describe(attrs: Mapping[str, Any]) -> str:
     """
     words = {name: _in_words(name, attrs[name]) for name in AXES if name in attrs}
     told = [
-        name for name in words if name in ("network", "patterns") or attrs[name] != SETTINGS[name]
+        name for name in words if name in ("network", "patterns") or attrs[name] != DEFAULTS[name]
     ]
     return ", ".join(words[name] for name in told or words)
 

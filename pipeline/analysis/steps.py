@@ -2,7 +2,7 @@
 
 import xarray as xr
 
-from ...workers.model.experiment import Experiment
+from ...common.experiment import Experiment
 from ..aggregation.statistics.k_opt import MOST_TIES
 
 

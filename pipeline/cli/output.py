@@ -13,6 +13,9 @@ from typing import Any
 
 import click
 
+from ...common.experiment import SETTINGS
+from ...common.settings import Setting
+
 _IN_ASCII = {"−": "-", "–": "-", "±": "+-", "≥": ">=", "≤": "<=", "≈": "~", "√": "sqrt", "∞": "inf"}
 
 format_option = click.option(
@@ -57,6 +60,17 @@ def _spelt_out(error: Any) -> tuple[str, int]:
     if name.startswith("GREEK"):
         return name.split()[-1].lower(), error.start + 1
     return _IN_ASCII.get(character, ascii(character)[1:-1]), error.start + 1
+
+
+def setting_options(names: Iterable[str], about: Callable[[Setting], dict[str, Any]]) -> Callable:
+    """A flag for each of these settings of the experiment, with the keywords that `about` gives."""
+
+    def decorate(command: Callable) -> Callable:
+        for name in reversed(list(names)):
+            command = click.option(f"--{name.replace('_', '-')}", **about(SETTINGS[name]))(command)
+        return command
+
+    return decorate
 
 
 def choose_format(as_json: bool, as_csv: bool) -> str:

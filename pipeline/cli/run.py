@@ -6,11 +6,21 @@ from typing import Any
 
 import click
 
+from ...common.experiment import SETTINGS
+from ...common.settings import Setting
 from ..execution.stopping import WORK_LEFT, Stop, handling_signals
 from ..messages import Expendable, format_bytes
+from ..request.sweep import MEASURE_HELP, parse_request
+from ..request.sweep_file import read_sweep_file
 from . import capacity
 from .main import FAILED, INTERRUPTED, report
-from .output import print_notes, print_table
+from .output import print_notes, print_table, setting_options
+
+
+def _about(setting: Setting) -> dict[str, str]:
+    purpose = setting.help or f"The {setting.long_name}."
+    metavar = "LIST" if setting.is_axis else "VALUE"
+    return {"metavar": metavar, "help": f"{purpose}  [default: {setting.default}]"}
 
 
 @click.command()
@@ -23,33 +33,14 @@ from .output import print_notes, print_table
     metavar="LIST",
     help="Samples: one count, or one for each N.  [default: 1000]",
 )
-@click.option(
-    "--patterns",
-    metavar="LIST",
-    help="binary, gaussian, or module:function for your own.  [default: binary]",
-)
-@click.option(
-    "--measure",
-    metavar="LIST",
-    multiple=True,
-    help="Any of storable, k_opt, solutions, min_errors, overlap, clusters, density_of_states, "
-    "bethe_entropy, p_bethe, refined, or module:function for your own.  "
-    "[default: storable, plus k_opt unless patterns are ±1]",
-)
+@click.option("--measure", metavar="LIST", help=f"{MEASURE_HELP} Write yours as module:function.")
 @click.option(
     "--recompute",
     metavar="LIST",
     multiple=True,
     help="Drop the stored values of these functions of yours, after an edit.",
 )
-@click.option(
-    "--network",
-    metavar="LIST",
-    help="perceptron, committee:K, parity:K, tree:3x3, full-committee:K or symmetric.  "
-    "[default: committee:3]",
-)
-@click.option("--kappa", metavar="LIST", help="The margin κ.  [default: 0]")
-@click.option("--seed", metavar="INTEGER", help="Selects the samples.  [default: 0]")
+@setting_options(SETTINGS, _about)
 @click.option("--store", metavar="PATH", help="A path or URL.  [default: results.zarr]")
 @click.option(
     "--scheduler",
@@ -79,8 +70,6 @@ def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
 
 
 def _run(sweep_file: str | None, dry_run: bool, flags: dict[str, Any]) -> int | None:
-    from ..request.sweep import parse_request
-    from ..request.sweep_file import read_sweep_file
     from ..runs.running import execute
 
     arguments = {"store": "results.zarr"} | (read_sweep_file(sweep_file) if sweep_file else {})

@@ -1,22 +1,24 @@
 """`capsweep scaling`."""
 
 import textwrap
-from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from ...common.cases import AXES
-from .output import folder_option, format_option, print_json, print_notes, print_table
+from ...common.experiment import AXES
+from ...common.settings import Setting
+from .output import (
+    folder_option,
+    format_option,
+    print_json,
+    print_notes,
+    print_table,
+    setting_options,
+)
 
 
-def _setting_options(command: Callable) -> Callable:
-    for axis in reversed(AXES):
-        purpose = f"Take only the experiments with this value of {axis}."
-        command = click.option(f"--{axis.replace('_', '-')}", metavar="VALUE", help=purpose)(
-            command
-        )
-    return command
+def _choosing(setting: Setting) -> dict[str, str]:
+    return {"metavar": "VALUE", "help": f"Take only the experiments with this {setting.long_name}."}
 
 
 @click.command()
@@ -32,7 +34,7 @@ def _setting_options(command: Callable) -> Callable:
     help="One more correction to try, such as '1/N + N^-1.5'; each term gets an amplitude.",
 )
 @click.option("--N-min", "N_min", metavar="LIST", help="Smallest sizes to fit from, as in 9,21.")
-@_setting_options
+@setting_options(AXES, _choosing)
 @folder_option("Also draw the figures there.")
 @format_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from ...common.experiment import SETTINGS
+from ..own_samples import MEASURE_HELP, solve_file
 from .output import print_json, print_notes
 
 
@@ -28,21 +30,9 @@ from .output import print_json, print_notes
     help="Inputs a pattern, where patterns are wrapped over lines or a column is in doubt.",
 )
 @click.option("--index", type=int, help="Which sample of a set to take, counting from 0.")
-@click.option(
-    "--network",
-    default="committee:3",
-    show_default=True,
-    help="perceptron, committee:K, parity:K, tree:3x3, full-committee:K or symmetric.",
-)
+@click.option("--network", default="committee:3", show_default=True, help=SETTINGS["network"].help)
 @click.option("--kappa", default=0.0, show_default=True, help="The margin a branch must exceed.")
-@click.option(
-    "--measure",
-    multiple=True,
-    metavar="NAMES",
-    help="Any of storable, k_opt, solutions, min_errors, overlap, clusters, density_of_states "
-    "and bethe_entropy, with commas between. bethe_entropy alone makes no search.  "
-    "[default: storable,k_opt; for parity and symmetric, storable]",
-)
+@click.option("--measure", multiple=True, metavar="NAMES", help=MEASURE_HELP)
 @click.option(
     "--engine", type=click.Choice(["auto", "masks", "gray"]), default="auto", show_default=True
 )
@@ -57,8 +47,6 @@ def command(file: str, measure: tuple[str, ...], as_json: bool, **options: Any) 
       capsweep solve patterns.csv --labels last
       capsweep solve xi.npy --labels-file y.npy --network perceptron --json
     """
-    from ..own_samples import solve_file
-
     names = [name.strip() for listed in measure for name in listed.split(",")]
     result, notes = solve_file(file, measure=names, **options)
     print_notes(notes)

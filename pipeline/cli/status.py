@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from ...common.cases import AXES, in_words
+from ...common.cases import in_words
+from ...common.experiment import AXES, SETTINGS
 from ..messages import format_duration, format_time_left
 from .output import print_json, print_notes, print_table
 
@@ -26,7 +27,7 @@ def command(store: str, as_json: bool) -> None:
 
 def _print_report(report: dict[str, Any]) -> None:
     axes = [key for key in AXES if isinstance(report[key], list)]
-    shared = {key: report[key] for key in (*AXES, "seed") if key not in axes}
+    shared = {key: report[key] for key in SETTINGS if key not in axes}
     title = f"{report['store']}: {in_words(shared)}"
     rows = [
         [

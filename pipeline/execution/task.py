@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...common.experiment import Experiment
 from ...common.variables import Row, Values
-from ...workers.model.experiment import Experiment
 from ...workers.own import NO_FUNCTIONS, Functions
 
 # By run: the flag that makes its shards in this process return what they have finished.

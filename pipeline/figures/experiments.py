@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...common.cases import AXES
-from ...workers.model.experiment import Experiment
-from ...workers.model.networks import parse_network
+from ...common.experiment import AXES, Experiment
 from ..analysis.capacity import why_missing
 from ..analysis.pooling import pooled_points
 from ..analysis.results import as_results, describe, predicted_capacity
@@ -66,7 +64,7 @@ def capacity_by_branches(
         return network.replace("perceptron", "committee").partition(":")[0]
 
     def branches(experiment: Experiment) -> int:
-        return parse_network(experiment.network).branches
+        return experiment.parsed_network.branches
 
     points = _points(results, method, branches, "numbers of branches")
     ax, drawn = new_axes(ax), False

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ...common.networks import parse_network
 from ...storage.sweep_store.names import experiment_name
 from ...storage.sweep_store.schema import FUNCTIONS_KEY, axes_in
-from ...workers.model.networks import parse_network
 from ..aggregation.statistics.density_of_states import QUANTITIES
 from ..analysis.results import describe, experiments_in, has_theory
 from ..curves import tables

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from numpy.polynomial import polynomial
 from numpy.typing import NDArray
 
-from ...workers.model.networks import parse_network
+from ...common.networks import parse_network
 from ..analysis.results import as_result, describe
 from .cells import (
     Theory,

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from ...workers.model.networks import parse_network
+from ...common.networks import parse_network
 from ..analysis.capacity import estimates_in
 from ..analysis.results import as_result
 from ..curves import tables

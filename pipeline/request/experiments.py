@@ -1,28 +1,28 @@
-"""The experiments of a request: every combination of its networks, patterns and margins."""
+"""The experiments of a request: every combination of the values of its settings."""
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
-from ...common.cases import AXES, in_words
+from ...common.cases import in_words
+from ...common.ensembles import ENSEMBLES, built_in
+from ...common.experiment import AXES, DEFAULTS, Experiment
 from ...common.margins import margin_label
+from ...common.networks import Unfit, parse_network
 from ...common.scalars import scalar
-from ...workers.model.ensembles import ENSEMBLES, built_in
-from ...workers.model.experiment import Experiment
-from ...workers.model.networks import Unfit, parse_network
 from ...workers.own.calls import name_of
 from ..errors import InputError, checking_input
 from .functions import names_in
-from .values import is_sequence, items_of, numbers, single
+from .values import is_sequence, items_of, numbers, single, whole_numbers
 
 MAX_EXPERIMENTS = 500
 Made = TypeVar("Made")
 
 
 class Choices(NamedTuple):
-    # By axis, without repeats.
+    # By setting, without repeats.
     labels: dict[str, list]
     # Those that were given as sequences.
     axes: tuple[str, ...]
@@ -30,35 +30,48 @@ class Choices(NamedTuple):
     given_margins: tuple[float, ...]
 
 
-def parse_choices(
-    network: Any, patterns: Any, kappa: Any, functions: dict[str, Callable]
-) -> Choices:
-    plain, own = names_in(patterns, functions)
-    margins = tuple(map(float, numbers("kappa", kappa)))
-    labels: dict[str, list] = {
-        "network": [parse_network(str(name)).name for name in items_of(network)],
-        "patterns": [*map(built_in, plain), *own],
-        "kappa": list(map(margin_label, margins)),
-    }
-    labels = {axis: list(dict.fromkeys(values)) for axis, values in labels.items()}
+def parse_choices(settings: Mapping[str, Any], functions: dict[str, Callable]) -> Choices:
+    """The user's ensembles among the patterns are entered in `functions`."""
+    _refuse_unknown(settings, DEFAULTS)
+    given = DEFAULTS | dict(settings)
+    values = {name: _values(name, given[name], functions) for name in given}
+    labels = values | {"kappa": list(map(margin_label, values["kappa"]))}
+    labels = {name: list(dict.fromkeys(each)) for name, each in labels.items()}
     if (count := math.prod(map(len, labels.values()))) > MAX_EXPERIMENTS:
         raise InputError(f"that is {count:,} experiments: ask for at most {MAX_EXPERIMENTS}")
-    given = zip(AXES, (network, patterns, kappa), strict=True)
-    axes = (axis for axis, value in given if len(labels[axis]) > 1 or _is_list(axis, value))
-    return Choices(labels, tuple(axes), margins)
+    axes = (axis for axis in AXES if len(labels[axis]) > 1 or _is_list(axis, given[axis]))
+    return Choices(labels, tuple(axes), tuple(values["kappa"]))
 
 
-def chosen_settings(network: Any, patterns: Any, kappa: Any) -> dict[str, Any]:
+def _values(name: str, value: Any, functions: dict[str, Callable]) -> Any:
+    """All that are given for one setting, in the spelling of results."""
+    if name == "patterns":
+        plain, own = names_in(value, functions)
+        return [*map(built_in, plain), *own]
+    if isinstance(DEFAULTS[name], str):
+        texts = map(str, items_of(value))
+        return [parse_network(text).name if name == "network" else text for text in texts]
+    is_whole = isinstance(DEFAULTS[name], int)
+    found = whole_numbers(name, value, least=0) if is_whole else [*map(float, numbers(name, value))]
+    return found if name in AXES else [single(name, found)]
+
+
+def chosen_settings(**settings: Any) -> dict[str, Any]:
     """The settings that are not None, for `require_among` to look for. No function is loaded."""
+    _refuse_unknown(settings, AXES)
     chosen: dict[str, Any] = {}
-    if network is not None:
-        with checking_input():
-            chosen["network"] = parse_network(str(scalar(network))).name
-    if patterns is not None:
-        chosen["patterns"] = name_of(patterns) if callable(patterns) else str(scalar(patterns))
-    if kappa is not None:
-        chosen["kappa"] = float(single("kappa", numbers("kappa", kappa)))
+    for name, value in ((name, value) for name, value in settings.items() if value is not None):
+        if name == "patterns":
+            chosen[name] = name_of(value) if callable(value) else str(scalar(value))
+        else:
+            with checking_input():
+                chosen[name] = single(name, _values(name, value, {}))
     return chosen
+
+
+def _refuse_unknown(settings: Mapping[str, Any], known: Collection[str]) -> None:
+    if unknown := settings.keys() - set(known):
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
 
 
 def require_among(key: str, value: Any, held: Iterable[Any], holder: str) -> Any:
@@ -73,15 +86,15 @@ def require_among(key: str, value: Any, held: Iterable[Any], holder: str) -> Any
 
 
 def _is_list(axis: str, value: Any) -> bool:
-    """In text, a comma makes a list even of one value, and so does a range of margins."""
-    marks = r"[,:\[]" if axis == "kappa" else ","
+    """In text, a comma makes a list even of one value, and so does a range of numbers."""
+    marks = "," if isinstance(DEFAULTS[axis], str) else r"[,:\[]"
     return is_sequence(value) or (
         isinstance(text := scalar(value), str) and bool(re.search(marks, text))
     )
 
 
 def fitting_cases(
-    choices: Choices, seed: int, sizes: Iterable[int], make: Callable[[Experiment, int], Made]
+    choices: Choices, sizes: Iterable[int], make: Callable[[Experiment, int], Made]
 ) -> tuple[tuple[Made, ...], tuple[str, ...]]:
     """What `make` gives for the cases that exist, and notes on those that it finds `Unfit`.
 
@@ -90,9 +103,9 @@ def fitting_cases(
     fitting, unfit = [], []
     used: set[tuple[str, Any]] = set()
     for *labels, N in product(*choices.labels.values(), sizes):
-        settings: dict[str, Any] = dict(zip(AXES, labels, strict=True))
+        settings: dict[str, Any] = dict(zip(choices.labels, labels, strict=True))
         try:
-            fitting.append(make(experiment := Experiment(**settings, seed=seed), N))
+            fitting.append(make(experiment := Experiment(**settings), N))
             used.update((experiment.identity | {"N": N}).items())
         except Unfit as reason:
             unfit.append((settings | {"N": N}, reason))

@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from ...common.cases import Case
+from ...common.ensembles import ENSEMBLES
+from ...common.experiment import DEFAULTS, MAX_PATTERNS, Experiment
 from ...common.margins import margin_label
+from ...common.settings import with_keywords
 from ...common.variables import Row
 from ...workers.limits import check_rows
-from ...workers.measures import CONTROLS, MEASURES, default_measures
-from ...workers.model.ensembles import ENSEMBLES
-from ...workers.model.experiment import MAX_PATTERNS, Experiment
-from ...workers.model.networks import parse_network
+from ...workers.measures import CONTROLS, DEFAULT_IN_WORDS, MEASURES, OF_A_SWEEP, default_measures
 from ...workers.own import Function, Functions
 from ...workers.shards import samples_a_sample
 from ..errors import InputError, checking_input
@@ -30,6 +30,10 @@ MAX_ALPHAS = 1000
 MAX_WORKERS = 1024
 # Of several experiments. The root takes up to about 5 kB for each.
 MAX_CELLS = 100_000
+MEASURE_HELP = (
+    f"Any of {', '.join(OF_A_SWEEP)}, or functions of your own. By default {DEFAULT_IN_WORDS} "
+    "and the patterns are not ±1."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,7 @@ class Demand:
 
     @cached_property
     def case(self) -> Case:
-        return Case.of(self.experiment.identity, self.N)
+        return Case(self.experiment, self.N)
 
     def __str__(self) -> str:
         return self.case.label(self.axes)
@@ -94,7 +98,8 @@ class Sweep:
     def identity(self) -> dict[str, Any]:
         """What its experiments share."""
         first = self.demands[0]
-        return {key: it for key, it in first.experiment.identity.items() if key not in first.axes}
+        identity = first.experiment.identity
+        return {key: value for key, value in identity.items() if key not in first.axes}
 
 
 @dataclass(frozen=True)
@@ -106,16 +111,13 @@ class Settings:
     progress: bool
 
 
+@with_keywords(DEFAULTS)
 def parse_request(
     *,
     N: Any,
     alpha: Any = None,
     samples: Any = None,
-    patterns: Any = "binary",
     measure: Any = None,
-    network: Any = "committee:3",
-    kappa: Any = 0.0,
-    seed: Any = 0,
     store: Any = None,
     scheduler: Any = None,
     workers: Any = None,
@@ -124,12 +126,12 @@ def parse_request(
     part: Any = None,
     recompute: Any = None,
     progress: Any = True,
+    **settings: Any,
 ) -> tuple[Sweep, Settings]:
     """The arguments of `run`, whether they come from Python, from flags or from TOML."""
     functions: dict[str, Callable] = {}
     with checking_input():
-        choices = parse_choices(network, patterns, kappa, functions)
-        seed = single("seed", whole_numbers("seed", seed, least=0))
+        choices = parse_choices(settings, functions)
         loads = _loads(DEFAULT_ALPHA if alpha is None else alpha)
         measures = None if measure is None else _measures(measure, functions)
         _check_names(functions, choices.labels["patterns"], measures or [])
@@ -146,7 +148,7 @@ def parse_request(
             _check_loads(N, loads)
             return Demand(experiment, N, rows, *wanted[N], choices.axes)
 
-        demands, notes = fitting_cases(choices, seed, wanted, checked)
+        demands, notes = fitting_cases(choices, wanted, checked)
     dropped = recomputed_names(recompute, functions)
     own = Functions(Function(*item) for item in functions.items())
     if workers is not None:
@@ -171,11 +173,10 @@ def _loads(alpha: Any) -> tuple[float, ...]:
 
 def _measures(measure: Any, functions: dict[str, Callable]) -> list[str]:
     names, own = names_in(measure, functions)
-    known = [name for name in MEASURES if name not in CONTROLS]
     for name in names:
-        if name not in known:
+        if name not in OF_A_SWEEP:
             raise InputError(
-                f"unknown measure {name!r}: choose from {', '.join(known)}, or give a function"
+                f"unknown measure {name!r}: choose from {', '.join(OF_A_SWEEP)}, or a function"
             )
     controls = {MEASURES[name].control for name in names}
     return [name for name in MEASURES if name in names or name in controls] + own
@@ -224,7 +225,7 @@ def _for_each(Ns: list[int], name: str, values: list) -> list:
 def _rows(
     experiment: Experiment, N: int, loads: tuple[float, ...], measures: list[str] | None
 ) -> tuple[Row, ...]:
-    network, is_binary = parse_network(experiment.network), experiment.ensemble.is_binary
+    network, is_binary = experiment.parsed_network, experiment.ensemble.is_binary
     Ps = sorted({patterns_at(N, load) for load in loads})
     return tuple(
         Row(name, P)

@@ -12,7 +12,6 @@ from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.spans import Spans, union
 from ...storage.sweep_store.store import Store, check_destination, find_destination, writing
-from ...workers.model.experiment import Experiment
 from ...workers.shards import seconds_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..errors import InputError, checking_input
@@ -104,7 +103,7 @@ def _batches(spans: Spans, sample_bytes: int) -> Iterator[list[range]]:
 def _make_room(merged: Store, store: Store) -> None:
     for case, group in store.groups.items():
         ledger = group.ledger
-        seconds = seconds_per_sample(Experiment.of(group.root_attrs), case.N, tuple(ledger.asked))
+        seconds = seconds_per_sample(*case, tuple(ledger.asked))
         merged.group(case).extend(ledger.alpha, ledger.asked, seconds)
 
 

@@ -9,7 +9,9 @@ import numpy as np
 import psutil
 import xarray as xr
 
-from ...common.cases import Case
+from ...common.cases import Case, grid_of
+from ...common.experiment import AXES
+from ...common.settings import with_keywords
 from ...common.variables import Variable
 from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.samples import SampleGroup
@@ -17,7 +19,6 @@ from ...storage.sweep_store.schema import AXES_KEY, FIRST_EXPERIMENT_KEY, P_COOR
 from ...storage.sweep_store.snapshots import Snapshot
 from ...storage.sweep_store.store import Store
 from ...workers.measures import CONTROLS
-from ...workers.model.experiment import MAX_PATTERNS
 from ..aggregation.aggregates import Aggregates
 from ..aggregation.labels import labelled
 from ..aggregation.statistics import ESTIMATORS_OF
@@ -83,14 +84,8 @@ def _surveyed(store: StoreLike) -> tuple[xr.Dataset, Store]:
     return Snapshot.of(Aggregates(found).dataset()).dataset(), found
 
 
-def open_samples(
-    store: StoreLike,
-    N: int,
-    *,
-    network: str | None = None,
-    patterns: Any = None,
-    kappa: float | None = None,
-) -> xr.Dataset:
+@with_keywords(dict.fromkeys(AXES))
+def open_samples(store: StoreLike, N: int, **settings: Any) -> xr.Dataset:
     """The values of one N, sample by sample, in memory.
 
     Parameters
@@ -105,20 +100,20 @@ def open_samples(
     Returns
     -------
     xarray.Dataset
-        `p_max(sample)`, `weights(sample, input)`, `k_opt(P, sample)` and so on. The axis `P` has
-        the P that were asked for. Each row holds the samples before its first gap, and NaN beyond.
+        Such as `p_max(sample)` and `weights(sample, input)`. A measure of each cell also has the
+        axis `P`, with the P that were asked for. Samples after the first gap of a row are NaN.
 
     Examples
     --------
     >>> capsweep.open_samples("results.zarr", N=21).p_max.mean()  # doctest: +SKIP
     """
     found, N = load(store), single("N", whole_numbers("N", N, least=1))
-    group = _group_with(found, chosen_settings(network, patterns, kappa) | {"N": N})
+    group = _group_with(found, chosen_settings(**settings) | {"N": N})
     found.groups = {group.case: group}
     found.survey()
     warn_of_damage(found)
     finished = group.finished()
-    Q = max((it for row, it in finished.items() if row.measure not in CONTROLS), default=0)
+    Q = max((length for row, length in finished.items() if row.measure not in CONTROLS), default=0)
     variables, coords = {}, {"sample": _labelled(["sample"], np.arange(Q), "sample index")}
     Ps = sorted({row.P for row in finished if row.P})
     if Ps:
@@ -126,33 +121,34 @@ def open_samples(
     _require_memory(found, group, Q, len(Ps))
     for measure, declared in found.schema.variables.items():
         lengths = {row.P: length for row, length in finished.items() if row.measure == measure}
-        for variable in (it for it in declared if lengths and it.name in group.layout.variables):
+        for variable in (
+            variable for variable in declared if lengths and variable.name in group.layout.variables
+        ):
             length, dims = Q, variable.dims(next(iter(lengths)))
             if measure in CONTROLS:  # Padding the others to its length would waste much memory.
                 length, dims = lengths[None], ("cheap_sample",)
                 coords[dims[0]] = _labelled(dims, np.arange(length), "sample index")
             values = _finished_values(group, variable, lengths, Ps, length)
+            if variable.ceiling and (is_more := values >= variable.ceiling).any():
+                values = np.where(is_more, np.inf, values)
             variables[variable.name] = _labelled(dims, values, variable.long_name)
             if axis := variable.axis:
                 coords[axis.name] = _labelled(
                     [axis.name], np.arange(axis.length(N)), axis.long_name
                 )
     of_the_store = AXES_KEY, FIRST_EXPERIMENT_KEY
-    attrs = {key: it for key, it in group.root_attrs.items() if key not in of_the_store}
-    samples = labelled(xr.Dataset(variables, coords, attrs | {"N": N}))
-    if "p_max" in samples and (is_endless := samples.p_max >= MAX_PATTERNS).any():
-        samples["p_max"] = samples.p_max.where(~is_endless, np.inf)
-    return samples
+    attrs = {key: value for key, value in group.root_attrs.items() if key not in of_the_store}
+    return labelled(xr.Dataset(variables, coords, attrs | {"N": N}))
 
 
 def _group_with(store: Store, wanted: Mapping[str, Any]) -> SampleGroup:
     cases, holder = list(store.groups), str(store.location)
     for key, value in wanted.items():
-        value = require_among(key, value, (getattr(case, key) for case in cases), f"{holder} has")
+        value = require_among(key, value, (case.along(key) for case in cases), f"{holder} has")
         holder += f" with {key} = {value}"
-        cases = [case for case in cases if getattr(case, key) == value]
-    for axis in store.axes:
-        if len(held := sorted({getattr(case, axis) for case in cases})) > 1:
+        cases = [case for case in cases if case.along(key) == value]
+    for axis, held in grid_of(cases, store.axes).items():
+        if len(held) > 1:
             raise InputError(
                 f"{store.location} holds several experiments: choose one, as in {axis}={held[0]!r}"
             )

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from ...common.cases import grid_of
 from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.locking import is_being_written
 from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.spans import Spans, stretches, union
 from ...workers.measures import CONTROLS, MEASURES
-from ...workers.model.experiment import Experiment
 from ...workers.shards import samples_a_sample, seconds_per_sample
 from ..request.parts import WHOLE, Part
 from .stores import load
@@ -18,12 +18,12 @@ def status(store: StoreLike) -> dict[str, Any]:
     found = load(store)
     found.survey(quick=True)
     part = Part.parse(found.attrs["part"]) if "part" in found.attrs else WHOLE
-    sizes = [case.settings(found.axes) | _size(it, part) for case, it in found.groups.items()]
+    sizes = [case.settings(found.axes) | _size(group, part) for case, group in found.groups.items()]
     core_seconds = sum(size["core_seconds_left"] for size in sizes)
     threads = max((group.ledger.threads or 1 for group in found.groups.values()), default=1)
     return {
         "store": str(found.location),
-        **{axis: sorted({getattr(case, axis) for case in found.groups}) for axis in found.axes},
+        **grid_of(found.groups, found.axes),
         **found.identity,
         "part": found.attrs.get("part"),
         "alpha": sorted({alpha for group in found.groups.values() for alpha in group.ledger.alpha}),
@@ -39,11 +39,13 @@ def status(store: StoreLike) -> dict[str, Any]:
 
 
 def _has_work_left(size: dict[str, Any]) -> bool:
-    return bool(size["left"]) or any(it["done"] < it["samples"] for it in size["measure"].values())
+    return bool(size["left"]) or any(
+        measure["done"] < measure["samples"] for measure in size["measure"].values()
+    )
 
 
 def _size(group: SampleGroup, part: Part) -> dict[str, Any]:
-    ledger, experiment = group.ledger, Experiment.of(group.root_attrs)
+    ledger, experiment = group.ledger, group.case.experiment
     shares = {row: part.samples(Q) for row, Q in ledger.asked.items()}
     missing = {row: share - group.done[row] for row, share in shares.items()}
     # A control's many samples show only under `measure`, and in the time that is left.
@@ -53,7 +55,9 @@ def _size(group: SampleGroup, part: Part) -> dict[str, Any]:
     # Samples that a target error is expected to take, beyond those asked for so far.
     later = max(0, ledger.target_expected - asked.count)
     work = [(len(samples), rows) for samples, rows in stretches(missing)]
-    work += [(later * samples_a_sample(experiment, group.N, it), (it,)) for it in shares if later]
+    work += [
+        (later * samples_a_sample(experiment, group.N, row), (row,)) for row in shares if later
+    ]
     slowness = ledger.slowness or 0.0  # The model alone can be wrong a thousandfold.
     return {
         "N": group.N,

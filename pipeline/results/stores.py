@@ -8,14 +8,12 @@ from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.schema import Schema
 from ...storage.sweep_store.store import Store, find_store
 from ...workers.measures import MEASURES
-from ...workers.model.experiment import Experiment
 from ..aggregation.variables import FORMER_ROOT, ROOT, ROOT_COORDS, own_root
 from ..errors import checking_input
 
 _ANY_MEASURE = FunctionRecord(MEASURE, {}, {}).variable("{name}")
 
 SCHEMA = Schema(
-    Experiment().identity,
     {name: measure.variables for name, measure in MEASURES.items()},
     {
         name: variable.long_name

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 from zarr.storage import MemoryStore
 
+from ...common.experiment import Experiment
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.spans import Spans, stretches
 from ...storage.sweep_store.store import Store
-from ...workers.model.experiment import Experiment
-from ...workers.model.networks import parse_network
 from ...workers.shards import bytes_per_sample, seconds_per_sample
 from ..aggregation.aggregates import Aggregates
 from ..aggregation.statistics import ESTIMATORS_OF
@@ -85,7 +84,7 @@ def _trial(demand: Demand) -> Demand:
     """A variance that, in patterns, does not grow with N is taken from a smaller, cheaper N."""
     if _power(demand) < 1:
         return demand
-    N, step = demand.N, 2 * parse_network(demand.experiment.network).branches
+    N, step = demand.N, 2 * demand.experiment.parsed_network.branches
     rows = tuple(
         row for row in demand.rows if row.measure in ESTIMATORS_OF or row in demand.auxiliary
     )

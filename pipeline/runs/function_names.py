@@ -3,9 +3,9 @@
 Case does not count, since folders on macOS and Windows ignore it, as our flags do.
 """
 
+from ...common.ensembles import ENSEMBLES
 from ...common.functions import ENSEMBLE, undefined_marks
 from ...storage.sweep_store.schema import Schema
-from ...workers.model.ensembles import ENSEMBLES
 from ..aggregation.variables import ROOT
 
 

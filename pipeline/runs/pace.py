@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...common.experiment import Experiment
 from ...common.variables import Row
 from ...workers.limits import check_rows
-from ...workers.model.experiment import Experiment
-from ...workers.model.networks import parse_network
 from ...workers.own import NO_FUNCTIONS, Functions
 from ...workers.shards import Rows, bytes_per_sample, compute_shard, seconds_per_sample
 from ..errors import checking_input
@@ -79,7 +78,7 @@ def _extrapolated(experiment: Experiment, N: int, rows: Rows) -> float:
 
     Growth is taken as measured or as modelled, whichever is less, so as to err on the low side.
     """
-    step, ladder = 2 * parse_network(experiment.network).branches, []
+    step, ladder = 2 * experiment.parsed_network.branches, []
     for n in range(step // 2, N, step):
         scaled = tuple({Row(name, P and max(1, round(P * n / N))): 0 for name, P in rows})
         with suppress(ValueError):  # Past a limit at this size.

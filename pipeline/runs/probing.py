@@ -9,7 +9,6 @@ from ...common.variables import Row
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.schema import Schema
 from ...storage.sweep_store.store import Store, check_destination, find_destination, writing
-from ...workers.model.experiment import Experiment
 from ...workers.own import Function, Functions, Probe
 from ..errors import checking_input
 from ..request.sweep import Demand, Sweep
@@ -32,7 +31,7 @@ def examine(sweep: Sweep, location: Location) -> tuple[Sweep, Schema, Store | No
     """
     with checking_input():
         if store := find_destination(location, SCHEMA):
-            sweep = sweep.with_margins_of({case.kappa for case in store.groups})
+            sweep = sweep.with_margins_of({case.experiment.kappa for case in store.groups})
             store.require(sweep.identity)
         if not sweep.functions:
             return sweep, SCHEMA, store
@@ -171,13 +170,14 @@ def _recheck(functions: Functions, name: str, store: Store, known: FunctionRecor
     at_hand = {
         case: [row for row in rows if name == row.measure or row.measure in SCHEMA.built_in]
         for case, rows in stored.items()
-        if case.patterns in names or not Experiment(patterns=case.patterns).ensemble.is_own
+        if case.experiment.patterns in names or not case.experiment.ensemble.is_own
     }
     if stored and not at_hand and not known.parts:
+        patterns = next(iter(stored)).experiment.patterns
         raise ValueError(
             f"the store does not know the code of the function {name}, and its values there can "
-            f"be checked only with the patterns {next(iter(stored)).patterns}: run it once with "
-            f"those too, or drop the values with --recompute {name}"
+            f"be checked only with the patterns {patterns}: run it once with those too, or drop "
+            f"the values with --recompute {name}"
         )
     seconds = (_RECHECK_SECONDS if known.parts else _TAKEOVER_SECONDS) / max(len(at_hand), 1)
     for case, rows in at_hand.items():

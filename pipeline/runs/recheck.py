@@ -6,9 +6,9 @@ from itertools import islice
 
 import numpy as np
 
+from ...common.experiment import Experiment
 from ...common.variables import Row
 from ...storage.sweep_store.samples import SampleGroup
-from ...workers.model.experiment import Experiment
 from ...workers.own import Functions
 from ...workers.shards import compute_shard
 
@@ -23,7 +23,7 @@ def first_mismatch(
     functions: Functions, group: SampleGroup, rows: Sequence[Row], seconds: float
 ) -> str | None:
     """Where a value that is computed now differs from the stored one, if it does anywhere."""
-    experiment, deadline = Experiment.of(group.root_attrs), time.monotonic() + seconds
+    experiment, deadline = group.case.experiment, time.monotonic() + seconds
     for count, (row, index) in enumerate(_telling_cells(group, rows)):
         if count >= _LEAST and time.monotonic() > deadline:
             break

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import textwrap
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -9,15 +10,17 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 from zarr.storage import MemoryStore
 
+from ...common.docstrings import describing
+from ...common.experiment import DEFAULTS, SETTINGS
+from ...common.settings import with_keywords
 from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.store import Store, writing
-from ...workers.model.experiment import MAX_PATTERNS
 from ..aggregation.labels import labelled
+from ..aggregation.statistics import STATISTICS
 from ..errors import checking_input
 from ..execution.backend import Backend
 from ..execution.driver import Driver
@@ -27,7 +30,7 @@ from ..execution.stopping import Stop, Watch, handling_signals
 from ..execution.targets import require_estimates
 from ..execution.threads import Threads
 from ..messages import say
-from ..request.sweep import Settings, Sweep, parse_request
+from ..request.sweep import MEASURE_HELP, Settings, Sweep, parse_request
 from ..results.stores import warn_of_damage
 from .identity import noting_writes
 from .probing import drop_values, examine
@@ -38,12 +41,26 @@ from .shortfall import describe_shortfall
 @dataclass(frozen=True)
 class Outcome:
     store: Store
+    root: xr.Dataset
     # Why the run ended early, if it did; a failure comes with no `stop`.
     stop: Stop | None
     # What is left and what to do about it, or None if the request was met.
     shortfall: str | None
 
 
+_MEASURE = (
+    f"str, function or sequence\n{textwrap.fill(MEASURE_HELP, 90)}\n"
+    "Yours are functions(xi, labels) that return a number or a vector. One with further\n"
+    "parameters, such as `network` or `kappa`, is given those of the experiment."
+)
+_SETTINGS = {
+    name: f"value{' or sequence' * setting.is_axis}\nThe {setting.long_name}."
+    for name, setting in SETTINGS.items()
+}
+
+
+@describing(_SETTINGS | {"measure": _MEASURE})
+@with_keywords(DEFAULTS)
 def run(
     N: ArrayLike,
     *,
@@ -62,6 +79,7 @@ def run(
     part: str | tuple[int, int] | None = None,
     recompute: str | Callable | Sequence[str | Callable] | None = None,
     progress: bool = True,
+    **settings: Any,
 ) -> xr.Dataset:
     """Compute what the store lacks of a sweep, and return its aggregates over (N, alpha).
 
@@ -75,18 +93,9 @@ def run(
         Q, one for all or one for each N; by default 1000.
     patterns : str, function or sequence
         "binary", "gaussian", or a function(rng, N) that yields (pattern, label).
-    measure : str, function or sequence
-        Any of storable, k_opt, solutions, min_errors, overlap, clusters, density_of_states,
-        bethe_entropy, p_bethe and refined, and functions(xi, labels) that return a number or a
-        vector; one with further parameters `network` or `kappa` is given those of the experiment.
-        By default storable, and unless patterns are ±1 also k_opt.
     network : str or sequence
         Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
         "symmetric".
-    kappa : float or sequence
-        The margin κ.
-    seed : int
-        Selects the samples.
     store : path, URL or Zarr store
         None keeps nothing. However a run ends, even by SIGKILL, the same call resumes it and gives
         the values of an unbroken run.
@@ -126,8 +135,9 @@ def run(
     >>> ds.f.dims, ds.P.values.tolist()
     (('N', 'alpha'), [[5, 9]])
     """
-    sweep, settings = parse_request(**locals())
-    outcome = execute(sweep, settings)
+    named = {name: value for name, value in locals().items() if name != "settings"}
+    sweep, options = parse_request(**named, **settings)
+    outcome = execute(sweep, options)
     if outcome.stop in (Stop.INTERRUPTED, Stop.TERMINATED):
         if outcome.shortfall:
             say(outcome.shortfall)
@@ -137,7 +147,7 @@ def run(
     if outcome.shortfall:
         warnings.warn(outcome.shortfall, RuntimeWarning, stacklevel=2)
     _note_margin_steps(sweep)
-    return labelled(outcome.store.root_dataset())
+    return outcome.root
 
 
 def _note_margin_steps(sweep: Sweep) -> None:
@@ -173,13 +183,14 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
         stop = watch.stop
     jobs = list(driver.jobs.values())
     _warn_of_missed_targets(jobs)
-    if sweep.functions:
-        _warn_of_endless_samples(store.root_dataset())
+    root = labelled(store.root_dataset())
+    for warning in filter(None, (statistic.warning(root) for statistic in STATISTICS)):
+        warnings.warn(warning, RuntimeWarning, stacklevel=3)
     shortfall = describe_shortfall(jobs, stop, kept=settings.store is not None)
     if shortfall and recomputes and settings.store is not None:
         shortfall += " if you leave out recompute"
     failed = stop is Stop.TIME_LIMIT and any(job.failures for job in jobs)
-    return Outcome(store, None if failed else stop, shortfall)
+    return Outcome(store, root, None if failed else stop, shortfall)
 
 
 def scheduler_of(settings: Settings) -> object:
@@ -219,17 +230,9 @@ def _warn_of_missed_targets(jobs: list[Job]) -> None:
             continue
         found = f"an error of {job.target.error:.2g}, not {target:g}: raise the cap on samples"
         if math.isnan(job.target.error):
-            found = "no estimate to aim with: measure storable too, or use a grid that brackets α_N"
+            found = (
+                "no estimate to aim with: add a measure that has one, or a grid that brackets α_N"
+            )
         warnings.warn(
             f"{job.demand} ended at Q = {job.target.Q} with {found}", RuntimeWarning, stacklevel=4
-        )
-
-
-def _warn_of_endless_samples(root: xr.Dataset) -> None:
-    if count := int(np.sum(root.get("never_unstorable", 0))):
-        warnings.warn(
-            f"{count:,} samples never became unstorable within {MAX_PATTERNS} patterns, so they "
-            "have no p_max, and their sizes may have no α_N; f is not affected",
-            RuntimeWarning,
-            stacklevel=4,
         )

@@ -68,7 +68,7 @@ def encode(values: NDArray) -> bytes:
 @dataclass(frozen=True)
 class Column:
     variable: Variable
-    # The start of every chunk's key, such as "N21/k_opt/c/18/".
+    # The start of every chunk's key, such as "N21/NAME/c/18/".
     prefix: str
     # Of one chunk, without the P axis.
     shape: tuple[int, ...]

@@ -12,9 +12,8 @@ from .catalog import METADATA, Catalog, Document, as_json, axes, group_document,
 from .ledger import Ledger
 from .location import TEMPORARY, Location
 from .names import SIZE_GROUP
-from .schema import FORMAT, FUNCTIONS_KEY, THEORY, Schema, axes_in
+from .schema import FORMAT, FUNCTIONS_KEY, REPEATED, THEORY, VERSIONS, Schema, axes_in
 
-_MARKS = {"format_version", "capsweep_version"}
 _ARRAY_FIELDS = {"shape", "data_type", "chunk_grid", "chunk_key_encoding", "fill_value", "codecs"}
 
 Nodes = dict[str, Document]
@@ -142,12 +141,12 @@ def _root_attributes(
     location: Location, attrs: dict[str, Any], nodes: Nodes, present: set[str], schema: Schema
 ) -> dict[str, Any]:
     """The group of each N repeats the root's attributes, in case those are lost or replaced."""
-    if attrs.keys() >= _MARKS:
+    if attrs.keys() >= set(VERSIONS):
         return attrs
     groups = [node["attributes"] for path, node in nodes.items() if SIZE_GROUP.fullmatch(path)]
     for group in groups:
-        if group.keys() >= _MARKS:
-            shared = [key for key in schema.repeated if key in group and key not in axes_in(group)]
+        if group.keys() >= set(VERSIONS):
+            shared = [key for key in REPEATED if key in group and key not in axes_in(group)]
             return {key: group[key] for key in shared} | attrs
     if ".zgroup" in present:
         raise ValueError(

@@ -50,6 +50,11 @@ class Layout:
     def __init__(self, catalog: Catalog, schema: Schema, path: str, N: int, ledger: Ledger) -> None:
         self._catalog, self._N, self.path = catalog, N, path
         arrays = catalog.arrays(self.path)
+        if unknown := {row.measure for row in ledger.asked} - schema.variables.keys():
+            raise ValueError(
+                f"{catalog.location} holds {min(unknown)}, which is no measure that this capsweep "
+                "knows: upgrade capsweep"
+            )
         asked = {variable for row in ledger.asked for variable in schema.variables[row.measure]}
         self.variables = {
             variable.name: variable

@@ -1,21 +1,32 @@
 """The names of the groups of samples: `N21`, or `N21_committee-3_gaussian_kappa0.5`.
 
-A store of one experiment has the short names. If it gains others, that one keeps them.
+A store of one experiment has the short names. If it gains others, that one keeps them. Any setting
+after κ is added by name, unless it has its default.
 """
 
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote, unquote
 
 from ...common.cases import Case
+from ...common.experiment import AXES, DEFAULTS, Experiment
 
-SIZE_GROUP = re.compile(r"N([1-9]\d*)(?:_([a-z\d-]+_\w+_kappa-?\d+(?:\.\d+)?(?:e[-+]\d+)?))?")
+_LATER = AXES[AXES.index("kappa") + 1 :]
+_EXPERIMENT = re.compile(
+    r"(?P<network>[a-z\d-]+)_(?P<patterns>\w+)_kappa(?P<kappa>-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
+    + "".join(f"(?:_{axis}(?P<{axis}>[^_/]+))?" for axis in _LATER)
+)
+SIZE_GROUP = re.compile(rf"N([1-9]\d*)(?:_({_EXPERIMENT.pattern}))?")
 
 
 def experiment_name(settings: Mapping[str, Any]) -> str:
     """Zarr advises against a colon in a name."""
     network = settings["network"].replace(":", "-")
-    return f"{network}_{settings['patterns']}_kappa{float(settings['kappa'])!r}"
+    later = (axis for axis in _LATER if settings[axis] != DEFAULTS[axis])
+    return f"{network}_{settings['patterns']}_kappa{float(settings['kappa'])!r}" + "".join(
+        f"_{axis}{quote(str(settings[axis]), safe='+')}" for axis in later
+    )
 
 
 def group_name(case: Case, first: str | None) -> str:
@@ -24,16 +35,19 @@ def group_name(case: Case, first: str | None) -> str:
     return f"N{case.N}" if name == first else f"N{case.N}_{name}"
 
 
-def case_named(path: str, first: str | None) -> Case | None:
-    """None if this is no name of ours.
+def case_named(path: str, first: str | None, seed: int) -> Case | None:
+    """The case of a group, or None if capsweep gives no group this name.
 
-    >>> case_named("N9_full-committee-3_my_teacher_kappa-0.5", None)
-    Case(network='full-committee:3', patterns='my_teacher', kappa=-0.5, N=9)
+    >>> case_named("N9_full-committee-3_my_teacher_kappa-0.5", None, 0).settings()
+    {'network': 'full-committee:3', 'patterns': 'my_teacher', 'kappa': -0.5}
     """
-    match = SIZE_GROUP.fullmatch(path)
-    if not match or not (name := match[2] or first):
+    group = SIZE_GROUP.fullmatch(path)
+    if not group or not (match := _EXPERIMENT.fullmatch(group[2] or first or "")):
         return None
-    network, _, rest = name.partition("_")
-    patterns, _, kappa = rest.rpartition("_kappa")
-    case = Case(re.sub(r"-(?=\d)", ":", network), patterns, float(kappa), int(match[1]))
+    texts = {axis: unquote(text) for axis, text in match.groupdict().items() if text}
+    texts["network"] = re.sub(r"-(?=\d)", ":", texts["network"])
+    try:
+        case = Case(Experiment.parse(texts, seed), int(group[1]))
+    except ValueError:
+        return None
     return case if group_name(case, first) == path else None

@@ -17,7 +17,7 @@ from .columns import CHUNKS_AT_ONCE, Column, encode
 from .layout import Layout, sample_bytes
 from .ledger import Ledger
 from .recovery import recall, reconcile
-from .schema import Schema, axes_in
+from .schema import REPEATED, Schema, axes_in
 from .spans import Spans, union
 
 
@@ -190,10 +190,10 @@ class SampleGroup:
 
     def describe(self) -> dict[str, bytes]:
         """Put the ledger into the catalog, and return the coordinate chunks that go with it."""
-        root, repeated = self.root_attrs, self._schema.repeated
-        ours = {key: root[key] for key in repeated if key in root}
+        root = self.root_attrs
+        ours = {key: root[key] for key in REPEATED if key in root}
         ours |= {"N": self.N, "progress": self.ledger.to_json()}
-        others = {key: value for key, value in self.attrs.items() if key not in (*repeated, *ours)}
+        others = {key: value for key, value in self.attrs.items() if key not in (*REPEATED, *ours)}
         self._catalog.nodes[self.path] = group_document(ours | others)
         return self.layout.coordinates()
 

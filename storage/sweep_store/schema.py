@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from ...common.cases import AXES
+from ...common.experiment import AXES, Experiment
 from ...common.functions import MEASURE, Records, joined, undefined_marks
 from ...common.variables import Variable
 from .names import SIZE_GROUP
@@ -17,6 +17,11 @@ P_COORDINATE = Variable("P", "int64", 0, "number of patterns")
 # Root attributes: the settings that are dimensions, the experiment that the store held before it
 # had any, and the record of the user's functions.
 AXES_KEY, FIRST_EXPERIMENT_KEY, FUNCTIONS_KEY = "axes", "first_experiment", "functions"
+# The root attributes that say which experiment a store holds, with their defaults.
+IDENTITY = Experiment().identity
+VERSIONS = "format_version", "capsweep_version"
+# The root attributes that each group of samples repeats.
+REPEATED = *IDENTITY, *VERSIONS, "part", AXES_KEY, FIRST_EXPERIMENT_KEY, FUNCTIONS_KEY
 
 
 def axes_in(attrs: Mapping[str, Any]) -> tuple[str, ...]:
@@ -25,8 +30,6 @@ def axes_in(attrs: Mapping[str, Any]) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Schema:
-    # The root attributes that say which experiment a store holds, with their defaults.
-    identity: Mapping[str, Any]
     # The per-sample variables of each built-in measure.
     built_in: Mapping[str, tuple[Variable, ...]]
     # The long name of each array that the root may hold. With "{name}" in it, an entry stands for
@@ -39,10 +42,6 @@ class Schema:
     def including(self, functions: Records) -> "Schema":
         """With these functions of the user's too. Refuses one that differs from its namesake."""
         return replace(self, functions=joined(functions, self.functions))
-
-    @property
-    def function_names(self) -> frozenset[str]:
-        return frozenset(self.functions)
 
     @cached_property
     def own(self) -> dict[str, Variable]:
@@ -85,12 +84,6 @@ class Schema:
             for array, text in self.root.items()
             if "{name}" in array
         }
-
-    @property
-    def repeated(self) -> list[str]:
-        """The root attributes that each group of samples repeats."""
-        versions = "format_version", "capsweep_version"
-        return [*self.identity, *versions, "part", AXES_KEY, FIRST_EXPERIMENT_KEY, FUNCTIONS_KEY]
 
     def reserves(self, path: str) -> bool:
         """Whether capsweep writes a node of this name. Any other is the user's."""

@@ -7,7 +7,8 @@ from typing import Any
 
 import xarray as xr
 
-from ...common.cases import AXES, Case
+from ...common.cases import Case, grid_of
+from ...common.experiment import AXES
 from ...common.functions import Records, from_text, to_text
 from ...common.variables import Row
 from .catalog import METADATA, Catalog, Document, axes, long_name
@@ -23,6 +24,7 @@ from .schema import (
     FIRST_EXPERIMENT_KEY,
     FORMAT,
     FUNCTIONS_KEY,
+    IDENTITY,
     THEORY,
     Schema,
     axes_in,
@@ -39,17 +41,16 @@ class Store:
     def __init__(self, catalog: Catalog, schema: Schema) -> None:
         self.catalog, self.location, self.attrs = catalog, catalog.location, catalog.attrs
         self.schema = schema.including(from_text(self.attrs.get(FUNCTIONS_KEY)))
-        first = self._first_experiment
-        paths = {case: path for path in catalog.nodes if (case := case_named(path, first))}
+        first, seed = self._first_experiment, self.identity["seed"]
+        paths = {case: path for path in catalog.nodes if (case := case_named(path, first, seed))}
         groups = (SampleGroup(catalog, self.schema, paths[case], case) for case in sorted(paths))
         self.groups = {group.case: group for group in groups if group.exists}
         for case, group in self.groups.items():
-            said = case._asdict() | group.attrs
-            for key, value in (case._asdict() | self.identity).items():
-                if said.get(key, value) != value:
+            for key, value in (case.settings() | self.identity | {"N": case.N}).items():
+                if (said := group.attrs.get(key, value)) != value:
                     raise ValueError(
                         f"{self.location} mixes experiments: its group {group.path} says "
-                        f"{key}={said[key]}, not {value}; move that group out of it, or "
+                        f"{key}={said}, not {value}; move that group out of it, or "
                         "correct the attribute"
                     )
         self._root: Snapshot | None = None
@@ -63,7 +64,7 @@ class Store:
     @property
     def identity(self) -> dict[str, Any]:
         """What all its experiments share."""
-        defaults, varied = self.schema.identity, self.axes
+        defaults, varied = IDENTITY, self.axes
         return {
             key: self.attrs.get(key, default)
             for key, default in defaults.items()
@@ -212,7 +213,11 @@ class Store:
     def rows_from(self, function: str) -> dict[Case, list[Row]]:
         """The rows that rest on a function of the user's, as their measure or their patterns."""
         rows = {
-            case: [row for row in group.ledger.asked if function in (row.measure, case.patterns)]
+            case: [
+                row
+                for row in group.ledger.asked
+                if function in (row.measure, case.experiment.patterns)
+            ]
             for case, group in self.groups.items()
         }
         return {case: found for case, found in rows.items() if found}
@@ -262,10 +267,7 @@ class Store:
         }
         if dims := pinned.keys() & {"N", "alpha", *self.axes, *self._root_axes()}:
             alpha = {load for group in self.groups.values() for load in group.ledger.alpha}
-            grid = {"alpha": sorted(alpha)} | {
-                dim: sorted({getattr(case, dim) for case in self.groups})
-                for dim in ("N", *self.axes)
-            }
+            grid = {"alpha": sorted(alpha)} | grid_of(self.groups, ("N", *self.axes))
             kept = {
                 dim for dim, labels in grid.items() if read_whole(self.catalog, dim) in (labels, [])
             }

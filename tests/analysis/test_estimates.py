@@ -5,8 +5,8 @@ import pytest
 from made_up import assert_honest, result_of, tally_of
 from scipy.stats import norm
 
+from capsweep.common.experiment import Experiment
 from capsweep.pipeline.aggregation.statistics.solutions import QUANTILE_LEVELS, Solutions
-from capsweep.workers.model.experiment import Experiment
 
 SEEDS = 400
 

@@ -6,8 +6,8 @@ from made_up import assert_honest, tally_of
 from sweeps import shard_values
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.pipeline.request.grid import patterns_at
-from capsweep.workers.model.experiment import Experiment
 
 # (patterns, N): Q, α_N where f = 1/2, the first P, and f from that P on.
 STORABLE = {

@@ -9,12 +9,12 @@ from made_up import ArraySource, summarised, tally_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import binomtest, norm
 
+from capsweep.common.experiment import Experiment
 from capsweep.pipeline.aggregation.labels import labelled
 from capsweep.pipeline.aggregation.tally import Tally
 from capsweep.pipeline.aggregation.variables import ROOT, ROOT_COORDS
 from capsweep.pipeline.request.grid import patterns_at
 from capsweep.workers.measures import MEASURES
-from capsweep.workers.model.experiment import Experiment
 
 N, Q, ROWS = 9, 60, (7, 8, 9, 10)
 ALPHA = [P / N for P in ROWS]

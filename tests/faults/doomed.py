@@ -15,9 +15,9 @@ import dask
 import stand_ins
 from distributed import Scheduler, SchedulerPlugin, Worker, WorkerPlugin
 
+from capsweep.common.experiment import Experiment
 from capsweep.common.variables import Row
 from capsweep.pipeline.cli.main import main
-from capsweep.workers.model.experiment import Experiment
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 

@@ -7,10 +7,10 @@ import zipfile
 import numpy as np
 import pytest
 
+from capsweep.common.networks import MAX_BRANCHES, parse_network
 from capsweep.storage.pattern_files.reading import read_sample
 from capsweep.storage.pattern_files.table import MAX_COLUMNS
 from capsweep.workers.limits import engine_for
-from capsweep.workers.model.networks import MAX_BRANCHES, parse_network
 
 
 def zeros(*shape):

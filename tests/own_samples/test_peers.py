@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import capsweep
-from capsweep.workers.model.networks import parse_network
+from capsweep.common.networks import parse_network
 
 pytestmark = pytest.mark.slow
 

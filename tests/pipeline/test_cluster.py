@@ -31,9 +31,9 @@ from sweeps import (
 )
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.pipeline.execution.clients import client_for
 from capsweep.pipeline.request.sweep import parse_request
-from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import fingerprint
 
 # The workers cannot import this module.

@@ -11,9 +11,9 @@ from numpy.testing import assert_allclose
 from sweeps import assert_same_aggregates, command, open_plainly, shard_values
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.pipeline.aggregation.tally import Tally
 from capsweep.pipeline.results.merging import merge
-from capsweep.workers.model.experiment import Experiment
 
 SWEEP = {
     "N": [9, 21],

@@ -19,9 +19,9 @@ from sweeps import (
 )
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.pipeline.curves.stage import write_theory
 from capsweep.pipeline.results.stores import load
-from capsweep.workers.model.experiment import Experiment
 
 
 def test_the_store_holds_the_true_values_and_their_aggregates(finished):

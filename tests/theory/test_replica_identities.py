@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from scipy.special import entr, ndtr
 
+from capsweep.common.networks import parse_network
 from capsweep.theory import replica
 from capsweep.theory.replica._decoder import branch_votes, tree_votes
-from capsweep.workers.model.networks import parse_network
 
 approx = pytest.approx
 

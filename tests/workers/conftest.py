@@ -17,8 +17,8 @@ def pytest_collection_finish():
     if os.environ.get("PYTEST_XDIST_WORKER") == "gw1":
         from sweeps import shard_values
 
+        from capsweep.common.experiment import Experiment
         from capsweep.workers.measures import MEASURES
-        from capsweep.workers.model.experiment import Experiment
 
         wanted = {name: [5] * measure.per_cell for name, measure in MEASURES.items()}
         shard_values(Experiment(), 9, range(0), wanted)

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sweeps import command, shard_values
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.theory import replica
-from capsweep.workers.model.experiment import Experiment
 
 
 def solve(xi, labels=None, **options):

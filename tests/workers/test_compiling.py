@@ -57,7 +57,7 @@ def test_a_contended_damaged_or_stale_cache_only_costs_a_compile(tmp_path):
 
 
 SHARD = """
-from capsweep.workers.model.experiment import Experiment
+from capsweep.common.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 from capsweep.common.variables import Row
 rows = Row("storable"), Row("k_opt", 35), Row("k_opt", 70)

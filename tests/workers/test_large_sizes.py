@@ -8,10 +8,10 @@ import pytest
 from engine_calls import answers_of
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.common.variables import Row
 from capsweep.workers.engines.questions import COUNT
 from capsweep.workers.engines.searches import tree, triple
-from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import compute_shard
 
 extended, slow = pytest.mark.extended, pytest.mark.slow

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.workers.engines.questions import COUNT, LONGEST_PREFIX
 from capsweep.workers.engines.searches import parity, tree
 from capsweep.workers.engines.searches.parity import signatures
-from capsweep.workers.model.experiment import Experiment
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
 

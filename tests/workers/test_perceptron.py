@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.workers.engines.questions import BEST_STABILITY, COUNT, LONGEST_PREFIX
 from capsweep.workers.engines.searches import bound, tiles
-from capsweep.workers.model.experiment import Experiment
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
 

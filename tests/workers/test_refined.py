@@ -11,12 +11,12 @@ from sweeps import shard_values
 from test_streams import philox
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.workers.engines.bethe.questions import LEVEL, walk_to
 from capsweep.workers.engines.fast.engine import Fast
 from capsweep.workers.engines.gray.engine import Gray
 from capsweep.workers.engines.interface import Work
 from capsweep.workers.measures.refined import continued_p_max
-from capsweep.workers.model.experiment import Experiment
 
 REFINED = {"refined": (), "refined_control": ()}
 

@@ -9,9 +9,9 @@ from engine_calls import stopped_shard
 from sweeps import rows_of, shard_values
 
 import capsweep
+from capsweep.common.experiment import Experiment
 from capsweep.workers.engines.fast.listing import BATCH_ROWS
 from capsweep.workers.limits import check_rows
-from capsweep.workers.model.experiment import Experiment
 from capsweep.workers.shards import fingerprint
 
 

@@ -3,19 +3,14 @@
 from numpy.typing import ArrayLike
 
 from .._numbers import Values, checked, elementwise
+from .._parameters import documented
 from ._machine import machine_for, plain_machine
 from ._thresholds import capacity
 
 
+@documented
 def annealed_bound(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     """The upper bound −ln 2 / ln p, where random weights store one pattern with probability p.
-
-    Parameters
-    ----------
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from .._numbers import Values, checked, elementwise, elementwise_record
+from .._parameters import documented
 from ._machine import Machine, machine_for
 from ._symmetric import MAX_LOAD, MAX_TEMPERATURE, entropy_at, overlap, solution_at
 from ._terms import pattern_terms
@@ -36,21 +37,11 @@ class Equilibrium:
     entropy: Values
 
 
+@documented
 def equilibrium(
     alpha: ArrayLike, *, T: ArrayLike = 0.0, network: str = "committee:3", kappa: ArrayLike = 0.0
 ) -> Equilibrium:
     """The replica-symmetric solution above T_c(α). Below it, all stays as it was at T_c.
-
-    Parameters
-    ----------
-    alpha : float or array
-        The load P/N.
-    T : float or array
-        The temperature.
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------
@@ -85,19 +76,11 @@ def equilibrium(
     )
 
 
+@documented
 def freezing_temperature(
     alpha: ArrayLike, *, network: str = "committee:3", kappa: ArrayLike = 0.0
 ) -> Values:
     """T_c(α), where the replica-symmetric entropy vanishes. It is 0 up to the capacity.
-
-    Parameters
-    ----------
-    alpha : float or array
-        The load P/N.
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------
@@ -116,19 +99,11 @@ def freezing_temperature(
     )
 
 
+@documented
 def ground_state_error(
     alpha: ArrayLike, *, network: str = "committee:3", kappa: ArrayLike = 0.0
 ) -> Values:
     """The least fraction of patterns that any weights get wrong. It is 0 up to the capacity.
-
-    Parameters
-    ----------
-    alpha : float or array
-        The load P/N.
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------
@@ -149,21 +124,11 @@ def ground_state_error(
     return elementwise(error, checked("alpha", alpha, 0, MAX_LOAD), checked("kappa", kappa))
 
 
+@documented
 def frozen_solution(
     alpha: ArrayLike, *, T: ArrayLike = 0.0, network: str = "committee:3", kappa: ArrayLike = 0.0
 ) -> FrozenSolution:
     """The solution above the capacity for T ≤ T_c(α). Raises ValueError outside that phase.
-
-    Parameters
-    ----------
-    alpha : float or array
-        The load P/N.
-    T : float or array
-        The temperature.
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------

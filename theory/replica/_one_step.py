@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, logsumexp, ndtr, roots_hermitenorm, roots_legendre
 
 from .._numbers import Floats, Values, checked, elementwise
+from .._parameters import documented
 from ._decoder import TINY, tree_probability
 from ._machine import MAX_BRANCHES, PERCEPTRON, Machine, machine_for
 from ._quadrature import line, sobol
@@ -17,6 +18,7 @@ MAX_OUTER_OVERLAP = 0.9
 MAX_CONJUGATE = 1e4
 
 
+@documented
 def one_step_phi(
     alpha: ArrayLike,
     *,
@@ -37,18 +39,10 @@ def one_step_phi(
 
     Parameters
     ----------
-    alpha : float or array
-        The load P/N.
     q0, q1, qhat0, qhat1 : float or array
         The overlaps, and their conjugates.
     m : float or array
         The block size.
-    T : float or array
-        The temperature.
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from .._numbers import Values, checked, elementwise_record
+from .._parameters import documented
 from ._machine import Machine, machine_for
 from ._terms import pattern_terms, weight_terms
 
@@ -32,6 +33,7 @@ class SymmetricSolution:
     replicon: Values  # Λ; the solution is locally stable while Λ < 1
 
 
+@documented
 def symmetric_solution(
     alpha: ArrayLike, *, T: ArrayLike = 0.0, network: str = "committee:3", kappa: ArrayLike = 0.0
 ) -> SymmetricSolution:
@@ -39,17 +41,6 @@ def symmetric_solution(
 
     The solution is physical only where its entropy is not negative; elsewhere
     `frozen_solution` takes over. It is followed up to q = 0.95, and raises ValueError beyond.
-
-    Parameters
-    ----------
-    alpha : float or array
-        The load P/N.
-    T : float or array
-        The temperature.
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------

@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 from scipy.special import bdtr, ndtr, roots_legendre
 
 from .._numbers import Values, checked, elementwise
+from .._parameters import documented
 from ._machine import MAX_ANNEALED_LOAD, MAX_MARGIN, Machine, machine_for
 from ._quadrature import sobol
 from ._symmetric import entropy_at, first_root, replicon_at
@@ -20,17 +21,11 @@ class UnstableWarning(UserWarning):
     """A prediction lies where the replica-symmetric solution is unstable, so it is unreliable."""
 
 
+@documented
 def capacity(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     """The predicted capacity α_S: the load at which the replica-symmetric entropy vanishes.
 
     Warns with `UnstableWarning` if that load lies beyond the de Almeida–Thouless line.
-
-    Parameters
-    ----------
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------
@@ -50,17 +45,11 @@ def capacity(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     return loads
 
 
+@documented
 def optimal_margin(alpha: ArrayLike, *, network: str = "committee:3") -> Values:
     """The largest margin κ with which the load alpha can be stored: the inverse of `capacity`.
 
     It is negative above the capacity. Divide by √(N/K) to compare it with K_opt.
-
-    Parameters
-    ----------
-    alpha : float or array
-        The load P/N.
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
 
     Returns
     -------
@@ -81,15 +70,9 @@ def optimal_margin(alpha: ArrayLike, *, network: str = "committee:3") -> Values:
     return margins
 
 
+@documented
 def instability_load(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     """α_AT, where the zero-temperature solution turns unstable (de Almeida–Thouless, Λ = 1).
-
-    Parameters
-    ----------
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------
@@ -106,17 +89,11 @@ def instability_load(*, network: str = "committee:3", kappa: ArrayLike = 0.0) ->
     )
 
 
+@documented
 def saturation_load(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     """α_E, where q reaches 1 and the replica-symmetric energy would leave zero.
 
     It is not a capacity. It is infinite for K = ∞, and for parity, whose overlap stays 0.
-
-    Parameters
-    ----------
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------
@@ -133,15 +110,9 @@ def saturation_load(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> 
     )
 
 
+@documented
 def p_max_variance_slope(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     """The predicted b in Var(p_max) = a + bN, which is Var(ln Z)/N over ⟨ln Ψ⟩² at α_S.
-
-    Parameters
-    ----------
-    network : str
-        Such as "perceptron", "committee:3", "committee:inf" or "tree:3x3".
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------

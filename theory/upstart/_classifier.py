@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._numbers import Floats, Values, checked, checked_whole, elementwise
+from .._parameters import documented
 
 Mask = NDArray[np.bool_]
 
@@ -150,6 +151,7 @@ class Classifier:
         return weights, threshold, met | silent | (inputs @ weights == N)
 
 
+@documented
 def simulate(
     alpha: ArrayLike, *, N: int = 50, kappa: float = 0.0, sweeps: int = 1000, seed: ArrayLike = 0
 ) -> Values:
@@ -160,8 +162,6 @@ def simulate(
 
     Parameters
     ----------
-    alpha : float or array
-        The load P/N.
     N : int
         The number of inputs.
     kappa : float

@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from .._numbers import Floats, Values, check_choice, checked, elementwise, elementwise_record
+from .._parameters import documented
 from ._continuation import solve
 from ._equations import ANSAETZE, saturation
 
@@ -37,15 +38,9 @@ class ErrorRates:
     q0: Values
 
 
+@documented
 def perceptron_capacity(*, bias: ArrayLike = 0.0, kappa: ArrayLike = 0.0) -> Values:
     """The load up to which one perceptron with real weights makes no errors.
-
-    Parameters
-    ----------
-    bias : float or array
-        A target is 1 with probability (1 + bias)/2.
-    kappa : float or array
-        The margin κ.
 
     Returns
     -------
@@ -65,6 +60,7 @@ def perceptron_capacity(*, bias: ArrayLike = 0.0, kappa: ArrayLike = 0.0) -> Val
     return elementwise(load, checked("bias", bias, -MAX_BIAS, MAX_BIAS), checked_margin(kappa))
 
 
+@documented
 def error_rates(
     alpha: ArrayLike, *, bias: ArrayLike = 0.0, kappa: ArrayLike = 0.0, ansatz: str = "1rsb"
 ) -> ErrorRates:
@@ -73,17 +69,6 @@ def error_rates(
     Of two mirror solutions without bias, that with θ ≥ 0 is given. Below saturation the
     threshold is that at saturation. Just above it, for α/α_c − 1 < 0.002 + 0.03κ, "1rsb" returns
     the replica-symmetric solution, whose rates differ by less than 2e-6.
-
-    Parameters
-    ----------
-    alpha : float or array
-        The load P/N.
-    bias : float or array
-        A target is 1 with probability (1 + bias)/2.
-    kappa : float or array
-        The margin κ.
-    ansatz : "1rsb" or "rs"
-        One step of replica symmetry breaking, or none.
 
     Returns
     -------
@@ -115,17 +100,11 @@ def error_rates(
     )
 
 
+@documented
 def threshold_onset(kappa: ArrayLike, *, ansatz: str = "1rsb") -> Values:
     """α_p: the load above which unbiased targets are best learned with a threshold θ ≠ 0.
 
     It is infinite without a margin.
-
-    Parameters
-    ----------
-    kappa : float or array
-        The margin κ.
-    ansatz : "1rsb" or "rs"
-        One step of replica symmetry breaking, or none.
 
     Returns
     -------

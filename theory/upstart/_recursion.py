@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq
 
 from .._numbers import Floats, Values, check_choice, checked, checked_whole, elementwise
+from .._parameters import documented
 from ._equations import ANSAETZE
 from ._perceptron import checked_margin, least_errors, perceptron_capacity
 from ._tables import Daughter, panel_edge, saturating_errors, tabulated_units
@@ -45,6 +46,7 @@ class Setting:
         return self.first_unit == "pinned" or self.kappa == 0
 
 
+@documented
 def capacity(
     K: ArrayLike,
     *,
@@ -57,10 +59,6 @@ def capacity(
 
     Parameters
     ----------
-    K : int or array
-        The number of hidden units.
-    kappa : float or array
-        The margin κ.
     ansatz : "1rsb" or "rs"
         For the error rates of each unit. K may be up to 4001 with "1rsb", and 200,000 with "rs".
     rule : "additive" or "overlap"
@@ -89,6 +87,7 @@ def capacity(
     )
 
 
+@documented
 def history(
     alpha: float,
     *,
@@ -105,10 +104,6 @@ def history(
         The load P/N.
     kappa : float
         The margin κ.
-    ansatz : "1rsb" or "rs"
-        One step of replica symmetry breaking, or none.
-    rule : "additive" or "overlap"
-        How false alarms are counted: see `capacity`.
     first_unit : "pinned" or "free"
         Whether the first unit's threshold stays 0: see `capacity`.
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from .._numbers import Values, check_choice, checked, elementwise
+from .._parameters import documented
 from ._perceptron import checked_margin
 from ._recursion import MAX_UNITS, Setting, capacity, units_needed
 
@@ -23,13 +24,9 @@ class SlopeFit(NamedTuple):
     exponent: float
 
 
+@documented
 def mitchison_durbin_bound(K: ArrayLike) -> Values:
     """log₂ K: for large K, the most patterns per weight that K hidden units can store.
-
-    Parameters
-    ----------
-    K : int or array
-        The number of hidden units.
 
     Returns
     -------
@@ -44,20 +41,12 @@ def mitchison_durbin_bound(K: ArrayLike) -> Values:
     return elementwise(math.log2, checked("K", K, 1))
 
 
+@documented
 def slope(kappa: ArrayLike = 0.0, *, ansatz: str = "1rsb", rule: str = "additive") -> Values:
     """γ: the steepest secant of α_c against ln K among K = 11, 15, 21, 31, 45, 65 and 91.
 
     The 1RSB slope has a plateau there and falls beyond it, so γ is not an asymptotic law. The
     first unit is pinned.
-
-    Parameters
-    ----------
-    kappa : float or array
-        The margin κ.
-    ansatz : "1rsb" or "rs"
-        One step of replica symmetry breaking, or none.
-    rule : "additive" or "overlap"
-        How false alarms are counted: see `capacity`.
 
     Returns
     -------
@@ -77,6 +66,7 @@ def slope(kappa: ArrayLike = 0.0, *, ansatz: str = "1rsb", rule: str = "additive
     return elementwise(steepest, checked_margin(kappa))
 
 
+@documented
 def fit_slope(
     kappa: ArrayLike = (0.0, 0.05, 0.1), *, ansatz: str = "1rsb", rule: str = "additive"
 ) -> SlopeFit:
@@ -86,10 +76,6 @@ def fit_slope(
     ----------
     kappa : sequence
         The margins.
-    ansatz : "1rsb" or "rs"
-        One step of replica symmetry breaking, or none.
-    rule : "additive" or "overlap"
-        How false alarms are counted: see `capacity`.
 
     Returns
     -------
@@ -114,6 +100,7 @@ def fit_slope(
     return SlopeFit(math.exp(intercept), float(exponent))
 
 
+@documented
 def bound_crossing(*, reading: str = "slope", rule: str = "additive") -> int:
     """The K at which the replica-symmetric curve at κ = 0 passes the Mitchison–Durbin bound.
 
@@ -121,8 +108,6 @@ def bound_crossing(*, reading: str = "slope", rule: str = "additive") -> int:
     ----------
     reading : "slope" or "value"
         Where dα_c/d ln K reaches 1/ln 2, or where α_c reaches log₂ K.
-    rule : "additive" or "overlap"
-        How false alarms are counted: see `capacity`.
 
     Returns
     -------

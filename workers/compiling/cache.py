@@ -73,9 +73,9 @@ def _build_digest() -> bytes:
     versions = (numba.__version__, llvmlite.__version__, np.__version__, numba.config.BOUNDSCHECK)
     digest = hashlib.sha256(repr(versions).encode())
     folders = (Path(__file__).parents[1] / name for name in ("compiling", "model", "engines"))
-    for source in sorted(path for folder in folders for path in folder.rglob("*.py")):
-        if source.name != "experiment.py":  # An import rule keeps it out of the kernels.
-            digest.update(source.read_bytes())
+    constants = Path(__file__).parents[2] / "common/ensembles.py"
+    for source in [constants, *sorted(path for folder in folders for path in folder.rglob("*.py"))]:
+        digest.update(source.read_bytes())
     return digest.digest()
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.experiment import Experiment
+from ...common.experiment import Experiment
+from ...common.networks import Network
 from ..model.given import Given
-from ..model.networks import Network
 
 # The most solutions of one sample that are ever held in a list.
 MAX_LISTED = 2**24

@@ -7,8 +7,8 @@ J·(−ξ) are at least −κ√N. At most one of those two fails, so the errors
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ..model.experiment import MAX_PATTERNS
-from ..model.networks import Network
+from ...common.experiment import MAX_PATTERNS
+from ...common.networks import Network
 from .interface import MAX_LISTED, Answer, Cost, Engine, Kept, Question, Score, Work
 
 MAX_LOG2_SOLUTIONS = 36

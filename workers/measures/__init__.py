@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from ..model.networks import Network
+from ...common.networks import Network
 from .measure import Measure
 
 _FILES = (
@@ -21,6 +21,10 @@ _FILES = (
 
 MEASURES: dict[str, Measure] = {key: import_module(f".{key}", __name__).MEASURE for key in _FILES}
 CONTROLS = {measure.control for measure in MEASURES.values() if measure.control}
+# Those that a sweep can be asked for, and those that one given sample can.
+OF_A_SWEEP = [name for name in MEASURES if name not in CONTROLS]
+OF_ONE_SAMPLE = [name for name, measure in MEASURES.items() if not measure.question.needs_stream]
+DEFAULT_IN_WORDS = "storable, plus k_opt where that is defined"
 
 
 def default_measures(network: Network, *, is_binary: bool) -> list[str]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ...common.networks import Network
 from ...common.variables import Variable
 from ..engines.questions import BEST_STABILITY
-from ..model.networks import Network
 from .measure import Measure
 
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ...common.networks import Network
 from ...common.variables import Values, Variable
 from ..engines.interface import Answer, Question
-from ..model.networks import Network
 
 
 class Measure(NamedTuple):

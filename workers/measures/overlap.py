@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from ...common.networks import Network
 from ...common.variables import Axis, Values, Variable
 from ..engines.interface import Answer
 from ..engines.questions import SUBSET
-from ..model.networks import Network
 from .measure import Measure
 
 _DISTANCE = Axis("distance", "Hamming distance", lambda N: N + 1)

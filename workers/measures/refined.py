@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ...common.experiment import MAX_PATTERNS
+from ...common.networks import Network
 from ...common.variables import Axis, Variable
 from ..engines.bethe.questions import LEVEL, walk_to
 from ..engines.interface import Answer, Cost, Engine, Kept, Question, Work
 from ..engines.questions import COUNT, LONGEST_PREFIX
-from ..model.experiment import MAX_PATTERNS
-from ..model.networks import Network
 from .measure import Measure, needs_monotone_tree
 
 CONTINUATIONS = 128

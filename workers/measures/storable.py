@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...common.experiment import MAX_PATTERNS
 from ...common.variables import Axis, Variable
 from ..engines.questions import LONGEST_PREFIX
 from .measure import Measure
@@ -17,7 +18,7 @@ MEASURE = Measure(
     },
     without_patterns=lambda N: {"storable": True, "p_max": 0, "weights": np.ones(N, np.int64)},
     variables=(
-        Variable("p_max", "int16", -1, "largest storable number of patterns"),
+        Variable("p_max", "int16", -1, "largest storable number of patterns", ceiling=MAX_PATTERNS),
         Variable(
             "weights", "int8", 0, "weights that store p_max patterns", _INPUT, is_witness=True
         ),

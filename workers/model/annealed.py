@@ -3,7 +3,7 @@
 import math
 from functools import cache
 
-from .experiment import Experiment
+from ...common.experiment import Experiment
 
 
 @cache

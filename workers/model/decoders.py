@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...common.networks import Network
 from ..compiling.jit import step
-from .networks import Network
 
 LOST, UNDECIDED = 0, 1
 RIGHT, WRONG = 0, 1

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .experiment import Experiment
-from .networks import Network
+from ...common.experiment import Experiment
+from ...common.networks import Network
 
 # Each branch of each pattern is scaled by a power of two until its largest input has this many
 # bits. That is exact for whole numbers, for `draw`'s patterns, and for floats within a factor of
@@ -66,7 +66,7 @@ def read_given(xi: ArrayLike, labels: ArrayLike | None, experiment: Experiment) 
 
 
 def read_patterns(xi: ArrayLike) -> NDArray[np.float64]:
-    patterns = _real_array("xi", xi)
+    patterns = real_array("xi", xi)
     if patterns.ndim != 2:
         raise ValueError(f"xi has shape {patterns.shape}: give one pattern a row, shape (P, N)")
     if not np.isfinite(patterns).all():
@@ -82,7 +82,7 @@ def is_binary(xi: ArrayLike) -> bool:
 def signs(
     name: str, values: ArrayLike, count: int, owner: str, *, may_stack: bool = False
 ) -> NDArray[np.int64]:
-    array = _real_array(name, values)
+    array = real_array(name, values)
     if array.shape[may_stack and array.ndim == 2 :] != (count,):
         shapes = f"({count},) or (Z, {count})" if may_stack else f"({count},)"
         raise ValueError(f"{name} has shape {array.shape}: give one for each {owner}, {shapes}")
@@ -101,7 +101,7 @@ def refuse_masked(name: str, values: ArrayLike) -> None:
         raise ValueError(f"{name} has masked entries: leave them out, or fill them with .filled()")
 
 
-def _real_array(name: str, values: ArrayLike) -> NDArray[np.float64]:
+def real_array(name: str, values: ArrayLike) -> NDArray[np.float64]:
     refuse_masked(name, values)
     try:
         array = np.asarray(values)

@@ -11,9 +11,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from ...common.ensembles import GAUSSIAN, GAUSSIAN_SCALE
 from ..compiling.intrinsics import high_product
 from ..compiling.jit import allocating, kernel, routine, step
-from .ensembles import GAUSSIAN, GAUSSIAN_SCALE
 
 # The two words of Philox's key, and the last of its counter.
 Key = tuple[int, int, int]

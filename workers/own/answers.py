@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from ...common.experiment import MAX_PATTERNS
 from ..engines.interface import Answer, Question, Work
 from ..engines.questions import LONGEST_PREFIX
 from ..measures.asking import Ask
-from ..model.experiment import MAX_PATTERNS
 from ..model.given import read_given
 from .ensembles import Patterns
 from .functions import Functions, each_sample

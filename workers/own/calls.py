@@ -10,12 +10,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...common.cases import AXES
-from ..model.experiment import Experiment
+from ...common.experiment import AXES, Experiment
 from .origins import is_own_file
 
 # The fields of the experiment that a measure is given if it has parameters of these names.
-_SETTINGS = "network", "kappa"
+_SETTINGS = [axis for axis in AXES if axis != "patterns"]
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -34,10 +33,8 @@ class Probe(NamedTuple):
     @classmethod
     def of(cls, key: str, seed: int) -> "Probe":
         *texts, N, Ps = key.split()
-        defaults = Experiment().identity
-        given = zip(AXES, texts, strict=False)
-        settings = {axis: type(defaults[axis])(text) for axis, text in given}
-        return cls(Experiment(**settings, seed=seed), int(N), tuple(map(int, Ps.split(","))))
+        experiment = Experiment.parse(dict(zip(AXES, texts, strict=False)), seed)
+        return cls(experiment, int(N), tuple(map(int, Ps.split(","))))
 
 
 @dataclass(frozen=True, eq=False)

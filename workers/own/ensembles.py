@@ -1,26 +1,48 @@
-"""Samples that a user's function draws. Imports no Numba."""
+"""The samples of any ensemble as arrays, and the drawing of a user's. Imports no Numba."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.given import _real_array as real_array
-from .calls import Function, name_of
+from ...common.experiment import Experiment
+from ..model.given import real_array
+from .calls import Function
 
 Patterns = tuple[NDArray[np.float64], NDArray[np.int64]]
 # Of a NumPy generator and the number of inputs: (pattern, label) without end.
 Drawing = Callable[[np.random.Generator, int], Iterable[tuple[Any, Any]]]
 
 
-class OwnSample:
+def sample_of(
+    experiment: Experiment, inputs: int, index: int, own: Function | None
+) -> Callable[[int], Patterns]:
+    """What gives the first P patterns and labels of a sample. `own` is a user's ensemble."""
+    which = experiment.seed, inputs, index
+    drawn = _OwnSample(own, *which).first if own else partial(_built_in, experiment, *which)
+
+    def first(P: int) -> Patterns:
+        sample = drawn(P)
+        for alter, value in experiment.alterations:
+            sample = alter(*sample, value)
+        return sample
+
+    return first
+
+
+def _built_in(experiment: Experiment, seed: int, inputs: int, index: int, P: int) -> Patterns:
+    from ..model.streams import draw_patterns
+
+    xi, labels = draw_patterns(seed, experiment.ensemble.number, inputs, index, P)
+    return xi / experiment.ensemble.scale, labels
+
+
+class _OwnSample:
     """Its patterns are drawn as they are needed, by a generator that only the sample seeds."""
 
-    def __init__(self, ensemble: Function | Drawing, seed: int, inputs: int, index: int) -> None:
-        if not isinstance(ensemble, Function):
-            ensemble = Function(name_of(ensemble), ensemble)
+    def __init__(self, ensemble: Function, seed: int, inputs: int, index: int) -> None:
         self._ensemble, self._seed, self._inputs, self._index = ensemble, seed, inputs, index
         self._patterns: list[NDArray] = []
         self._labels: list[int] = []

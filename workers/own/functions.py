@@ -2,18 +2,16 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...common.experiment import Experiment
 from ...common.variables import UNDEFINED, Row, Values
 from ..engines.interface import Work
-from ..model.ensembles import ENSEMBLES
-from ..model.experiment import Experiment
 from .calls import Function, Probe
-from .ensembles import OwnSample, Patterns
+from .ensembles import Patterns, sample_of
 
 PROBED_SAMPLES = range(3)
 _MAX_LENGTH = 1024
@@ -27,10 +25,8 @@ class Functions(tuple[Function, ...]):
 
     def sample(self, experiment: Experiment, N: int, index: int) -> Callable[[int], Patterns]:
         """What gives the first P patterns and labels of a sample, of any ensemble."""
-        which = experiment.seed, experiment.inputs(N), index
-        if experiment.ensemble.is_own:
-            return OwnSample(self.named(experiment.patterns), *which).first
-        return partial(built_in_sample, experiment.patterns, *which)
+        own = self.named(experiment.patterns) if experiment.ensemble.is_own else None
+        return sample_of(experiment, experiment.inputs(N), index, own)
 
     def value(
         self, name: str, experiment: Experiment, N: int, index: int, P: int, shape: tuple | None
@@ -59,13 +55,6 @@ class Functions(tuple[Function, ...]):
 
 
 NO_FUNCTIONS = Functions()
-
-
-def built_in_sample(patterns: str, seed: int, inputs: int, index: int, P: int) -> Patterns:
-    from ..model.streams import draw_patterns
-
-    xi, labels = draw_patterns(seed, ENSEMBLES[patterns].number, inputs, index, P)
-    return xi / ENSEMBLES[patterns].scale, labels
 
 
 def _measured(

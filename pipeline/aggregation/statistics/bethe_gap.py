@@ -7,8 +7,8 @@ With Y the mean p_max of a sample's continuations and C its control, this is E[Y
 import numpy as np
 from numpy.typing import NDArray
 
+from ....common.experiment import Experiment
 from ....common.variables import Row
-from ....workers.model.experiment import Experiment
 from ..covariance import JointMeans
 from ..statistic import RootVariable, Statistic
 from ..sums import Record, Rows, Sums

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ....common.experiment import Experiment
 from ....common.variables import Values
-from ....workers.model.experiment import Experiment
 from ..means import Moments
 from ..statistic import CELL, RootVariable, Statistic, coordinate, counter
 from ..sums import Cell, Record, by_cell

@@ -9,10 +9,9 @@ import xarray as xr
 from numpy.polynomial import polynomial
 from numpy.typing import NDArray
 
+from ....common.experiment import Experiment
 from ....common.variables import Row, Values
 from ....workers.measures import MEASURES
-from ....workers.model.experiment import Experiment
-from ....workers.model.networks import parse_network
 from ..covariance import JointMeans
 from ..means import Mean, mean_variables
 from ..statistic import (
@@ -41,7 +40,7 @@ _TIE_SAMPLES = 1024
 
 def _edges(experiment: Experiment, N: int) -> NDArray:
     """Bin edges fixed by the experiment and N alone. Zero is one of them."""
-    n = parse_network(experiment.network).branch_size(N)
+    n = experiment.parsed_network.branch_size(N)
     steps = np.arange(_BINS + 1) - _BINS // 2
     if experiment.ensemble.is_binary:
         return steps * (2 / n)  # one bin round each possible value, an odd multiple of 1/n

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ....common.experiment import Experiment
 from ....common.variables import Values
-from ....workers.model.experiment import Experiment
 from ..means import Mean, mean_of
 from ..statistic import CELL, RootVariable, coordinate
 from ..sums import Record

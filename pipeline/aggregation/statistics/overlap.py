@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from ....common.experiment import Experiment
 from ....common.variables import Values
-from ....workers.model.experiment import Experiment
 from ..means import Mean, Moments, mean_of
 from ..statistic import CELL, RootVariable, coordinate, counter
 from ..sums import Record

@@ -12,9 +12,9 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from ....common.experiment import MAX_PATTERNS, Experiment
 from ....common.variables import Row
 from ....workers.model.annealed import bits_per_pattern
-from ....workers.model.experiment import MAX_PATTERNS, Experiment
 from ..covariance import JointMeans
 from ..statistic import Basis, Estimator, RootVariable, Statistic, counter
 from ..sums import Record, Rows, Sums

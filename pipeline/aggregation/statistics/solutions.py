@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from ....common.experiment import Experiment
 from ....common.variables import Values
-from ....workers.model.experiment import Experiment
 from ..means import MeanCount, mean_of
 from ..statistic import CELL, RootVariable, coordinate
 from ..sums import Record

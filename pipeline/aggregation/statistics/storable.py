@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from ....common.experiment import MAX_PATTERNS, Experiment
 from ....common.variables import Row
-from ....workers.model.experiment import MAX_PATTERNS, Experiment
 from ..statistic import NO_ESTIMATE, Basis, Estimator, RootVariable, Statistic, coordinate, counter
 from ..sums import Record, Rows, Sums, blocks
 
@@ -34,7 +34,7 @@ class StorableSums(Sums):
         f = storable[np.minimum(P, len(storable) - 1)] / divisor
         low, high = wilson_interval(f, divisor)
         values = {"f": f, "f_low": low, "f_high": high, "f_samples": np.full(len(P), samples)}
-        if self.experiment.ensemble.is_own:
+        if not self.experiment.is_drawn_in_kernels:
             values["never_unstorable"] = np.array(never_unstorable(self._hist))
         return values | {"p_max_hist": self._hist * (1 if samples else np.nan)}
 
@@ -113,6 +113,15 @@ def _basis(size: xr.Dataset) -> Basis:
     return Basis(int(size.f_samples.max()), note if is_endless else None)
 
 
+def _warning(root: xr.Dataset) -> str | None:
+    if not (count := int(np.sum(root.get("never_unstorable", 0)))):
+        return None
+    return (
+        f"{count:,} samples never became unstorable within {MAX_PATTERNS} patterns, so they have "
+        "no p_max, and their sizes may have no α_N; f is not affected"
+    )
+
+
 STATISTIC = Statistic(
     (_ROW.measure,),
     StorableSums,
@@ -130,4 +139,5 @@ STATISTIC = Statistic(
         Estimator("mean", "mean number stored", _basis),
     ),
     is_always_in_root=True,
+    warning=_warning,
 )

@@ -1,6 +1,6 @@
 """The reach and the cost of belief propagation, which are the same beside either exact engine."""
 
-from ...model.networks import Network
+from ....common.networks import Network
 from ..interface import Cost, Engine
 
 MAX_WEIGHTS = 1023

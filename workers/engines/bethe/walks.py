@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from ....common.ensembles import BINARY, GAUSSIAN_SCALE
 from ...compiling.intrinsics import is_raised
 from ...compiling.jit import allocating, kernel, routine, step
 from ...model.decoders import Decoder
-from ...model.ensembles import BINARY, GAUSSIAN_SCALE
 from ...model.samples import Stream
 from ..shard import Shard
 from .fields import first_loss

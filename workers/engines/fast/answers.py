@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ....common.networks import weights_of
 from ...compiling.jit import Pointer, call
-from ...model.networks import weights_of
 from ..findings import EVERY_SOLUTION, SUBSET_ROOM
 from ..interface import Answer, Kept, Lists, Score, Work
 from ..shard import shard_of

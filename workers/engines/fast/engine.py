@@ -8,7 +8,7 @@ from types import ModuleType
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.networks import Network
+from ....common.networks import Network
 from ..interface import Answer, Cost, Kept, Score, Work
 from ..searches import bound, parity, tiles, tree, triple
 from ..searches.sizes import SMALL_BRANCH, TILE, base_memory

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.networks import Network, weights_of
+from ....common.networks import Network, weights_of
 from ..interface import Answer, Cost, Kept, Lists, Score, Work
 
 _LARGEST_N = 35

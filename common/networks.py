@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ...common.network_names import Wiring, parse_wiring
+from .network_names import Wiring, parse_wiring
 
 # A decoder is a table with 2^K entries.
 MAX_BRANCHES = 15

@@ -12,10 +12,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, register_model, type_callable
 
-from .vectors import _address
+from .vectors import _call_llvm, _load, _VectorModel
 
 LANES = 16
 _INT32 = ir.IntType(32)
@@ -26,12 +25,7 @@ class Floats(types.Type):
 
 
 _FLOATS = Floats("Floats")
-
-
-@register_model(Floats)
-class _FloatsModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, floats: Floats) -> None:
-        super().__init__(manager, floats, floats.llvm)
+register_model(Floats)(_VectorModel)
 
 
 def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
@@ -72,11 +66,7 @@ for _operation, _build in (
 @intrinsic
 def read(typing_context: Any, array: Any, index: Any) -> Any:
     """The elements of a float32 array from array[index] on."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _FLOATS), align=1)
-
-    return _FLOATS(array, index), generate
+    return _FLOATS(array, index), _load
 
 
 @intrinsic
@@ -84,20 +74,14 @@ def spread(typing_context: Any, number: Any) -> Any:
     return _FLOATS(number), _generator(lambda builder, vector: vector)
 
 
-def _llvm_function(name: str, builder: Any, vector: Any) -> Any:
-    signature = ir.FunctionType(vector.type, [vector.type])
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32")
-    return builder.call(function, [vector])
-
-
 @intrinsic
 def root(typing_context: Any, floats: Any) -> Any:
-    return _FLOATS(floats), _generator(partial(_llvm_function, "sqrt"))
+    return _FLOATS(floats), _generator(partial(_call_llvm, "sqrt"))
 
 
 @intrinsic
 def magnitude(typing_context: Any, floats: Any) -> Any:
-    return _FLOATS(floats), _generator(partial(_llvm_function, "fabs"))
+    return _FLOATS(floats), _generator(partial(_call_llvm, "fabs"))
 
 
 def _first_if(comparison: str, builder: Any, first: Any, second: Any) -> Any:

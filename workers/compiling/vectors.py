@@ -7,6 +7,7 @@ give lanes of −1 and 0. Shifts are logical. Loads and stores check no bounds.
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
+from .intrinsics import emitting
 from .jit import allocating
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
@@ -37,7 +39,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
-def _broadcast(builder: Any, vector: Vector, value: Any) -> Any:
+def _broadcast(vector: Vector, builder: Any, value: Any) -> Any:
     """A whole number in every lane. Vectors pass unchanged."""
     if isinstance(value.type, ir.VectorType):
         return value
@@ -47,10 +49,13 @@ def _broadcast(builder: Any, vector: Vector, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_INT32, vector.lanes)(None))
 
 
-def _call_llvm(builder: Any, name: str, vector: Vector, result: Any, arguments: Any) -> Any:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    name = f"llvm.{name}.v{vector.lanes}i{vector.bits}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+def _call_llvm(name: str, builder: Any, *vectors: Any) -> Any:
+    """LLVM's function of this name. A reduction gives one lane, and any other a whole vector."""
+    kind = vectors[0].type
+    result = kind.element if name.startswith("vector.reduce.") else kind
+    signature = ir.FunctionType(result, [kind] * len(vectors))
+    name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), vectors)
 
 
 def _define(operations: tuple[Callable, ...], build: Callable) -> None:
@@ -61,7 +66,7 @@ def _define(operations: tuple[Callable, ...], build: Callable) -> None:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = signature.return_type
-        result = build(builder, arguments[0], _broadcast(builder, vector, arguments[1]))
+        result = build(builder, arguments[0], _broadcast(vector, builder, arguments[1]))
         return result if result.type == vector.llvm else builder.sext(result, vector.llvm)
 
     for operation in operations:
@@ -96,15 +101,15 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector:
     return builder.bitcast(element, vector.llvm.as_pointer())
 
 
+def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    address = _address(context, builder, signature, arguments, signature.return_type)
+    return builder.load(address, align=1)
+
+
 @intrinsic(prefer_literal=True)
 def load(typing_context: Any, array: Any, index: Any, lanes: Any) -> Any:
     """That many consecutive elements, from array[index] on. One index runs through all axes."""
-    vector = Vector(array.dtype.bitwidth, lanes.literal_value)
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, vector), align=1)
-
-    return vector(array, index, lanes), generate
+    return Vector(array.dtype.bitwidth, lanes.literal_value)(array, index, lanes), _load
 
 
 @intrinsic
@@ -121,10 +126,10 @@ def filled(typing_context: Any, value: Any, bits: Any, lanes: Any) -> Any:
     """The same number in that many lanes of that many bits."""
     vector = Vector(bits.literal_value, lanes.literal_value)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _broadcast(builder, vector, arguments[0])
+    def build(builder: Any, number: Any, *literals: Any) -> Any:
+        return _broadcast(vector, builder, number)
 
-    return vector(value, bits, lanes), generate
+    return vector(value, bits, lanes), emitting(build)
 
 
 @intrinsic
@@ -132,12 +137,12 @@ def paired(typing_context: Any, low: Any, high: Any) -> Any:
     """Lanes of twice the width, with these low and high halves (on a little-endian CPU)."""
     wide = Vector(2 * low.bits, low.lanes)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def build(builder: Any, *both: Any) -> Any:
         order = [lane + half * low.lanes for lane in range(low.lanes) for half in (0, 1)]
-        halves = builder.shuffle_vector(*arguments, ir.VectorType(_INT32, len(order))(order))
+        halves = builder.shuffle_vector(*both, ir.VectorType(_INT32, len(order))(order))
         return builder.bitcast(halves, wide.llvm)
 
-    return wide(low, low), generate
+    return wide(low, low), emitting(build)
 
 
 @intrinsic(prefer_literal=True)
@@ -146,24 +151,24 @@ def narrowed(typing_context: Any, vector: Any, shifts: Any, bits: Any) -> Any:
     narrow = Vector(bits.literal_value, vector.lanes)
     top = 2 ** (narrow.bits - 1)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values = builder.ashr(*arguments[:2])
+    def build(builder: Any, values: Any, shift: Any, literal: Any) -> Any:
+        values = builder.ashr(values, shift)
         for name, bound in (("smax", -top), ("smin", top - 1)):
-            values = _call_llvm(builder, name, vector, vector.llvm, [values, vector.llvm(bound)])
+            values = _call_llvm(name, builder, values, vector.llvm(bound))
         return builder.trunc(values, narrow.llvm)
 
-    return narrow(vector, vector, bits), generate
+    return narrow(vector, vector, bits), emitting(build)
 
 
 @intrinsic
 def to_bits(typing_context: Any, vector: Any) -> Any:
     """A comparison of up to 64 lanes as one word, with bit i for lane i."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        negative = builder.icmp_signed("<", arguments[0], vector.llvm(None))
+    def build(builder: Any, values: Any) -> Any:
+        negative = builder.icmp_signed("<", values, vector.llvm(None))
         return builder.zext(builder.bitcast(negative, ir.IntType(vector.lanes)), _INT64)
 
-    return types.int64(vector), generate
+    return types.int64(vector), emitting(build)
 
 
 @intrinsic
@@ -171,21 +176,18 @@ def from_bits(typing_context: Any, word: Any) -> Any:
     """A word as 64 bytes of 0 and 1."""
     vector = Vector(8, 64)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        flags = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), 64))
+    def build(builder: Any, bits: Any) -> Any:
+        flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), 64))
         return builder.zext(flags, vector.llvm)
 
-    return vector(types.int64), generate
+    return vector(types.int64), emitting(build)
 
 
 def _lane_by_lane(name: str) -> Any:
     """LLVM's function of this name, of two vectors."""
 
     def operation(typing_context: Any, first: Any, second: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return _call_llvm(builder, name, first, first.llvm, arguments)
-
-        return first(first, first), generate
+        return first(first, first), emitting(partial(_call_llvm, name))
 
     return intrinsic(operation)
 
@@ -199,51 +201,47 @@ minus_saturating = _lane_by_lane("ssub.sat")
 def shifted_down(typing_context: Any, vector: Any, bits: Any) -> Any:
     """Each lane divided by 2^bits, rounded down."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ashr(arguments[0], _broadcast(builder, vector, arguments[1]))
+    def build(builder: Any, values: Any, shift: Any) -> Any:
+        return builder.ashr(values, _broadcast(vector, builder, shift))
 
-    return vector(vector, types.int64), generate
+    return vector(vector, types.int64), emitting(build)
 
 
-def _wide_products(builder: Any, vector: Vector, arguments: Any) -> Any:
+def _wide_products(builder: Any, vector: Vector, factors: Any) -> Any:
     wide = ir.VectorType(ir.IntType(2 * vector.bits), vector.lanes)
-    return builder.mul(*(builder.sext(argument, wide) for argument in arguments))
+    return builder.mul(*(builder.sext(factor, wide) for factor in factors))
 
 
 @intrinsic
 def upper_product(typing_context: Any, first: Any, second: Any) -> Any:
     """The upper half of each lane's product."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        products = _wide_products(builder, first, arguments)
+    def build(builder: Any, *factors: Any) -> Any:
+        products = _wide_products(builder, first, factors)
         return builder.trunc(builder.lshr(products, products.type(first.bits)), first.llvm)
 
-    return first(first, first), generate
+    return first(first, first), emitting(build)
 
 
 @intrinsic
 def dot(typing_context: Any, first: Any, second: Any) -> Any:
     """The sum of the lanes' products, which must fit in twice the bits of a lane."""
-    wide = Vector(2 * first.bits, first.lanes)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        products = _wide_products(builder, first, arguments)
-        total = _call_llvm(builder, "vector.reduce.add", wide, wide.llvm.element, [products])
-        return builder.sext(total, _INT64)
+    def build(builder: Any, *factors: Any) -> Any:
+        return _reduce("add", builder, _wide_products(builder, first, factors))
 
-    return types.int64(first, first), generate
+    return types.int64(first, first), emitting(build)
+
+
+def _reduce(name: str, builder: Any, values: Any) -> Any:
+    return builder.sext(_call_llvm(f"vector.reduce.{name}", builder, values), _INT64)
 
 
 def _of_all_lanes(name: str) -> Any:
     """LLVM's reduction of this name."""
 
     def operation(typing_context: Any, vector: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            lane = vector.llvm.element
-            result = _call_llvm(builder, f"vector.reduce.{name}", vector, lane, arguments)
-            return builder.sext(result, _INT64)
-
-        return types.int64(vector), generate
+        return types.int64(vector), emitting(partial(_reduce, name))
 
     return intrinsic(operation)
 

@@ -117,9 +117,8 @@ def _put_branch(
     scale = 1 / math.sqrt(squares) if squares else 0.0
     for i in range(n):
         graph.inputs[block, np.uint64(branch * n + i), lane] = inputs[i] * (label * scale)
-    is_centred = (
-        not kappa and n % 2 == 1
-    )  # Even branches of ±1 inputs have zero fields, which fail.
+    # Even branches of ±1 inputs have zero fields, which fail.
+    is_centred = not kappa and n % 2 == 1
     graph.thresholds[block, branch, lane] = 0 if is_centred else _threshold(inputs, kappa, scale)
     if not squares:  # A row of zeros passes only a negative margin.
         graph.thresholds[block, branch, lane] = -1 if kappa < 0 else 1

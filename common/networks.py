@@ -1,12 +1,14 @@
 """Networks: a branch count and a decoder that turns the branches' votes into the output."""
 
 import math
+import re
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .network_names import Wiring, parse_wiring
+from .scalars import scalar
 
 # A decoder is a table with 2^K entries.
 MAX_BRANCHES = 15
@@ -16,8 +18,27 @@ class Unfit(ValueError):
     """This network does not take a size or a margin, which another may."""
 
 
-class Network(Wiring):
-    """K branches, and the rule that combines their votes."""
+@dataclass(frozen=True)
+class Network:
+    """Branches under layers of majorities or under one parity."""
+
+    name: str
+    # Fan-ins of the layers above the branches, from the output downwards.
+    fan_ins: tuple[int, ...] = ()
+    is_parity: bool = False
+    # Whether all branches read the same inputs. In a tree they read disjoint ones.
+    shares_inputs: bool = False
+    # Whether the one branch is right if its field is within ±κ, whatever the label.
+    is_two_sided: bool = False
+
+    @property
+    def branches(self) -> int:
+        return math.prod(self.fan_ins)
+
+    @property
+    def has_sign_copies(self) -> bool:
+        """Whether reversing the weights of some branches can leave every output as it is."""
+        return self.is_parity or self.is_two_sided
 
     @property
     def labelled_branches(self) -> int:
@@ -100,9 +121,41 @@ class Network(Wiring):
         return bool(self.decoder[stored[:, None] | 1 << np.arange(self.branches)].all())
 
 
+def network_named(text: str, other_forms: str = "") -> Network:
+    """Of any size. Names of one network give equal results.
+
+    `other_forms` are those that the caller adds.
+
+    >>> network_named("tree:1x3").name
+    'committee:3'
+    """
+    name = str(scalar(text)).strip().lower()
+    if name == "symmetric":
+        return Network(name, is_two_sided=True)
+    forms = r"(committee|full-committee|parity):(\d+)|tree:(\d+(?:x\d+)*)|perceptron"
+    match = re.fullmatch(forms, name)
+    if not match:
+        raise ValueError(
+            f"unknown network {text!r}: use perceptron, committee:K, {other_forms}parity:K, "
+            "nested majorities such as tree:3x3, full-committee:K or symmetric"
+        )
+    fan_ins = tuple(int(size) for size in (match[2] or match[3] or "1").split("x"))
+    if match[1] == "parity":
+        if fan_ins[0] < 2:
+            raise ValueError(f"{name} needs at least 2 branches: for one, use perceptron")
+        return Network(f"parity:{fan_ins[0]}", fan_ins, is_parity=True)
+    if any(size % 2 == 0 for size in fan_ins):
+        raise ValueError(f"a majority in {name} could tie: use odd numbers, as in committee:3")
+    fan_ins = tuple(size for size in fan_ins if size > 1)
+    if match[1] == "full-committee" and fan_ins:
+        return Network(f"full-committee:{fan_ins[0]}", fan_ins, shares_inputs=True)
+    kind = {0: "perceptron", 1: "committee:"}.get(len(fan_ins), "tree:")
+    return Network(kind + "x".join(map(str, fan_ins)), fan_ins)
+
+
 @cache
 def parse_network(text: str) -> Network:
-    network = Network(**vars(parse_wiring(text)))
+    network = network_named(text)
     if network.branches > MAX_BRANCHES:
         raise ValueError(
             f"{network.name} has too many branches to enumerate: use at most {MAX_BRANCHES}"

@@ -7,10 +7,10 @@ from functools import lru_cache
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
-from .._numbers import Values, checked, elementwise, elementwise_record
+from .._numbers import Values, checked, elementwise
 from .._parameters import documented
 from ._machine import Machine, machine_for
-from ._symmetric import MAX_LOAD, MAX_TEMPERATURE, entropy_at, overlap, solution_at
+from ._symmetric import MAX_LOAD, at_each_point, entropy_at, overlap, solution_at
 from ._terms import pattern_terms
 from ._thresholds import zero_entropy
 
@@ -54,26 +54,17 @@ def equilibrium(
     array([0.1187, 0.1187, 0.4202])
     """
 
-    def solve(alpha: float, T: float, kappa: float) -> Equilibrium:
-        machine = machine_for(network, kappa)
+    def solve(machine: Machine, alpha: float, T: float) -> Equilibrium:
         T_c, q = _freezing_point(machine, alpha)
         if T_c and T_c >= T:
             energy = alpha * pattern_terms(machine, q, T_c).error
             return Equilibrium(energy, energy, 0.0)
         q = overlap(machine, alpha, lambda q: T)
-        energy, entropy = (
-            alpha * pattern_terms(machine, q, T).error,
-            entropy_at(machine, alpha, T, q),
-        )
+        energy = alpha * pattern_terms(machine, q, T).error
+        entropy = entropy_at(machine, alpha, T, q)
         return Equilibrium(energy - T * entropy, energy, entropy)
 
-    return elementwise_record(
-        Equilibrium,
-        solve,
-        checked("alpha", alpha, 0, MAX_LOAD),
-        checked("T", T, 0, MAX_TEMPERATURE),
-        checked("kappa", kappa),
-    )
+    return at_each_point(Equilibrium, solve, network, alpha, T, kappa)
 
 
 @documented
@@ -142,8 +133,7 @@ def frozen_solution(
     (0.2952, 0.4029)
     """
 
-    def solve(alpha: float, T: float, kappa: float) -> FrozenSolution:
-        machine = machine_for(network, kappa)
+    def solve(machine: Machine, alpha: float, T: float) -> FrozenSolution:
         T_c, q = _freezing_point(machine, alpha)
         if T_c == 0 or T_c < T:
             raise ValueError(
@@ -154,13 +144,7 @@ def frozen_solution(
         qhat0 = at_T_c.qhat / m / m if m else math.inf if q else 0.0
         return FrozenSolution(T_c, m, q, qhat0, at_T_c.free_energy, at_T_c.error, at_T_c.replicon)
 
-    return elementwise_record(
-        FrozenSolution,
-        solve,
-        checked("alpha", alpha, 0, MAX_LOAD),
-        checked("T", T, 0, MAX_TEMPERATURE),
-        checked("kappa", kappa),
-    )
+    return at_each_point(FrozenSolution, solve, network, alpha, T, kappa)
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from ...common.network_names import Wiring, parse_wiring
+from ...common.networks import Network, network_named
 from ...common.scalars import scalar
 from ._decoder import tree_probability
 
@@ -19,8 +19,11 @@ MAX_ANNEALED_LOAD = 1000.0
 
 
 @dataclass(frozen=True)
-class Machine(Wiring):
-    """Majorities with these fan-ins from the output downwards, or one parity, with a margin."""
+class Machine(Network):
+    """Majorities with these fan-ins from the output downwards, or one parity, with a margin.
+
+    Where it `has_sign_copies`, q = 0 and the annealed solution holds.
+    """
 
     is_infinite: bool = False
     kappa: float = 0.0
@@ -31,11 +34,6 @@ class Machine(Wiring):
         return self.is_infinite or (
             not self.is_parity and self.branches > MAX_FAN_IN and len(self.fan_ins) == 1
         )
-
-    @property
-    def has_no_overlap(self) -> bool:
-        """Where flipped weights do as well, q = 0 and the annealed solution holds."""
-        return self.is_parity or self.is_two_sided
 
     def annealed_load(self) -> float:
         """The load at which the mean number of solutions is one."""
@@ -87,8 +85,8 @@ def machine_for(network: str, kappa: float = 0.0) -> Machine:
     if machine.annealed_load() > MAX_ANNEALED_LOAD:
         raise ValueError(
             f"kappa = {kappa:g} lifts the annealed bound of {plain.name} above "
-            f"alpha = {MAX_ANNEALED_LOAD:g}, beyond the solver's range: use a "
-            f"{'smaller' if plain.is_two_sided else 'larger'} kappa"
+            f"alpha = {MAX_ANNEALED_LOAD:g}, beyond the solver's range: use "
+            f"{plain.stricter_margin}"
         )
     return machine
 
@@ -97,11 +95,11 @@ def plain_machine(network: str) -> Machine:
     name = str(scalar(network)).strip().lower()
     if name == "committee:inf":
         return Machine(name, is_infinite=True)
-    wiring = parse_wiring(network, "committee:inf, ")
-    fan_ins = wiring.fan_ins
-    if len(fan_ins) > 1 and (wiring.branches > MAX_BRANCHES or max(fan_ins) > MAX_FAN_IN):
+    finite = network_named(network, "committee:inf, ")
+    fan_ins = finite.fan_ins
+    if len(fan_ins) > 1 and (finite.branches > MAX_BRANCHES or max(fan_ins) > MAX_FAN_IN):
         raise ValueError(
             f"{name} is too large to integrate: use at most {MAX_BRANCHES} branches "
             f"and {MAX_FAN_IN} inputs to a majority"
         )
-    return Machine(**vars(wiring))
+    return Machine(**vars(finite))

@@ -117,9 +117,7 @@ def _on_grid(machine: Machine, q0: float, q1: float, m: float, T: float) -> floa
         """Sum over the vote on the table's first axis; the fields become its last axis."""
         return np.logaddexp(np.add.outer(table[0], votes[0]), np.add.outer(table[1], votes[1]))
 
-    wrong_votes = K - np.indices((2,) * K).sum(0)
-    stored = wrong_votes % 2 == 0 if machine.is_parity else wrong_votes <= K // 2
-    table = np.where(stored, 0, -1 / T if T else -np.inf)
+    table = np.where(machine.decoder.reshape((2,) * K), 0, -1 / T if T else -np.inf)
     for _ in range(K - 1):
         table = summed(table, log_votes)
     # One value of the last field at a time, so that the full grid is never in memory.

@@ -8,7 +8,7 @@ from itertools import pairwise
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
-from .._numbers import Values, checked, elementwise_record
+from .._numbers import Record, Values, checked, elementwise_record
 from .._parameters import documented
 from ._machine import Machine, machine_for
 from ._terms import pattern_terms, weight_terms
@@ -54,13 +54,24 @@ def symmetric_solution(
     (0.2174, 0.3316)
     """
 
-    def solve(alpha: float, T: float, kappa: float) -> SymmetricSolution:
-        machine = machine_for(network, kappa)
+    def solve(machine: Machine, alpha: float, T: float) -> SymmetricSolution:
         return solution_at(machine, alpha, T, overlap(machine, alpha, lambda q: T))
 
+    return at_each_point(SymmetricSolution, solve, network, alpha, T, kappa)
+
+
+def at_each_point(
+    kind: type[Record],
+    solve: Callable[..., Record],
+    network: str,
+    alpha: ArrayLike,
+    T: ArrayLike,
+    kappa: ArrayLike,
+) -> Record:
+    """The records solve(machine, alpha, T) at all the loads, temperatures and margins."""
     return elementwise_record(
-        SymmetricSolution,
-        solve,
+        kind,
+        lambda alpha, T, kappa: solve(machine_for(network, kappa), alpha, T),
         checked("alpha", alpha, 0, MAX_LOAD),
         checked("T", T, 0, MAX_TEMPERATURE),
         checked("kappa", kappa),
@@ -69,7 +80,7 @@ def symmetric_solution(
 
 def overlap(machine: Machine, alpha: float, temperature: Callable[[float], float]) -> float:
     """The saddle point's q, at a temperature that may itself depend on q."""
-    if machine.has_no_overlap or alpha == 0:
+    if machine.has_sign_copies or alpha == 0:
         return 0.0
     return first_root(
         lambda q: weight_terms(q).qhat - alpha * pattern_terms(machine, q, temperature(q)).A,

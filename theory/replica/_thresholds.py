@@ -137,7 +137,7 @@ def p_max_variance_slope(*, network: str = "committee:3", kappa: ArrayLike = 0.0
 @lru_cache(maxsize=1024)
 def zero_entropy(machine: Machine) -> tuple[float, float]:
     """α_S and the overlap there."""
-    if machine.has_no_overlap:
+    if machine.has_sign_copies:
         return machine.annealed_load(), 0.0
     q = first_root(
         lambda q: -entropy_at(machine, _load(machine, q), 0, q),
@@ -188,7 +188,7 @@ def _optimal_margin(network: str, alpha: float) -> float:
 
 
 def _instability_load(machine: Machine) -> float:
-    if machine.has_no_overlap:
+    if machine.has_sign_copies:
         per_load = replicon_at(machine, 1, 0, 0)
         return 1 / per_load if per_load else math.inf
     q = first_root(
@@ -201,7 +201,7 @@ def _instability_load(machine: Machine) -> float:
 
 def _saturation_load(machine: Machine) -> float:
     """2/πC, where C is the mean squared shift of the fields that it takes to store a pattern."""
-    if machine.has_no_overlap or machine.is_infinite:
+    if machine.has_sign_copies or machine.is_infinite:
         return math.inf
     K, kappa = machine.branches, machine.kappa
     if len(machine.fan_ins) > 1:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,12 +14,6 @@ Mask = NDArray[np.bool_]
 
 MAX_SIMULATED_LOAD = 1000  # the time grows as its square
 MAX_SAMPLE_SIZE = 10**8  # patterns × inputs: 800 MB of floats
-
-
-class _Unit(NamedTuple):
-    weights: Floats
-    threshold: float
-    output_weight: int
 
 
 class Classifier:
@@ -79,7 +73,7 @@ class Classifier:
 
         everything = np.ones(len(on), dtype=bool)
         weights, threshold = self._train(inputs, on, everything, rng)
-        units = [_Unit(weights, threshold, 1)]
+        units = [(weights, threshold, 1)]
         wrong = ~self._meets_margin(inputs, on, weights, threshold)
         strength = 1
         while wrong.any():
@@ -90,14 +84,14 @@ class Classifier:
                 if sign * (wrongly_off - wrongly_on) >= 0:
                     fire, silent = wrong & side, ~side
                     weights, threshold, met = self._daughter(inputs, fire, silent, rng)
-                    units.append(_Unit(weights, threshold, sign * strength))
+                    units.append((weights, threshold, sign * strength))
                     mended, spoilt = mended | (fire & met), spoilt | (silent & ~met)
             wrong = (wrong & ~mended) | spoilt
 
         self.n_units_ = len(units)
-        self.weights_ = np.array([unit.weights for unit in units])
-        self.thresholds_ = np.array([unit.threshold for unit in units])
-        self.output_weights_ = [unit.output_weight for unit in units]
+        rows, thresholds, output_weights = zip(*units, strict=True)
+        self.weights_, self.thresholds_ = np.array(rows), np.array(thresholds)
+        self.output_weights_ = list(output_weights)
         if self.margin_ < self.kappa:
             warnings.warn(
                 f"patterns of opposite classes are too close for kappa = {self.kappa:g}: "

@@ -14,7 +14,7 @@ from .._numbers import Floats, Values, check_choice, checked, checked_whole, ele
 from .._parameters import documented
 from ._equations import ANSAETZE
 from ._perceptron import checked_margin, least_errors, perceptron_capacity
-from ._tables import Daughter, panel_edge, saturating_errors, tabulated_units
+from ._tables import Daughter, panel_edge, tabulated_units
 
 MAX_UNITS = {"rs": 200_000, "1rsb": 4001}
 # `history` solves every daughter, which takes a few hundredths of a second.
@@ -161,13 +161,8 @@ def units_needed(load: float, setting: Setting, enough: int) -> float:
     With a pinned first unit the last pair counts by the share of its capacity that it uses. The
     result is then continuous in the load, and still passes each odd number where the size does.
     """
-    limit = saturating_errors(load, setting.kappa)
-    units = tabulated_units(load, limit, setting.kappa, setting.ansatz)
-    first = (units.first_errors,) * 2 if setting.pinned else _first_errors(load, setting)
-
-    def daughter(errors: float) -> tuple[float, float]:
-        return units.daughter(errors) if errors > limit else (0.0, 0.0)
-
+    errors, daughter, limit = tabulated_units(load, setting.kappa, setting.ansatz)
+    first = (errors, errors) if setting.pinned else _first_errors(load, setting)
     for K, off, _ in _generations(first, daughter, load, setting.rule):
         if setting.pinned and off <= limit:
             return K + 2 * off / limit

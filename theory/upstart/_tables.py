@@ -27,13 +27,6 @@ _PANEL_WIDTH = 1.4
 _LOAD_NODES = chebyshev.chebpts1(8)
 
 
-class Units(NamedTuple):
-    """All that the recursion needs at one class load."""
-
-    first_errors: float  # of each class, with the first unit's threshold at 0
-    daughter: Daughter
-
-
 class _Panel(NamedTuple):
     """Chebyshev coefficients in ln L."""
 
@@ -55,8 +48,12 @@ def saturating_errors(class_load: float, kappa: float) -> float:
     return class_load * math.exp(brentq(excess, -math.log(class_load) - 6, 0, xtol=1e-12))
 
 
-def tabulated_units(class_load: float, limit: float, kappa: float, ansatz: str) -> Units:
-    """The units at a class load above the first panel's edge, where `limit` is its E_c."""
+def tabulated_units(class_load: float, kappa: float, ansatz: str) -> tuple[float, Daughter, float]:
+    """All that the recursion needs at a class load above the first panel's edge.
+
+    That is each class's error load with the first unit's threshold at 0, the daughter, and E_c.
+    """
+    limit = saturating_errors(class_load, kappa)
     offset = (math.log(class_load) - panel_edge(0, kappa)) / _PANEL_WIDTH
     index = max(math.ceil(offset - 1e-9) - 1, 0)
     panel, x = _panel(index, kappa, ansatz), 2 * (offset - index) - 1
@@ -66,6 +63,8 @@ def tabulated_units(class_load: float, limit: float, kappa: float, ansatz: str) 
     span = math.log(class_load / limit)
 
     def daughter(errors: float) -> tuple[float, float]:
+        if errors <= limit:
+            return 0.0, 0.0
         position = math.log(class_load / errors) / span
         piece = bisect(knots, position, 1, len(knots) - 1) - 1
         t = position - knots[piece]
@@ -74,7 +73,7 @@ def tabulated_units(class_load: float, limit: float, kappa: float, ansatz: str) 
         # Above saturation some errors are always left, however few.
         return max(errors - mended, 1e-12 * errors), max(alarms, 0.0) * mended
 
-    return Units(math.exp(chebyshev.chebval(x, panel.first)), daughter)
+    return math.exp(chebyshev.chebval(x, panel.first)), daughter, limit
 
 
 def _positions(index: int) -> Floats:

@@ -77,12 +77,16 @@ def _tested_load(bethe: xr.Dataset, alpha_S: float) -> float | None:
 def excluding_bound(limits: xr.DataArray, bounds: xr.Dataset) -> xr.DataArray:
     """For each limit the bound below it that assumes least, or an empty text."""
     names = np.full(limits.shape, "", object)
-    for name, value in zip(bounds.bound.values[::-1], bounds.upper_bound.values[::-1], strict=True):
+    for name, value, _ in reversed(list(bounds_in(bounds))):
         names[limits.values > value] = name
     return xr.DataArray(names, limits.coords, attrs={"long_name": "bound that the limit exceeds"})
 
 
+def bounds_in(fits: xr.Dataset) -> Iterator[tuple[str, float, str]]:
+    """The name, the value and the assumption of each bound."""
+    return zip(fits.bound.values, fits.upper_bound.values, fits.assumption.values, strict=True)
+
+
 def bounds_table(fits: xr.Dataset) -> tuple[str, list[str], list[list[str]]]:
-    columns = zip(fits.bound.values, fits.upper_bound.values, fits.assumption.values, strict=True)
-    rows = [[name, f"{bound:.4f}", assumption] for name, bound, assumption in columns]
+    rows = [[name, f"{bound:.4f}", assumption] for name, bound, assumption in bounds_in(fits)]
     return "Upper bounds on the capacity", ["bound", "α_c ≤", "assumes"], rows

@@ -12,13 +12,12 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from ..request.values import whole_numbers
 from .bethe import bethe_by_size, bethe_records
-from .bounds import excluding_bound, upper_bounds
+from .bounds import bounds_in, excluding_bound, upper_bounds
 from .capacity import why_missing, with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
 from .pooling import Point, by_kind, pooled_points, shared_experiment
-from .results import as_results, capacity_origin, describe, predicted_capacity
-from .steps import has_steps
+from .results import as_results, capacity_origin, describe, has_steps, predicted_capacity
 
 JOINT = "joint"
 # A fit is kept in the summary and the figure if its χ² is at least this probable.
@@ -119,9 +118,7 @@ def exclusions(fits: xr.Dataset) -> list[str]:
     return [
         f"Of the {int(passing.count())} limits that pass, the {name} bound of {bound:.4f} excludes "
         f"{above}. It assumes {assumption}."
-        for name, bound, assumption in zip(
-            fits.bound.values, fits.upper_bound.values, fits.assumption.values, strict=True
-        )
+        for name, bound, assumption in bounds_in(fits)
         if (above := int((passing > bound).sum()))
     ]
 

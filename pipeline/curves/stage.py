@@ -22,17 +22,12 @@ Curve = Callable[[tables.Request], xr.Dataset]
 
 _REPLICA = (tables.thresholds, tables.symmetric, tables.margin, tables.frozen)
 _UPSTART = (tables.upstart_capacity, tables.simulated)
-# What figures may count on for every network: the curve that holds it, and its axis.
-_OVERLAYS = {
-    "alpha_S": (tables.thresholds, None),
-    "alpha_annealed": (tables.thresholds, None),
-    "replicon": (tables.thresholds, None),
-    "p_max_variance_slope": (tables.thresholds, None),
-    "entropy": (tables.symmetric, "rs_load"),
-    "overlap": (tables.symmetric, "rs_load"),
-    "optimal_margin": (tables.margin, "margin_load"),
-    "ground_state_error": (tables.frozen, "frozen_load"),
-    "T_c": (tables.frozen, "frozen_load"),
+# What figures may count on for every network, by its axis.
+_ALWAYS_HELD = {
+    None: ("alpha_S", "alpha_annealed", "replicon", "p_max_variance_slope"),
+    "rs_load": ("entropy", "overlap"),
+    "margin_load": ("optimal_margin",),
+    "frozen_load": ("ground_state_error", "T_c"),
 }
 
 _computed: dict[tuple[Curve, str, float], xr.Dataset] = {}
@@ -60,16 +55,13 @@ def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
 
 def saved_theory(store: StoreLike) -> xr.Dataset | None:
     found = load(store, root_will_do=True)
-    saved, wanted = (
-        found.read_theory(),
-        _identity(found.attrs.get("network"), found.attrs.get("kappa")),
-    )
+    saved = found.read_theory()
+    wanted = _identity(found.attrs.get("network"), found.attrs.get("kappa"))
     return saved if saved is not None and wanted.items() <= saved.attrs.items() else None
 
 
-def overlay(network: str, kappa: float, name: str) -> xr.Dataset:
-    """Just the curve that holds this name; nothing if the theory does not give it."""
-    curve = _OVERLAYS[name][0]
+def overlay(curve: Curve, network: str, kappa: float) -> xr.Dataset:
+    """Just this curve; nothing if the theory does not give it."""
     try:
         return _solved(curve, network, kappa, progress=False).squeeze(drop=True)
     except ValueError:
@@ -119,9 +111,8 @@ def theory_curves(
         # The upstart theory covers margins from 0 to 1. Its figures name the one they show.
         parts += solved(_UPSTART, "", kappa if 0 <= kappa <= 1 else 0.0)
     group = xr.merge(parts, combine_attrs="no_conflicts").squeeze(drop=True)
-    for name, (_, axis) in _OVERLAYS.items():
-        if name not in group:
-            group[name] = undefined(name, axis)
+    for axis, names in _ALWAYS_HELD.items():
+        group.update({name: undefined(name, axis) for name in names if name not in group})
     return group.assign_attrs(_identity(network, kappa), omitted="; ".join(omitted))
 
 

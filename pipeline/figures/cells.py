@@ -14,15 +14,78 @@ from ..aggregation.statistic import finished_cells
 from ..analysis.results import (
     as_result,
     capacity_origin,
+    describe,
     has_theory,
     predicted_capacity,
     threshold_for,
 )
-from ..curves.stage import overlay, theory_curves
-from .style import POINTS, THEORY, NothingToDraw
+from ..curves.stage import Curve, overlay, theory_curves
+from .numbers import unlisted
+from .style import LOAD_LABEL, POINTS, THEORY, NothingToDraw, finish, new_axes, size_colours
 
 # A store's `theory` group; None or True to solve what is needed; False for no overlay.
 Theory = xr.Dataset | bool | None
+
+
+class SizesPlot:
+    """Axes that show the cells of one result in a colour for each N, under the theory."""
+
+    def __init__(
+        self, result: xr.Dataset, cells: dict[int, xr.Dataset], theory: Theory, ax: Axes | None
+    ) -> None:
+        self.result, self.cells, self.theory = result, cells, theory
+        self.ax, self.colours = new_axes(ax), size_colours(cells)
+
+    def points(
+        self, N: int, values: ArrayLike, errors: ArrayLike, fmt: str = "o-"
+    ) -> ErrorbarContainer:
+        """One size's points against the load."""
+        loads, label = self.cells[N].alpha_eff.values, f"$N = {N}$"
+        return draw_means(self.ax, loads, values, errors, label, color=self.colours[N], fmt=fmt)
+
+    def band(self, N: int, x: NDArray, low: NDArray, high: NDArray, opacity: float = 0.25) -> None:
+        label = unlisted(f"N = {N}, band")
+        self.ax.fill_between(x, low, high, color=self.colours[N], alpha=opacity, lw=0, label=label)
+
+    def set_loads(self, loads: Sequence[float] = ()) -> NDArray:
+        """Fit the x axis round these loads, or else the cells, and return a fine grid across it."""
+        loads = loads or loads_of(self.cells)
+        low, high = np.nanmin(loads), np.nanmax(loads)
+        margin = max(0.04 * (high - low), (0.2 - (high - low)) / 2)
+        self.ax.set_xlim(max(low - margin, 0), high + margin)
+        return np.linspace(*self.ax.get_xlim(), 400)
+
+    def predicted(self, curve: Curve, name: str, alpha: NDArray) -> NDArray:
+        """A variable of a theory curve at these loads; NaN where, or if, it was not solved."""
+        theory, attrs = self.theory, self.result.attrs
+        if theory is not False and not isinstance(theory, xr.Dataset) and has_theory(attrs):
+            theory = overlay(curve, attrs["network"], attrs["kappa"])
+        if not isinstance(theory, xr.Dataset) or name not in theory:
+            return np.full(np.shape(alpha), np.nan)
+        values = theory[name]
+        return np.interp(alpha, values[values.dims[0]].values, values.values, np.nan, np.nan)
+
+    def prediction(self, x: NDArray, values: NDArray, label: str, **style: Any) -> None:
+        if np.isfinite(values).any():
+            self.ax.plot(x, values, **(THEORY | style), label=label)
+
+    def mark_prediction(self, value: float, label: str) -> None:
+        if np.isfinite(value):
+            self.ax.axvline(value, **THEORY, label=label)
+
+    def shade_invalid(self, loads: NDArray, is_invalid: NDArray, label: str) -> None:
+        """The loads at which the replica curve can be solved for, but does not hold."""
+        if is_invalid.any():
+            style: dict = {"color": "0.92", "linewidth": 0, "zorder": -1, "label": label}
+            where, transform = is_invalid.tolist(), self.ax.get_xaxis_transform()
+            self.ax.fill_between(loads, 0, 1, where=where, transform=transform, **style)
+
+    def finish(self, ylabel: str, xlabel: str = LOAD_LABEL, title: str | None = None) -> Axes:
+        return finish(self.ax, xlabel, ylabel, title or describe(self.result.attrs))
+
+
+def loads_of(cells: dict[int, xr.Dataset]) -> list[float]:
+    return [load for found in cells.values() for load in found.alpha_eff.values]
 
 
 def cells_by_size(result: xr.Dataset, measure: str) -> dict[int, xr.Dataset]:
@@ -45,15 +108,6 @@ def transition_load(result: xr.Dataset) -> float:
     """α_S; without a theory, the typical measured α_N; without that, the middle of the grid."""
     loads = predicted_capacity(result.attrs), result.alpha_N.median(), result.alpha.median()
     return next(float(load) for load in loads if not np.isnan(load))
-
-
-def theory_of(result: xr.Dataset, theory: Theory, curve: str) -> xr.Dataset:
-    """What holds this curve. It is empty if there is to be no overlay, or if there is none."""
-    if isinstance(theory, xr.Dataset):
-        return theory
-    if theory is False or not has_theory(result.attrs):
-        return xr.Dataset()
-    return overlay(result.attrs["network"], result.attrs["kappa"], curve)
 
 
 def limit_of(result: xr.Dataset, theory: Theory) -> tuple[float, str]:
@@ -83,31 +137,6 @@ def theory_with(result: Any, theory: Theory, curve: str, *, upstart: bool = Fals
     return theory
 
 
-def predicted(theory: xr.Dataset, name: str, alpha: NDArray) -> NDArray:
-    """A theory curve at these loads; NaN where, or if, it was not solved."""
-    if name not in theory:
-        return np.full(np.shape(alpha), np.nan)
-    curve = theory[name]
-    return np.interp(alpha, curve[curve.dims[0]].values, curve.values, np.nan, np.nan)
-
-
-def set_loads(ax: Axes, cells: dict[int, xr.Dataset], including: Sequence[float] = ()) -> NDArray:
-    """Fit the x axis round the cells, and return a fine grid across it."""
-    loads = np.concatenate([*(found.alpha_eff.values for found in cells.values()), including])
-    low, high = np.nanmin(loads), np.nanmax(loads)
-    margin = max(0.04 * (high - low), (0.2 - (high - low)) / 2)
-    ax.set_xlim(max(low - margin, 0), high + margin)
-    return np.linspace(*ax.get_xlim(), 400)
-
-
-def draw_cells(
-    ax: Axes, cells: xr.Dataset, values: ArrayLike, errors: ArrayLike, colour: Any, fmt: str = "o-"
-) -> ErrorbarContainer:
-    """One size's points against the load."""
-    label = f"$N = {int(cells.N)}$"
-    return draw_means(ax, cells.alpha_eff.values, values, errors, label, color=colour, fmt=fmt)
-
-
 def draw_means(
     ax: Axes, x: ArrayLike, means: ArrayLike, errors: ArrayLike, label: str, **style: Any
 ) -> ErrorbarContainer:
@@ -115,24 +144,6 @@ def draw_means(
     means, errors = np.asarray(means), np.asarray(errors)
     label += " (no bar: too few samples)" * bool((np.isnan(errors) & np.isfinite(means)).any())
     return ax.errorbar(x, means, errors, label=label, linewidth=0.6, **POINTS, **style)
-
-
-def draw_prediction(ax: Axes, loads: NDArray, values: NDArray, label: str, **style: Any) -> None:
-    if np.isfinite(values).any():
-        ax.plot(loads, values, **(THEORY | style), label=label)
-
-
-def shade_invalid(ax: Axes, loads: NDArray, is_invalid: NDArray, label: str) -> None:
-    """The loads at which the replica curve can be solved for, but does not hold."""
-    if is_invalid.any():
-        style: dict = {"color": "0.92", "linewidth": 0, "zorder": -1, "label": label}
-        where = is_invalid.tolist()
-        ax.fill_between(loads, 0, 1, where=where, transform=ax.get_xaxis_transform(), **style)
-
-
-def mark_prediction(ax: Axes, value: float, label: str) -> None:
-    if np.isfinite(value):
-        ax.axvline(value, **THEORY, label=label)
 
 
 def capacity_label(attrs: Mapping[str, Any], capacity: float) -> str:

@@ -2,7 +2,6 @@
 
 import math
 import textwrap
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...theory import replica
 from ..aggregation.statistics import ESTIMATORS
+from ..analysis.bounds import bounds_in
 from ..analysis.capacity import why_missing
 from ..analysis.forms import parse_form
 from ..analysis.pooling import Point, by_kind, pooled_points, shared_experiment
@@ -53,10 +53,8 @@ def extrapolations(results: Any, fits: xr.Dataset, *, ax: Axes | None = None) ->
         _draw_points(ax, kind, 1 / N, alpha_N, stderr)
     joint = JOINT in fits.series.values and bool(fits.limit.sel(series=JOINT).count())
     chosen = fits.sel(series=[JOINT] if joint else list(series))
-    for index in product(*map(range, chosen.limit.shape)):
-        fit = chosen.isel(dict(zip(chosen.limit.dims, index, strict=True)))
-        if fit.p_value >= PASSING:
-            _draw_fit(ax, fit, series, bool(fit.excluded_by.item()))
+    for index in np.argwhere(chosen.p_value.values >= PASSING):
+        _draw_fit(ax, chosen.isel(dict(zip(chosen.limit.dims, index, strict=True))), series)
     count = f"{int((chosen.p_value >= PASSING).sum())} of {int(chosen.limit.count())}"
     label = f"{'joint ' * joint}fits with $p \\geq {PASSING}$ ({count})"
     ax.plot([], [], color="0.5", linewidth=0.7, label=label)
@@ -74,13 +72,13 @@ def _draw_bounds(ax: Axes, fits: xr.Dataset, has_excluded: bool) -> None:
     """They hold at infinite N only, so each is a short bar there."""
     if has_excluded:
         ax.plot([], [], ":", color="0.5", linewidth=0.9, label="of those, excluded by a bound")
-    for name, colour in zip(fits.bound.values, SERIES[2:], strict=False):
-        bound, assumption = fits.upper_bound.loc[name].item(), fits.assumption.loc[name].item()
+    for (name, bound, assumption), colour in zip(bounds_in(fits), SERIES[2:], strict=False):
         label = textwrap.fill(f"{name} bound {bound:.4f}, assumes {assumption}", 54)
         ax.axhline(bound, xmax=0.08, color=colour, linewidth=2, label=label)
 
 
-def _draw_fit(ax: Axes, fit: xr.Dataset, series: dict[str, list[Point]], excluded: bool) -> None:
+def _draw_fit(ax: Axes, fit: xr.Dataset, series: dict[str, list[Point]]) -> None:
+    excluded = fit.excluded_by.item()
     style: dict[str, Any] = {"linestyle": ":", "linewidth": 0.9} if excluded else {"linewidth": 0.7}
     form = parse_form(fit.form.item())
     for kind, points in series.items():

@@ -11,40 +11,31 @@ import xarray as xr
 from ...common.networks import parse_network
 from ...storage.sweep_store.names import experiment_name
 from ...storage.sweep_store.schema import FUNCTIONS_KEY, axes_in
+from .. import figures
 from ..aggregation.statistics.density_of_states import QUANTITIES
 from ..analysis.results import describe, experiments_in, has_theory
 from ..curves import tables
 from ..curves.stage import saved_theory, theory_for
 from ..errors import InputError
 from ..results.records import from_text
-from . import (
-    bethe,
-    experiments,
-    finite_size,
-    measures,
-    replica_curves,
-    solution_space,
-    stability,
-    storability,
-    thermal,
-    upstart_curves,
-)
 from .cells import cells_by_size
+from .measures import is_vector
 from .numbers import write_numbers
 from .style import NothingToDraw, join_panels, offscreen_axes, save_figure
+from .upstart_curves import draw_slope
 
 # A file's name without its suffix, and a matplotlib figure.
 Named = tuple[str, Any]
 
 _OF_RESULT = (
-    storability.storable_fraction,
-    storability.capacity_by_size,
-    stability.k_opt_mean,
-    stability.optimal_margin,
-    solution_space.entropy,
-    solution_space.ground_state_error,
-    solution_space.overlap_mean,
-    solution_space.overlap_distribution,
+    figures.storable_fraction,
+    figures.capacity_by_size,
+    figures.k_opt_mean,
+    figures.optimal_margin,
+    figures.entropy,
+    figures.ground_state_error,
+    figures.overlap_mean,
+    figures.overlap_distribution,
 )
 
 
@@ -70,12 +61,12 @@ def _figures_of_one(store: str, result: xr.Dataset) -> Iterator[Named]:
     is_tree = not network.shares_inputs and not network.is_two_sided
     if is_tree and has_theory(result.attrs):
         theory = None if axes_in(result.attrs) else theory_for(store)
-        yield from _drawn(partial(upstart_curves.capacity_per_weight, result, theory=theory))
+        yield from _drawn(partial(figures.capacity_per_weight, result, theory=theory))
 
 
 def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
     method = "half" if any(result.f_samples.any() for result in results) else "refined"
-    comparisons = experiments.capacity_by_margin, experiments.capacity_by_branches
+    comparisons = figures.capacity_by_margin, figures.capacity_by_branches
     yield from _drawn(*(partial(draw, results, method=method) for draw in comparisons))
     names = [experiment_name(result.attrs) for result in results]
     for index, (name, result) in enumerate(zip(names, results, strict=True)):
@@ -86,21 +77,21 @@ def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
 def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Named]:
     yield from _drawn(*(partial(draw, result, theory=theory) for draw in _OF_RESULT))
     for name in from_text(result.attrs.get(FUNCTIONS_KEY)):
-        mean = partial(measures.measure_mean, result, name)
+        mean = partial(figures.measure_mean, result, name)
         yield from _drawn(**{f"{name}_mean": mean})
-        if measures.is_vector(result, name) and result[f"{name}_samples"].any():
+        if is_vector(result, name) and result[f"{name}_samples"].any():
             smaller = list(cells_by_size(result, name))[:-1]
             yield from _drawn(**{f"{name}_mean_N{N}": partial(mean, N=N) for N in smaller})
     if np.any(result.get("density_of_states_samples", 0)):
         panels = offscreen_axes(len(QUANTITIES))
         for quantity, ax in zip(QUANTITIES, panels, strict=True):
-            thermal.thermodynamics(result, quantity=quantity, ax=ax).set_title("")
+            figures.thermodynamics(result, quantity=quantity, ax=ax).set_title("")
         yield "thermodynamics", join_panels(panels, describe(result.attrs))
     if result.k_opt_samples.any():
         sizes = cells_by_size(result, "k_opt")
         panels = offscreen_axes(len(sizes))
         for N, ax in zip(sizes, panels, strict=True):
-            stability.k_opt_histogram(result, N=N, theory=theory, ax=ax)
+            figures.k_opt_histogram(result, N=N, theory=theory, ax=ax)
         yield "k_opt_histogram", join_panels(panels, describe(result.attrs))
 
 
@@ -108,31 +99,31 @@ def paper_figures(result: xr.Dataset, theory: xr.Dataset) -> Iterator[Named]:
     """The theory figures of both papers, and the one that joins them with a result."""
     slopes = tables.upstart_slope(tables.Request(progress=True))
     return _drawn(
-        partial(replica_curves.overlap_and_entropy, theory=theory),
-        partial(replica_curves.phase_diagram, theory=theory),
-        partial(upstart_curves.upstart_capacity, theory=theory),
-        partial(upstart_curves.capacity_per_weight, result, theory=theory),
-        upstart_slope=partial(upstart_curves.draw_slope, slopes),
+        partial(figures.overlap_and_entropy, theory=theory),
+        partial(figures.phase_diagram, theory=theory),
+        partial(figures.upstart_capacity, theory=theory),
+        partial(figures.capacity_per_weight, result, theory=theory),
+        upstart_slope=partial(draw_slope, slopes),
     )
 
 
 def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator[Named]:
     return _drawn(
-        partial(finite_size.extrapolations, results, fits),
-        partial(finite_size.scaled_shift, results, method=fits.attrs["method"]),
-        partial(finite_size.p_max_distribution, results),
-        partial(finite_size.p_max_variance, results),
-        partial(bethe.shift_and_gap, results),
-        partial(bethe.entropy_excess, results),
+        partial(figures.extrapolations, results, fits),
+        partial(figures.scaled_shift, results, method=fits.attrs["method"]),
+        partial(figures.p_max_distribution, results),
+        partial(figures.p_max_variance, results),
+        partial(figures.shift_and_gap, results),
+        partial(figures.entropy_excess, results),
     )
 
 
 def save_all(
-    figures: Iterable[Named], directory: Path, suffix: str, *, numbers: bool = False
+    named: Iterable[Named], directory: Path, suffix: str, *, numbers: bool = False
 ) -> Iterator[Path]:
     """Write the figures one by one, each with its numbers if asked, and yield the paths."""
     make_directory(directory)
-    for name, figure in figures:
+    for name, figure in named:
         path = directory / f"{name}.{suffix}"
         make_directory(path.parent)
         save_figure(figure, path)

@@ -7,11 +7,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from ..analysis.results import as_result, describe
-from .cells import cells_by_size, draw_cells, draw_means, set_loads
+from .cells import SizesPlot, cells_by_size, draw_means
 from .docstrings import documented
 from .numbers import unlisted
 from .selection import mark_selection
-from .style import LOAD_LABEL, NothingToDraw, finish, new_axes, size_colours
+from .style import NothingToDraw, finish, new_axes, size_colours
 
 _NAMED_LOADS = 6
 
@@ -30,21 +30,18 @@ def measure_mean(result: Any, name: str, *, N: int | None = None, ax: Axes | Non
     cells = cells_by_size(result, name)
     if N is not None and N not in cells:
         raise NothingToDraw(f"N = {N} has no {name}: choose from {', '.join(map(str, cells))}")
-    ax, title = new_axes(ax), describe(result.attrs)
     if is_vector(result, name):
-        size = f"N = {N or max(cells)}"
+        ax, size = new_axes(ax), f"N = {N or max(cells)}"
         if N is None and len(cells) > 1:
             size += f"\n(the largest of {len(cells)} sizes)"
         _draw_vectors(ax, cells[N or max(cells)], name)
-        return finish(ax, "index", f"mean {name}", f"{title}, {size}")
-    cells = {N: cells[N]} if N else cells
-    colours = size_colours(cells)
-    for found in cells.values():
-        mean, stderr = found[f"{name}_mean"], found[f"{name}_stderr"]
-        points = draw_cells(ax, found, mean, stderr, colours[int(found.N)])
-        mark_selection(ax, points, _share_used(found, name))
-    set_loads(ax, cells)
-    return finish(ax, LOAD_LABEL, f"mean {name}", title)
+        return finish(ax, "index", f"mean {name}", f"{describe(result.attrs)}, {size}")
+    plot = SizesPlot(result, {N: cells[N]} if N else cells, False, ax)
+    for N, found in plot.cells.items():
+        points = plot.points(N, found[f"{name}_mean"], found[f"{name}_stderr"])
+        mark_selection(plot.ax, points, _share_used(found, name))
+    plot.set_loads()
+    return plot.finish(f"mean {name}")
 
 
 def is_vector(result: xr.Dataset, name: str) -> bool:

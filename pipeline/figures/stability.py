@@ -11,23 +11,12 @@ from numpy.polynomial import polynomial
 from numpy.typing import NDArray
 
 from ...common.networks import parse_network
-from ..analysis.results import as_result, describe
-from .cells import (
-    Theory,
-    cells_by_size,
-    draw_cells,
-    draw_prediction,
-    mark_prediction,
-    nearest_cell,
-    predicted,
-    set_loads,
-    shade_invalid,
-    theory_of,
-    transition_load,
-)
+from ..analysis.results import as_result
+from ..curves import tables
+from .cells import SizesPlot, Theory, cells_by_size, nearest_cell, transition_load
 from .docstrings import documented
 from .numbers import unlisted
-from .style import GUIDE, LOAD_LABEL, SERIES, NothingToDraw, finish, new_axes, size_colours
+from .style import GUIDE, SERIES, NothingToDraw
 
 _K_OPT = r"K_\mathrm{opt}"
 _SAMPLES: dict[str, Any] = {"color": SERIES[0], "alpha": 0.5, "label": unlisted("samples")}
@@ -55,59 +44,49 @@ def k_opt_histogram(
         raise NothingToDraw(f"N = {N} has no K_opt: choose from {', '.join(map(str, cells))}")
     load = transition_load(result) if alpha is None else alpha
     shown = {size: nearest_cell(found, load) for size, found in cells.items()}
-    cell, ax = shown[N], new_axes(ax)
+    cell, plot = shown[N], SizesPlot(result, cells, theory, ax)
     on_lattice = result.attrs["patterns"] == "binary"
-    (_draw_bars if on_lattice else _draw_density)(ax, cell)
-    margin = predicted(
-        theory_of(result, theory, "optimal_margin"), "optimal_margin", cell.alpha_eff.values
-    )
-    mark_prediction(ax, float(margin) / _root_n(result, N), _OVERLAY)
-    ax.set(xlim=_shared_range(shown.values()), ylim=(0, 1.1 * ax.get_ylim()[1]))
+    (_draw_bars if on_lattice else _draw_density)(plot.ax, cell)
+    margin = plot.predicted(tables.margin, "optimal_margin", cell.alpha_eff.values)
+    plot.mark_prediction(float(margin) / _root_n(result, N), _OVERLAY)
+    plot.ax.set(xlim=_shared_range(shown.values()), ylim=(0, 1.1 * plot.ax.get_ylim()[1]))
     title = f"N = {N}, P/N = {float(cell.alpha_eff):.3f}, Q = {int(cell.k_opt_samples)}"
-    return finish(ax, f"${_K_OPT}$", "fraction of samples" if on_lattice else "density", title)
+    return plot.finish("fraction of samples" if on_lattice else "density", f"${_K_OPT}$", title)
 
 
 @documented()
 def k_opt_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """Mean K_opt against α, with the quadratic fits whose zeros are α_N, and κ(α)/√n."""
     result = as_result(result)
-    cells = cells_by_size(result, "k_opt")
-    ax, colours = new_axes(ax), size_colours(cells)
-    loads = set_loads(ax, cells)
-    curves = theory_of(result, theory, "optimal_margin")
-    margin = predicted(curves, "optimal_margin", loads)
-    _shade_unstable(ax, curves, loads)
-    for N, found in cells.items():
-        draw_cells(ax, found, found.k_opt_mean, found.k_opt_stderr, colours[N], "o")
+    plot = SizesPlot(result, cells_by_size(result, "k_opt"), theory, ax)
+    loads, margin = _replica_margin(plot)
+    for N, found in plot.cells.items():
+        plot.points(N, found.k_opt_mean, found.k_opt_stderr, "o")
         window = np.linspace(float(found.k_opt_fit_from), float(found.k_opt_fit_to))
         fit = polynomial.polyval(window, found.k_opt_fit.values)
-        ax.plot(window, fit, color=colours[N], lw=1, label=unlisted(f"N = {N}, fit"))
+        plot.ax.plot(window, fit, color=plot.colours[N], lw=1, label=unlisted(f"N = {N}, fit"))
         scaled, label = margin / _root_n(result, N), unlisted(f"N = {N}, replica")
-        draw_prediction(ax, loads, scaled, label, color=colours[N], linewidth=0.7)
+        plot.prediction(loads, scaled, label, color=plot.colours[N], linewidth=0.7)
     if result.k_opt_fit.notnull().any():
-        ax.plot([], [], color="black", linewidth=1, label="quadratic fit")
+        plot.ax.plot([], [], color="black", linewidth=1, label="quadratic fit")
     if np.isfinite(margin).any():
-        ax.plot([], [], "--", color="black", linewidth=0.7, label=_OVERLAY)
-    ax.axhline(0, **GUIDE)
-    return finish(ax, LOAD_LABEL, f"mean ${_K_OPT}$", describe(result.attrs))
+        plot.ax.plot([], [], "--", color="black", linewidth=0.7, label=_OVERLAY)
+    plot.ax.axhline(0, **GUIDE)
+    return plot.finish(f"mean ${_K_OPT}$")
 
 
 @documented()
 def optimal_margin(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """√n times mean K_opt, which for every size should approach the one curve κ(α)."""
     result = as_result(result)
-    cells = cells_by_size(result, "k_opt")
-    ax, colours = new_axes(ax), size_colours(cells)
-    for N, found in cells.items():
+    plot = SizesPlot(result, cells_by_size(result, "k_opt"), theory, ax)
+    for N, found in plot.cells.items():
         scale = _root_n(result, N)
-        draw_cells(ax, found, scale * found.k_opt_mean, scale * found.k_opt_stderr, colours[N])
-    loads = set_loads(ax, cells)
-    curves = theory_of(result, theory, "optimal_margin")
-    margin = predicted(curves, "optimal_margin", loads)
-    _shade_unstable(ax, curves, loads)
-    draw_prediction(ax, loads, margin, r"replica $\kappa(\alpha)$", zorder=3)
-    ax.axhline(0, **GUIDE)
-    return finish(ax, LOAD_LABEL, rf"$\sqrt{{n}}\ \times$ mean ${_K_OPT}$", describe(result.attrs))
+        plot.points(N, scale * found.k_opt_mean, scale * found.k_opt_stderr)
+    loads, margin = _replica_margin(plot)
+    plot.prediction(loads, margin, r"replica $\kappa(\alpha)$", zorder=3)
+    plot.ax.axhline(0, **GUIDE)
+    return plot.finish(rf"$\sqrt{{n}}\ \times$ mean ${_K_OPT}$")
 
 
 def _root_n(result: xr.Dataset, N: int) -> float:
@@ -123,9 +102,12 @@ def _shared_range(cells: Iterable[xr.Dataset]) -> tuple[float, float]:
     return min(ends) - room, max(ends) + room
 
 
-def _shade_unstable(ax: Axes, theory: xr.Dataset, loads: NDArray) -> None:
-    is_unstable = predicted(theory, "margin_is_stable", loads) < 0.5
-    shade_invalid(ax, loads, is_unstable, "replica symmetry unstable")
+def _replica_margin(plot: SizesPlot) -> tuple[NDArray, NDArray]:
+    """Loads across the cells, and κ(α) there. Those at which it is unstable are shaded."""
+    loads = plot.set_loads()
+    is_unstable = plot.predicted(tables.margin, "margin_is_stable", loads) < 0.5
+    plot.shade_invalid(loads, is_unstable, "replica symmetry unstable")
+    return loads, plot.predicted(tables.margin, "optimal_margin", loads)
 
 
 def _draw_bars(ax: Axes, cell: xr.Dataset) -> None:

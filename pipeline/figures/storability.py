@@ -12,30 +12,11 @@ from ..aggregation.statistic import finished_cells
 from ..aggregation.statistics import ESTIMATORS
 from ..aggregation.statistics.storable import storable_counts, wilson_interval
 from ..analysis.capacity import estimates_in
-from ..analysis.results import as_result, describe
-from ..analysis.steps import has_steps
-from .cells import (
-    Theory,
-    cells_by_size,
-    draw_cells,
-    draw_means,
-    limit_of,
-    mark_prediction,
-    set_loads,
-)
+from ..analysis.results import as_result, describe, has_steps
+from .cells import SizesPlot, Theory, cells_by_size, draw_means, limit_of, loads_of
 from .docstrings import documented
 from .numbers import unlisted
-from .style import (
-    GUIDE,
-    LOAD_LABEL,
-    POINTS,
-    SERIES,
-    THEORY,
-    NothingToDraw,
-    finish,
-    new_axes,
-    size_colours,
-)
+from .style import GUIDE, POINTS, SERIES, THEORY, NothingToDraw, finish, new_axes
 
 
 @documented()
@@ -50,10 +31,10 @@ def storable_fraction(result: Any, *, theory: Theory = None, ax: Axes | None = N
     refined = {N: found for N, found in refined.items() if found.sizes["alpha"]}
     cells = refined | ({} if refined and not result.f_samples.any() else cells_by_size(result, "f"))
     falls, (limit, label) = _falls_off_the_grid(cells), limit_of(result, theory)
-    ax, colours = new_axes(ax), size_colours(cells)
+    plot = SizesPlot(result, cells, theory, ax)
     for N, found in sorted(cells.items()):
         if not found.f_samples.any():
-            draw_cells(ax, found, found.refined_f, found.refined_f_stderr, colours[N])
+            plot.points(N, found.refined_f, found.refined_f_stderr)
             continue
         storable = storable_counts(found.p_max_hist.values)
         first, last = int(found.P.min()), int(found.P.max())
@@ -61,19 +42,15 @@ def storable_fraction(result: Any, *, theory: Theory = None, ax: Axes | None = N
             first, last = min(first, int(N * falls[0])), max(last, int(N * falls[1]) + 1)
         P = np.arange(first, min(last + 1, len(storable) - 1))
         f = storable[P] / storable[0]
-        band = wilson_interval(f, storable[0])
-        ax.fill_between(
-            P / N, *band, color=colours[N], alpha=0.22, lw=0, label=unlisted(f"N = {N}, band")
-        )
-        ax.plot(P / N, f, color=colours[N], linewidth=1, label=unlisted(f"N = {N}, every P"))
-        ax.errorbar(
-            found.alpha_eff, found.f, fmt="o", color=colours[N], label=f"$N = {N}$", **POINTS
-        )
-    ax.axhline(0.5, **GUIDE)
-    mark_prediction(ax, limit, label)
-    set_loads(ax, {} if falls else cells, including=[*falls, limit])
-    ax.set_ylim(-0.03, 1.03)
-    return finish(ax, LOAD_LABEL, r"storable fraction $f_N$", _title(result))
+        colour = plot.colours[N]
+        plot.band(N, P / N, *wilson_interval(f, storable[0]), opacity=0.22)
+        plot.ax.plot(P / N, f, color=colour, linewidth=1, label=unlisted(f"N = {N}, every P"))
+        plot.ax.errorbar(found.alpha_eff, found.f, fmt="o", c=colour, label=f"$N = {N}$", **POINTS)
+    plot.ax.axhline(0.5, **GUIDE)
+    plot.mark_prediction(limit, label)
+    plot.set_loads([*(falls or loads_of(cells)), limit])
+    plot.ax.set_ylim(-0.03, 1.03)
+    return plot.finish(r"storable fraction $f_N$", title=_title(result))
 
 
 def _falls_off_the_grid(cells: dict[int, xr.Dataset]) -> list[float]:

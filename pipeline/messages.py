@@ -1,8 +1,15 @@
 """Lines for the user, on stderr, and the figures in them."""
 
 import sys
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+
+# Without a terminal, only a loop that takes a while is mentioned.
+_FIRST_LINE_SECONDS = 1.0
 
 
 class Expendable:
@@ -26,6 +33,22 @@ class Expendable:
 
 def say(message: str) -> None:
     print(f"capsweep: {' '.join(message.split())}", file=Expendable(sys.stderr), flush=True)
+
+
+def tracked(items: Sequence[Item], label: str, shown: bool) -> Iterator[Item]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    if shown and (console.is_terminal or console.is_jupyter):
+        yield from track(items, label, console=console, transient=True)
+        return
+    start, due = time.monotonic(), _FIRST_LINE_SECONDS
+    for done, item in enumerate(items):
+        if shown and (elapsed := time.monotonic() - start) > due:
+            say(f"{label}, {done}/{len(items)}")
+            due = 2 * elapsed + 5
+        yield item
 
 
 def format_bytes(size: float) -> str:

@@ -1,7 +1,8 @@
 """Single samples in and out of files: the work behind `capsweep solve` and `capsweep draw`."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from ..storage.pattern_files.reading import read_sample
 from ..workers.limits import MAX_GIVEN_PATTERNS, check_size
 from ..workers.measures import DEFAULT_IN_WORDS, OF_ONE_SAMPLE, default_measures
 from .errors import InputError, checking_input
+from .messages import tracked
 from .request.grid import patterns_at
 
 MEASURE_HELP = (
@@ -89,7 +91,6 @@ def draw_set(
     samples: range,
     storable_only: bool,
     overwrite: bool,
-    track: Callable[[range], Iterable[int]],
     **settings: Any,
 ) -> int:
     """Write samples of `Experiment(**settings)` with their answers. Returns how many were kept."""
@@ -109,7 +110,7 @@ def draw_set(
         # Drawing the last sample first checks every index before any is solved.
         arrays = _empty_set(samples.stop - samples.start, N, *draw_one(sample=samples[-1]))
         kept = 0
-        for sample in track(samples):
+        for sample in tracked(samples, "Solving", shown=os.isatty(2)):
             xi, labels = draw_one(sample=sample)
             solution = solve_one(xi, labels, measure="storable")
             if solution.storable or not storable_only:

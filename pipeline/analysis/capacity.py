@@ -108,14 +108,10 @@ def capacity_records(result: xr.Dataset, unfinished: Set[int]) -> list[dict[str,
     return [experiment | asdict(estimate) | limit for estimate in estimates_in(result, unfinished)]
 
 
-def csv_rows(result: xr.Dataset) -> list[list]:
-    """The estimates that exist, under `CSV_COLUMNS`."""
-    records = (
-        result.attrs | asdict(estimate) | {"stderr": estimate.alpha_N_stderr}
-        for estimate in estimates_in(result)
-        if not math.isnan(estimate.alpha_N)
-    )
-    return [[record[column] for column in CSV_COLUMNS] for record in records]
+def csv_rows(records: Iterable[dict[str, Any]]) -> list[list]:
+    """Of `capacity_records`, the estimates that exist, under `CSV_COLUMNS`."""
+    keys = ["alpha_N_stderr" if column == "stderr" else column for column in CSV_COLUMNS]
+    return [[row[key] for key in keys] for row in records if not math.isnan(row["alpha_N"])]
 
 
 def _estimate(size: xr.Dataset, method: str, is_unfinished: bool) -> Estimate:

@@ -38,10 +38,11 @@ def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
             }
             names = [store] * (len(stores) > 1) + [describe(result.attrs)] * (len(results) > 1)
             found.append((result, sizes, "".join(f"{name}: " for name in names)))
+    records = (row for result, sizes, _ in found for row in capacity_records(result, sizes))
     if style == "json":
-        print_json([row for result, sizes, _ in found for row in capacity_records(result, sizes)])
+        print_json(list(records))
     elif style == "csv":
-        print_csv(CSV_COLUMNS, [row for result, _, _ in found for row in csv_rows(result)])
+        print_csv(CSV_COLUMNS, csv_rows(records))
     else:
         for result, _, _ in found:
             columns, rows = capacity_table(result)

@@ -1,6 +1,5 @@
 """`capsweep draw`: samples of a sweep as files, for other people's solvers."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -54,7 +53,7 @@ def command(
         draw_file(output, labels_file, sample=sample, **options)
         return
     _refuse("applies to one sample: a set holds its own labels.", "labels_file")
-    kept = draw_set(output, samples=range(sample, sample + samples), track=_progress, **options)
+    kept = draw_set(output, samples=range(sample, sample + samples), **options)
     print_notes([f"wrote {kept} of {samples} samples to {output}"])
 
 
@@ -63,13 +62,3 @@ def _refuse(reason: str, *names: str) -> None:
     for name in names:
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
             raise click.UsageError(f"--{name.replace('_', '-')} {reason}")
-
-
-def _progress(samples: range) -> Iterable[int]:
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        return samples
-    return track(samples, "Solving", console=console, transient=True)

@@ -2,12 +2,9 @@
 
 import click
 
-# Options with the metavar LIST take lists, and so do these.
-_OTHER_LISTS = {"theory": ("kappa", "alpha", "T", "K", "bias")}
-
 
 def with_repeats_joined(context: click.Context, arguments: list[str]) -> list[str]:
-    """A command's arguments, in which repeated lists add up. Other values must not differ."""
+    """A command's arguments, in which repeats of a LIST add up. Other values must not differ."""
     options = [
         option
         for option in context.command.params
@@ -18,8 +15,7 @@ def with_repeats_joined(context: click.Context, arguments: list[str]) -> list[st
         if option.multiple or len(set(values)) < 2:
             continue
         flag = option.opts[0]
-        is_list = option.name in _OTHER_LISTS.get(str(context.info_name), ())
-        if option.metavar != "LIST" and not is_list:
+        if option.metavar != "LIST":
             raise click.UsageError(
                 f"{flag} takes one value, and was given {' and '.join(values)}: keep one.", context
             )

@@ -37,7 +37,6 @@ def _about(setting: Setting) -> dict[str, str]:
 @click.option(
     "--recompute",
     metavar="LIST",
-    multiple=True,
     help="Drop the stored values of these functions of yours, after an edit.",
 )
 @setting_options(SETTINGS, _about)
@@ -73,7 +72,7 @@ def _run(sweep_file: str | None, dry_run: bool, flags: dict[str, Any]) -> int | 
     from ..runs.running import execute
 
     arguments = {"store": "results.zarr"} | (read_sweep_file(sweep_file) if sweep_file else {})
-    arguments |= {name: value for name, value in flags.items() if value not in (None, ())}
+    arguments |= {name: value for name, value in flags.items() if value is not None}
     if "N" not in arguments:
         raise click.UsageError("No sizes given: use -N 9,15,21, or a sweep file that has N.")
     sweep, settings = parse_request(**arguments)

@@ -3,45 +3,27 @@
 import io
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from .output import choose_format, print_csv, print_json, print_table
 
-if TYPE_CHECKING:
-    from ..report.named_curves import Table
-
-_CURVES = (
-    "thresholds",
-    "symmetric",
-    "margin",
-    "frozen",
-    "committees",
-    "errors",
-    "upstart",
-    "simulated",
-    "slope",
-    "published",
-)
 _FILE = click.Path(path_type=Path)
 
 
 @click.command()
 @click.argument("store", required=False)
-@click.option(
-    "--curve",
-    type=click.Choice(_CURVES),
-    default="thresholds",
-    metavar="CURVE",
-    help="One of the curves above.",
-)
+@click.option("--curve", default="thresholds", metavar="CURVE", help="One of the curves above.")
 @click.option("--network", help="As for run, or committee:inf.  [default: committee:3]")
-@click.option("--kappa", help="The margin; a list for thresholds and slope.  [default: 0]")
-@click.option("--alpha", help="Loads, such as 0.5,1 or 0.1:0.9:0.1.")
-@click.option("-T", "T", help="Temperatures, for symmetric.  [default: 0]")
-@click.option("-K", "K", help="Numbers of hidden units, for committees and upstart.")
-@click.option("--bias", help="Biases of the targets, for errors.  [default: 0]")
+@click.option(
+    "--kappa", metavar="LIST", help="The margin; a list for thresholds and slope.  [default: 0]"
+)
+@click.option("--alpha", metavar="LIST", help="Loads, such as 0.5,1 or 0.1:0.9:0.1.")
+@click.option("-T", "T", metavar="LIST", help="Temperatures, for symmetric.  [default: 0]")
+@click.option(
+    "-K", "K", metavar="LIST", help="Numbers of hidden units, for committees and upstart."
+)
+@click.option("--bias", metavar="LIST", help="Biases of the targets, for errors.  [default: 0]")
 @click.option("--rule", help="How upstart counts false alarms: additive (default) or overlap.")
 @click.option("--first-unit", help="Upstart's first threshold: pinned at 0 (default) or free.")
 @click.option("--json", "as_json", is_flag=True, help="Print a list of JSON records.")
@@ -82,21 +64,21 @@ def command(
 
     style = choose_format(as_json, as_csv)
     if output is None:
-        _print(show_curve(curve, store, options, plot), style)
+        _print(style, *show_curve(curve, store, options, plot))
         return
     check_writable(output)
     if style == "table" and output.suffix.lower() in (".csv", ".json"):
         style = output.suffix.lower()[1:]
     table = show_curve(curve, store, options, plot)
     with redirect_stdout(io.StringIO()) as text:
-        _print(table, style)
+        _print(style, *table)
     output.write_text(text.getvalue(), encoding="utf-8")
 
 
-def _print(table: "Table", style: str) -> None:
+def _print(style: str, title: str, columns: list[str], rows: list[list]) -> None:
     if style == "json":
-        print_json([dict(zip(table.columns, row, strict=True)) for row in table.rows])
+        print_json([dict(zip(columns, row, strict=True)) for row in rows])
     elif style == "csv":
-        print_csv(table.columns, table.rows)
+        print_csv(columns, rows)
     else:
-        print_table(table.columns, table.rows, title=table.title)
+        print_table(columns, rows, title=title)

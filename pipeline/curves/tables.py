@@ -5,14 +5,15 @@ import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from ...theory import replica, upstart
+from ..messages import tracked
 from ..request.values import whole_numbers
-from .progress import tracked
 from .variables import labelled
 
 MAX_POINTS = 10_000
@@ -51,12 +52,17 @@ def thresholds(request: Request) -> xr.Dataset:
         machine: dict = {"network": request.network, "kappa": kappa}
         alpha_S = replica.capacity(**machine)
         solution = replica.symmetric_solution(alpha_S, **machine)
+        try:
+            alpha_AT = replica.instability_load(**machine)
+        except ValueError as error:  # Beyond the solver's range, which should not hide the others.
+            warnings.warn(str(error), stacklevel=2)
+            alpha_AT = math.nan
         constructive = request.network.strip().lower() == "committee:3" and kappa == 0
         return {
             "alpha_S": alpha_S,
             "overlap_at_alpha_S": solution.q,
             "replicon": solution.replicon,
-            "alpha_AT": _or_nan(lambda: replica.instability_load(**machine)),
+            "alpha_AT": alpha_AT,
             "alpha_E": replica.saturation_load(**machine),
             "alpha_annealed": replica.annealed_bound(**machine),
             "alpha_constructive": replica.constructive_bound() if constructive else math.nan,
@@ -85,15 +91,13 @@ def symmetric(request: Request) -> xr.Dataset:
 
 
 def margin(request: Request) -> xr.Dataset:
-    def solved(function: Callable[[], float], name: str) -> dict[str, float]:
-        value, is_stable = with_stability(function)
-        return {name: value, "margin_is_stable": int(is_stable)}
-
     def margin_at(alpha: float) -> dict[str, float]:
-        return solved(lambda: replica.optimal_margin(alpha, network=network), "optimal_margin")
+        kappa, is_stable = with_stability(replica.optimal_margin, alpha, network=network)
+        return {"optimal_margin": kappa, "margin_is_stable": int(is_stable)}
 
     def load_at(kappa: float) -> dict[str, float]:
-        return solved(lambda: replica.capacity(network=network, kappa=kappa), "margin_load")
+        alpha, is_stable = with_stability(replica.capacity, network=network, kappa=kappa)
+        return {"margin_load": alpha, "margin_is_stable": int(is_stable)}
 
     network = request.network
     if request.alpha:
@@ -184,11 +188,11 @@ def upstart_slope(request: Request) -> xr.Dataset:
     )
 
 
-def with_stability(function: Callable[[], float]) -> tuple[float, bool]:
+def with_stability(function: Callable, *args: Any, **keywords: Any) -> tuple[float, bool]:
     """The value of a replica function, and whether replica symmetry is stable there."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", replica.UnstableWarning)
-        value = function()
+        value = function(*args, **keywords)
     return value, not any(warning.category is replica.UnstableWarning for warning in caught)
 
 
@@ -203,18 +207,9 @@ def _table(
     points = list(itertools.product(*coords.values()))
     if len(points) > 50:
         row(*max(points))  # If a long job leaves the solver's range, let it fail now.
-    rows = [row(*point) for point in tracked(points, label, request.progress)]
+    rows = [row(*point) for point in tracked(points, f"theory: {label}", request.progress)]
     columns = {name: np.reshape([values[name] for values in rows], shape) for name in rows[0]}
     return xr.Dataset(
         {name: labelled(name, list(coords), column) for name, column in columns.items()},
         {name: labelled(name, [name], values) for name, values in coords.items()},
     )
-
-
-def _or_nan(function: Callable[[], float]) -> float:
-    """One threshold beyond the solver's range should not hide the others."""
-    try:
-        return function()
-    except ValueError as error:
-        warnings.warn(str(error), stacklevel=2)
-        return math.nan

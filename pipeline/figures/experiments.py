@@ -1,7 +1,6 @@
 """The capacity across experiments: against the margin, and against the number of branches."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -138,7 +137,7 @@ def _draw_theory(
     ax: Axes, x: Any, experiments: list[dict], style: dict[str, Any], marker: str
 ) -> bool:
     """Dotted where replica symmetry is unstable. Returns whether there was any."""
-    solved = [with_stability(partial(predicted_capacity, attrs)) for attrs in experiments]
+    solved = [with_stability(predicted_capacity, attrs) for attrs in experiments]
     values, is_stable = np.transpose(solved)
     line: dict = {"color": style["color"], "linewidth": 0.9, "marker": marker, "markersize": 14}
     label = unlisted(f"replica, {experiments[-1]['network']}")

@@ -11,6 +11,7 @@ import xarray as xr
 
 from ...common.margins import margin_label
 from ..curves import tables
+from ..curves.published import comparison
 from ..curves.stage import Curve, theory_for
 from ..curves.variables import LONG_NAMES
 from ..errors import InputError, checking_input
@@ -78,11 +79,8 @@ _HEADINGS = {"temperature": "T", "branches": "K", "units": "K", "simulated_seed"
 _HEADINGS |= {name: "alpha" for name in LONG_NAMES if name.endswith("load")}
 _HEADINGS |= {"slope_kappa": "kappa"}
 
-
-class Table(NamedTuple):
-    columns: list[str]
-    rows: list[list[Any]]
-    title: str
+# The title, the columns and the rows.
+Table = tuple[str, list[str], list[list[Any]]]
 
 
 def show_curve(
@@ -116,7 +114,10 @@ def check_writable(path: Path) -> None:
 def _check(
     name: str, kind: _Kind | None, store: str | None, given: Mapping[str, str], figure: Path | None
 ) -> None:
-    if store in (*_KINDS, "published") and not Path(store).exists():
+    names = *_KINDS, "published"
+    if name not in names:
+        raise InputError(f"unknown curve {name!r}: use {', '.join(names)}")
+    if store in names and not Path(store).exists():
         raise InputError(f"there is no store at {store}: for that curve, use --curve {store}")
     if store and (kind is None or kind.stored is None):
         raise InputError(f"a store does not hold the curve {name}: leave the store out")
@@ -180,12 +181,10 @@ def _as_rows(table: xr.Dataset, title: str) -> Table:
     points = itertools.product(*(table[dim].values.tolist() for dim in dims))
     values = zip(*(column.values.ravel().tolist() for column in table.values()), strict=True)
     rows = [[*point, *row] for point, row in zip(points, values, strict=True)]
-    return Table([*(_HEADINGS.get(dim, dim) for dim in dims), *map(str, table)], rows, title)
+    return title, [*(_HEADINGS.get(dim, dim) for dim in dims), *map(str, table)], rows
 
 
 def _published() -> Table:
-    from ..curves.published import comparison
-
     columns = ["quantity", "published", "published_error", "ours", "agrees", "note"]
     rows = [[getattr(row, column) for column in columns] for row in comparison()]
-    return Table(columns, rows, "Published values beside ours")
+    return "Published values beside ours", columns, rows

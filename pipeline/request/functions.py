@@ -24,11 +24,10 @@ def names_in(value: Any, functions: dict[str, Callable]) -> tuple[list[str], lis
     """The plain names, and those of functions, which are entered in `functions`."""
     plain, own = [], []
     for item in items_of(value):
-        if isinstance(item, str) and not _REFERENCE.fullmatch(item):
-            plain.append(item.lower())
+        name, function = _resolved(item)
+        if function is None:
+            plain.append(name.lower())
             continue
-        function = _imported(item) if isinstance(item, str) else item
-        name = _name(item, function)
         if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII):
             raise InputError(
                 f"the function {name} has no name that a store can keep: define it with def, and "
@@ -43,25 +42,25 @@ def names_in(value: Any, functions: dict[str, Callable]) -> tuple[list[str], lis
 def recomputed_names(value: Any, functions: Collection[str]) -> frozenset[str]:
     """Of functions, their names or their `module:function`. Each must be among the run's own."""
     is_empty = value is None or (is_sequence(value) and not len(value))
-    names = set()
-    for item in () if is_empty else items_of(value):
-        if isinstance(item, str) and not _REFERENCE.fullmatch(item):
-            names.add(item)
-        else:
-            names.add(_name(item, _imported(item) if isinstance(item, str) else item))
+    names = frozenset(_resolved(item)[0] for item in (() if is_empty else items_of(value)))
     if unknown := names.difference(functions):
         choice = f"choose from {', '.join(functions)}" if functions else "leave recompute out"
         raise InputError(
             f"recompute names {min(unknown)!r}, which is no function of yours in this run: {choice}"
         )
-    return frozenset(names)
+    return names
 
 
-def _name(item: str | Callable, function: Callable) -> str:
-    """A partial or an object that is named in `module:function` goes by that name."""
-    if isinstance(item, str) and not hasattr(function, "__name__"):
-        return re.split("[:.]", item)[-1]
-    return name_of(function)
+def _resolved(item: str | Callable) -> tuple[str, Callable | None]:
+    """An item's name, and its function unless it is a plain name."""
+    if not isinstance(item, str):
+        return name_of(item), item
+    if not _REFERENCE.fullmatch(item):
+        return item, None
+    function = _imported(item)
+    # A partial or an object that is named in `module:function` goes by that name.
+    name = name_of(function) if hasattr(function, "__name__") else re.split("[:.]", item)[-1]
+    return name, function
 
 
 def _imported(reference: str) -> Callable:

@@ -140,8 +140,12 @@ def parse_request(
                 "a part has no estimates, so it cannot aim at a target error: give samples"
             )
         wanted = _wanted(N, samples, target_error)
-        if choices.axes:
-            _check_cells(*map(len, (*choices.labels.values(), wanted, loads)))
+        cells = math.prod(map(len, (*choices.labels.values(), wanted, loads)))
+        if choices.axes and cells > MAX_CELLS:
+            raise InputError(
+                f"the experiments have {cells:,} cells (N, alpha) in all: ask for at most "
+                f"{MAX_CELLS:,}, and put the rest in another store"
+            )
 
         def checked(experiment: Experiment, N: int) -> Demand:
             check_rows(experiment, N, rows := _rows(experiment, N, loads, measures))
@@ -188,14 +192,6 @@ def _check_names(functions: dict[str, Callable], patterns: list[str], measures: 
             raise InputError(f"the name of the function {name} is capsweep's: rename it")
         if name in patterns and name in measures:
             raise InputError(f"{name} is given as patterns and as a measure: it can be only one")
-
-
-def _check_cells(*lengths: int) -> None:
-    if (cells := math.prod(lengths)) > MAX_CELLS:
-        raise InputError(
-            f"the experiments have {cells:,} cells (N, alpha) in all: ask for at most "
-            f"{MAX_CELLS:,}, and put the rest in another store"
-        )
 
 
 def _wanted(N: Any, samples: Any, target_error: Any) -> dict[int, tuple[int, float | None]]:

@@ -90,7 +90,7 @@ class CellSums(Sums):
     def __init__(self, new_cell: Callable[..., Cell], experiment: Experiment, N: int) -> None:
         super().__init__(experiment, N)
         self._new_cell = partial(new_cell, experiment, N)
-        self._cells: dict[int | None, Cell] = {}
+        self._cells: dict[Any, Any] = {}  # by P
 
     def catch_up(self, rows: Rows) -> None:
         for P in {row.P for row in rows.lengths}:
@@ -107,20 +107,17 @@ class CellSums(Sums):
                     cell.samples = stop
 
     def root_values(self, P: NDArray) -> Record:
-        return over_cells(self._cells, self._new_cell, P)
+        """Those of the cells at these P, along a first axis. A missing cell is empty."""
+        cells = {
+            patterns: self._cells.get(None) or self._cells.get(patterns) or self._new_cell(patterns)
+            for patterns in set(P.tolist())
+        }
+        records = {patterns: cell.root_values() for patterns, cell in cells.items()}
+        return {name: stacked([records[cell][name] for cell in P]) for name in records[P[0]]}
 
 
 def by_cell(new_cell: Callable[..., Cell]) -> Callable[[Experiment, int], Sums]:
     return partial(CellSums, new_cell)
-
-
-def over_cells(cells: Mapping[Any, Cell], new_cell: Callable[[int], Cell], P: NDArray) -> Record:
-    """The root values of the cells at these P, along a first axis. A missing cell is empty."""
-    records = {
-        patterns: (cells.get(None) or cells.get(patterns) or new_cell(patterns)).root_values()
-        for patterns in set(P.tolist())
-    }
-    return {name: stacked([records[cell][name] for cell in P]) for name in records[P[0]]}
 
 
 def stacked(items: Sequence[ArrayLike], padding: float = 0) -> NDArray:

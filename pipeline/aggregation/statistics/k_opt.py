@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -24,7 +23,7 @@ from ..statistic import (
     coordinate,
     finished_cells,
 )
-from ..sums import Record, Rows, Sums, over_cells
+from ..sums import CellSums, Record, Rows
 
 _BINS = 400
 # The fit to mean K_opt takes the P/N within this distance of the change of sign.
@@ -73,13 +72,11 @@ class KOptCell(Mean):
         return super().aggregates() | {"hist": self.unless_empty(self._hist), "ties": self.ties}
 
 
-class KOptSums(Sums):
+class KOptSums(CellSums):
     """The rows share their samples, so the fit needs their covariance."""
 
     def __init__(self, experiment: Experiment, N: int) -> None:
-        super().__init__(experiment, N)
-        self._new_cell = partial(KOptCell, experiment, N)
-        self._cells: dict[int, KOptCell] = {}
+        super().__init__(KOptCell, experiment, N)
         self._means, self._fit = JointMeans(), Fit()
 
     def catch_up(self, rows: Rows) -> None:
@@ -109,7 +106,7 @@ class KOptSums(Sums):
         return _fit(self.N, np.array(used), mean, samples, self._means.covariance(used))
 
     def root_values(self, P: NDArray) -> Record:
-        return over_cells(self._cells, self._new_cell, P) | {
+        return super().root_values(P) | {
             "k_opt_edges": _edges(self.experiment, self.N),
             "k_opt_fit": self._fit.coefficients,
             "k_opt_fit_from": self._fit.window[0],

@@ -128,6 +128,6 @@ def stacked(items: Sequence[ArrayLike], padding: float = 0) -> NDArray:
     width = max(array.shape[-1] for array in arrays)
     padded = np.empty((len(arrays), *arrays[0].shape[:-1], width))
     for target, array in zip(padded, arrays, strict=True):
-        target[...] = padding or 0 * array[..., :1]
+        target[...] = padding or 0 * array[..., :1].sum(axis=-1, keepdims=True)  # It may be empty.
         target[..., : array.shape[-1]] = array
     return padded

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numcodecs import Zstd
+from numcodecs import VLenUTF8, Zstd
 from numpy.typing import NDArray
 
 from ...common.variables import UNDEFINED, Variable
@@ -19,6 +19,8 @@ from .spans import Spans
 
 _COMPRESSION = {"level": 1, "checksum": True}
 _CODEC = Zstd(**_COMPRESSION)
+# Zarr's name for strings of variable length, the only ones that it specifies.
+TEXT = "string"
 
 # The last chunk is rewritten at every save, and a damaged chunk has to be computed again.
 _CHUNK_BYTES = 2**20
@@ -37,7 +39,7 @@ def array_document(
     variable: Variable, dims: Sequence[str], shape: Sequence[int], chunk: Sequence[int]
 ) -> Document:
     attributes: dict[str, object] = {"long_name": variable.long_name}
-    is_float = np.dtype(variable.dtype).kind == "f"
+    is_float, is_text = variable.dtype.startswith("float"), variable.dtype == TEXT
     if "sample" in dims and not is_float:
         attributes["_FillValue"] = variable.fill  # xarray turns it into NaN.
     return {
@@ -47,9 +49,11 @@ def array_document(
         "data_type": variable.dtype,
         "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": list(chunk)}},
         "chunk_key_encoding": {"name": "default", "configuration": {"separator": "/"}},
-        "fill_value": "NaN" if is_float else variable.fill,
+        "fill_value": "NaN" if is_float else "" if is_text else variable.fill,
         "codecs": [
-            {"name": "bytes", "configuration": {"endian": "little"}},
+            {"name": "vlen-utf8", "configuration": {}}
+            if is_text
+            else {"name": "bytes", "configuration": {"endian": "little"}},
             {"name": "zstd", "configuration": _COMPRESSION},
         ],
         "attributes": attributes,
@@ -61,8 +65,26 @@ def chunk_shape(document: Document) -> list[int]:
     return document["chunk_grid"]["configuration"]["chunk_shape"]
 
 
+def codecs_of(document: Document) -> list[str]:
+    """Their names, with a mark on one that writes big-endian bytes."""
+    return [
+        codec["name"] + ">" * (codec.get("configuration", {}).get("endian") == "big")
+        for codec in document["codecs"]
+    ]
+
+
 def encode(values: NDArray) -> bytes:
+    if values.dtype.kind in "OUT":
+        return _CODEC.encode(VLenUTF8().encode(values.astype(object).ravel()))
     return _CODEC.encode(np.ascontiguousarray(values, values.dtype.newbyteorder("<")))
+
+
+def decode(data: bytes | None, data_type: str, shape: Sequence[int]) -> NDArray:
+    """An empty array has no chunk. Raises RuntimeError or ValueError for one that is damaged."""
+    raw = _CODEC.decode(data) if data else b""
+    if data_type == TEXT:
+        return np.array(VLenUTF8().decode(raw) if raw else [], "T").reshape(shape)
+    return np.frombuffer(raw, np.dtype(data_type).newbyteorder("<")).reshape(shape)
 
 
 @dataclass(frozen=True)
@@ -109,9 +131,8 @@ class Column:
 
     def decode(self, data: bytes | None) -> NDArray | None:
         """A chunk's values, or None if it is missing or damaged."""
-        dtype = np.dtype(self.variable.dtype).newbyteorder("<")
         try:
-            return np.frombuffer(_CODEC.decode(data), dtype).reshape(self.shape) if data else None
+            return decode(data, self.variable.dtype, self.shape)
         except (RuntimeError, ValueError, MemoryError):  # A damaged header may claim any size.
             return None
 

@@ -14,7 +14,7 @@ from zarr.storage import StorePath
 
 from ...common.variables import Variable
 from .catalog import Catalog, Document, axes
-from .columns import Column, array_document, chunk_shape
+from .columns import Column, array_document, chunk_shape, codecs_of
 from .location import Location
 
 # The attributes by which xarray marks what is missing, and by which it packs values.
@@ -29,11 +29,7 @@ def is_native(
 
     def encoding(array: Document) -> list:
         fields = "data_type", "chunk_grid", "chunk_key_encoding", "fill_value", "dimension_names"
-        codecs = [
-            (codec["name"], codec.get("configuration", {}).get("endian", "little"))
-            for codec in array["codecs"]
-        ]
-        return [*map(array.get, fields), codecs, array.get("storage_transformers") or []]
+        return [*map(array.get, fields), codecs_of(array), array.get("storage_transformers") or []]
 
     return (
         encoding(document) == encoding(array_document(variable, dims, (), chunk))

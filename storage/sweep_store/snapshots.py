@@ -1,18 +1,18 @@
-"""Small derived datasets (the root, the theory curves), each written and read as a whole."""
+"""Small derived datasets (the root, the theory curves), each written and read as a whole.
+
+They are encoded as the samples are. Through xarray and Zarr that took half of a short run's time.
+"""
 
 import hashlib
-import json
 from dataclasses import dataclass
-from operator import gt
 from pathlib import PurePosixPath
 from typing import Any
 
 import xarray as xr
-from zarr.buffer import default_buffer_prototype
-from zarr.storage import MemoryStore
 
-from .catalog import METADATA, Catalog, Document, consolidate, group_document
-from .columns import chunk_shape
+from ...common.variables import Variable
+from .catalog import Catalog, Document, axes, group_document
+from .columns import TEXT, array_document, chunk_shape, codecs_of, decode, encode
 from .copies import MASKS, SCALES
 
 
@@ -26,48 +26,28 @@ class Snapshot:
 
     @classmethod
     def of(cls, dataset: xr.Dataset) -> "Snapshot":
-        dataset = dataset.drop_encoding()
-        # Zarr 3 specifies strings of variable length only.
-        dataset = dataset.assign(
-            {
-                name: variable.astype(object)
-                for name, variable in dataset.variables.items()
-                if variable.dtype.kind == "U"
-            }
-        )
-        encoding = {
-            name: {"chunks": tuple(max(1, length) for length in variable.shape)}
-            for name, variable in dataset.variables.items()
-        }
-        buffers: dict[str, Any] = {}
-        dataset.to_zarr(
-            MemoryStore(buffers),
-            zarr_format=3,
-            consolidated=False,
-            encoding=encoding,
-            write_empty_chunks=True,
-        )
-        objects = {key: buffer.to_bytes() for key, buffer in sorted(buffers.items())}
-        documents = {
-            key.rpartition("/")[0]: json.loads(objects.pop(key))
-            for key in list(objects)
-            if key.endswith(METADATA)
-        }
-        return cls(documents.pop("")["attributes"], documents, objects)
+        arrays, chunks = {}, {}
+        for name, array in sorted(dataset.variables.items()):
+            labels = [str(key) for key in dataset[name].coords if key not in dataset.dims]
+            linked = (
+                {"coordinates": " ".join(labels)} if labels and name in dataset.data_vars else {}
+            )
+            arrays[str(name)] = _document(array) | {"attributes": array.attrs | linked}
+            if array.size:
+                chunks[_chunk_key(str(name), array.ndim)] = encode(array.values)
+        return cls(dict(dataset.attrs), arrays, chunks)
 
     @classmethod
     def read(cls, catalog: Catalog, group: str, arrays: dict[str, Document]) -> "Snapshot | None":
-        """These arrays of a group. None if any of it is missing, or is not one chunk."""
+        """These arrays of a group. None if any is missing, or is not encoded as we would."""
         prefix = _prefix(group)
         keys = [
-            f"{prefix}{name}/c" + "/0" * len(document["shape"])
+            prefix + _chunk_key(name, len(document["shape"]))
             for name, document in arrays.items()
             if 0 not in document["shape"]
         ]
         found = catalog.location.get(keys)
-        if not arrays or len(found) < len(keys):
-            return None
-        if any(any(map(gt, array["shape"], chunk_shape(array))) for array in arrays.values()):
+        if not arrays or len(found) < len(keys) or not all(map(_is_plain, arrays.values())):
             return None
         attrs = catalog.nodes[group]["attributes"] if group else catalog.attrs
         return cls(attrs, arrays, {key.removeprefix(prefix): data for key, data in found.items()})
@@ -80,10 +60,14 @@ class Snapshot:
         return digest.hexdigest()
 
     def dataset(self) -> xr.Dataset:
-        wrap = default_buffer_prototype().buffer.from_bytes
-        objects = self.chunks | {METADATA: consolidate(self.attrs, self.arrays)}
-        memory = MemoryStore({key: wrap(data) for key, data in objects.items()}, read_only=True)
-        return xr.open_zarr(memory, chunks=None, zarr_format=3).load().drop_encoding()
+        variables, labels = {}, set()
+        for name, document in self.arrays.items():
+            shape, attrs = document["shape"], _remarks(document)
+            labels.update(attrs.pop("coordinates", "").split())
+            data = self.chunks.get(_chunk_key(name, len(shape)))
+            values = decode(data, document["data_type"], shape)
+            variables[name] = xr.Variable(axes(document), values.copy(), attrs)
+        return xr.Dataset(variables, attrs=dict(self.attrs)).set_coords(labels & variables.keys())
 
     def write(
         self,
@@ -120,6 +104,25 @@ class Snapshot:
         if group:
             before = catalog.nodes.get(group, {}).get("attributes", {})
             catalog.nodes[group] = group_document(before | self.attrs)
+
+
+def _document(array: xr.Variable) -> Document:
+    kind = TEXT if array.dtype.kind in "OUT" else array.dtype.name
+    chunk = [max(1, length) for length in array.shape]
+    return array_document(Variable("", kind, 0, ""), list(map(str, array.dims)), array.shape, chunk)
+
+
+def _is_plain(document: Document) -> bool:
+    """Whether the array is one chunk, which `decode` can read."""
+    return (
+        codecs_of(document) in (["bytes", "zstd"], ["vlen-utf8", "zstd"])
+        and chunk_shape(document) == [max(1, length) for length in document["shape"]]
+        and not document["attributes"].keys() & SCALES
+    )
+
+
+def _chunk_key(name: str, dimensions: int) -> str:
+    return f"{name}/c" + "/0" * dimensions
 
 
 def _remarks(document: Document) -> dict[str, Any]:

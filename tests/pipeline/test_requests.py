@@ -122,6 +122,12 @@ def test_a_later_format_is_refused(store, capsys):
     assert_refused(capsys, store.parent, [*SMALL_FLAGS, "--store", store], "upgrade")
 
 
+def test_a_measure_of_a_later_version_is_refused(store, capsys):
+    for path in store / "zarr.json", store / "N9/zarr.json":
+        path.write_text(path.read_text().replace("storable", "later_measure"))
+    assert_refused(capsys, store.parent, [*SMALL_FLAGS, "--store", store], "upgrade")
+
+
 @pytest.mark.parametrize("name", ["notes.txt", "notes.txt/below", ".", "other.zarr"])
 def test_a_path_that_holds_something_else_is_refused(name, capsys, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")

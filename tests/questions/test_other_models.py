@@ -28,7 +28,6 @@ COUNTS = ["storable", "solutions", "min_errors", "clusters", "density_of_states"
 def test_a_sweep_stores_what_numpy_finds_on_the_drawn_samples(network, N, patterns, kappa, store):
     options = {"network": network, "patterns": patterns, "kappa": kappa, "measure": COUNTS}
     root = capsweep.run(N, alpha=[0.5, 1.5], samples=6, store=store, progress=False, **options)
-    assert root.format_version == 2
     stored = capsweep.open_samples(store, N)
     for index in range(6):
         inputs = N // 3 if network.startswith("full") else N
@@ -41,12 +40,6 @@ def test_a_sweep_stores_what_numpy_finds_on_the_drawn_samples(network, N, patter
             assert cell.clusters == brute_force.clusters(truth.solutions)
             assert cell.density_of_states.sum() == 2**N
             np.testing.assert_array_equal(cell.density_of_states[: P + 1], truth.density_of_states)
-
-
-@pytest.mark.parametrize(("N", "kappa", "network"), [(8, 0, "perceptron"), (9, 1, "symmetric")])
-def test_a_model_that_the_first_release_lacks_says_format_2(N, kappa, network):
-    options = {"network": network, "kappa": kappa, "patterns": "gaussian", "progress": False}
-    assert capsweep.run(N, samples=2, measure="storable", **options).format_version == 2
 
 
 @pytest.mark.parametrize(("N", "kappa"), [(12, 1.0), (20, 0.6)])

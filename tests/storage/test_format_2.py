@@ -59,6 +59,7 @@ def test_the_built_in_measures_grow_to_what_this_version_computes(old, computed)
     assert_same_aggregates(
         capsweep.run(**BUILT_IN, samples=10, store=old / "built_in.zarr"), expected
     )
+    assert capsweep.open(old / "built_in.zarr").format_version == 3
     assert min(sample for *_, sample in computed) == 8
     assert set(open_plainly(old / "built_in.zarr").variables) == set(expected.variables)
 

@@ -1,15 +1,14 @@
-"""Last words for a run on threads, which a crash in a user's function ends with the process."""
+"""Last words for a driver in which a user's function crashes: on its threads, or in a trial."""
 
 import os
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import NoReturn
 
-from ...storage.sweep_store.spans import Spans
-from .shard import Shard, describe
+from ...workers.own import Functions, calls
 
 # It repeats the last line that it was sent, once the sender is gone.
 _WITNESS = """
@@ -23,49 +22,52 @@ if line.strip():
 """
 
 
-class CrashGuard:
-    """Keeps a small process that says which shards were running if this one dies."""
+def guarded(functions: Functions) -> AbstractContextManager:
+    """Round all that may call these functions in this process."""
+    return _CrashGuard() if functions else nullcontext()
 
-    def __init__(self) -> None:
-        self._running: dict[int, Shard] = {}
+
+class _CrashGuard:
+    """Keeps a small process that says which calls were running if this one dies."""
+
+    def __enter__(self) -> None:
+        self._running: dict[int, list[str]] = {}
         self._lock, self._pid = threading.Lock(), os.getpid()
         command = [sys.executable, "-I", "-S", "-c", _WITNESS]
         self._witness = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0)
         self._real_exit, os._exit = os._exit, self._exit  # type: ignore[assignment]
+        self._outer, calls.watch = calls.watch, self._watch
 
-    def close(self) -> None:
-        os._exit = self._real_exit
+    def __exit__(self, *_: object) -> None:
+        os._exit, calls.watch = self._real_exit, self._outer
         self._witness.kill()
         with self._lock, self._witness:
             pass
 
     @contextmanager
-    def running(self, shard: Shard) -> Iterator[None]:
-        """Hold this in the thread that computes the shard."""
+    def _watch(self, call: str) -> Iterator[None]:
         with self._lock:
-            self._running[threading.get_ident()] = shard
+            calls_here = self._running.setdefault(threading.get_ident(), [])
+            calls_here.append(call)
             self._brief_witness()
         try:
             yield
         finally:
             with self._lock:
-                del self._running[threading.get_ident()]
+                calls_here.pop()
                 self._brief_witness()
 
     def _exit(self, status: int) -> NoReturn:
-        """In a shard, `os._exit` is an error: it would end the run, perhaps with status 0."""
-        if os.getpid() == self._pid and threading.get_ident() in self._running:
+        """In a call, `os._exit` is an error: it would end the run, perhaps with status 0."""
+        if os.getpid() == self._pid and self._running.get(threading.get_ident()):
             raise RuntimeError(f"it called os._exit({status})")
         self._real_exit(status)
 
     def _brief_witness(self) -> None:
-        work = "; ".join(
-            describe(shard.demand, str(Spans([shard.samples])), shard.measures)
-            for shard in self._running.values()
-        )
+        work = "; ".join(call for stack in self._running.values() for call in stack)
         words = work and (
-            f"capsweep: the run died while it computed {work}. If a function crashed, repeat it "
-            "with --scheduler processes, which finds the sample and finishes the rest"
+            f"capsweep: the run died while it called {work}. Mend the function that crashed, or "
+            "use --scheduler processes, with which a crash after the trials costs one sample"
         )
         assert self._witness.stdin
         with suppress(OSError, ValueError):  # It has been ended.

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,6 @@ from ..request.sweep import Sweep
 from . import memory, task
 from .backend import Backend, Reply
 from .background import in_background
-from .crashes import CrashGuard
 from .shard import Shard
 
 
@@ -38,7 +37,6 @@ class Threads(Backend):
             say(f"memory allows {self._spare // need:.0f} samples at once at {demand}")
         spare = memory.spare_each(need, self._spare, self.threads)
         task.provide(self.request.token, spare, self.functions)
-        self._guard = CrashGuard() if self.functions else None
         self._turn, self._freed = threading.Lock(), threading.Condition()
         self._pool = ThreadPoolExecutor(self.threads)
         self._queued = threading.Semaphore(0)
@@ -66,8 +64,6 @@ class Threads(Backend):
         task.end(self.request.token)
         wait(self._graphs, timeout=0.5)
         self._pool.shutdown(wait=False)
-        if self._guard:
-            self._guard.close()
         for finish in filter(None, (hooks[-1] for hooks in self._diagnostics if self._started)):
             finish({}, {}, kind is not None)
 
@@ -86,8 +82,7 @@ class Threads(Backend):
         return future
 
     def _perform(self, shard: Shard) -> task.Result | task.Failure:
-        guarded = self._guard.running(shard) if self._guard else nullcontext()
-        with self._memory(self.needs[shard.demand]), guarded:
+        with self._memory(self.needs[shard.demand]):
             return task.perform(*self._arguments(shard))
 
     @contextmanager

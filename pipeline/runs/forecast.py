@@ -14,6 +14,7 @@ from ..aggregation.aggregates import Aggregates
 from ..aggregation.statistics import ESTIMATORS_OF
 from ..errors import checking_input
 from ..execution import memory, targets
+from ..execution.crashes import guarded
 from ..request.grid import patterns_at
 from ..request.parts import WHOLE
 from ..request.sweep import Demand, Settings, Sweep
@@ -47,6 +48,11 @@ class Forecast:
 
 def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
     targets.require_estimates(sweep)
+    with guarded(sweep.functions):
+        return _forecasts(sweep, settings)
+
+
+def _forecasts(sweep: Sweep, settings: Settings) -> list[Forecast]:
     with checking_input():
         location = Location(MemoryStore() if settings.store is None else settings.store)
         sweep, _, stored = examine(sweep, location)

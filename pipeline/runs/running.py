@@ -23,6 +23,7 @@ from ..aggregation.labels import labelled
 from ..aggregation.statistics import STATISTICS
 from ..errors import checking_input
 from ..execution.backend import Backend
+from ..execution.crashes import guarded
 from ..execution.driver import Driver
 from ..execution.job import Job
 from ..execution.knobs import knobs
@@ -161,7 +162,7 @@ def _note_margin_steps(sweep: Sweep) -> None:
 def execute(sweep: Sweep, settings: Settings) -> Outcome:
     require_estimates(sweep)
     watch, recomputes = Watch(settings.time_limit, knobs().clock), bool(sweep.recompute)
-    with handling_signals(), ExitStack() as stack:
+    with handling_signals(), guarded(sweep.functions), ExitStack() as stack:
         with checking_input():
             location = Location(MemoryStore() if settings.store is None else settings.store)
         sweep, schema, stored = examine(sweep, location)

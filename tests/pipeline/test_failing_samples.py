@@ -120,7 +120,20 @@ def test_os_exit_is_an_error_and_a_crash_has_last_words(finished, tmp_path):
     assert lacking(tmp_path / "a.zarr", "quitter", P=9) == [37]
     assert ended.returncode < 0
     last_words = ended.stderr.splitlines()[-1]
-    assert all(words in last_words for words in ("died", "of crasher", "--scheduler processes"))
+    assert all(words in last_words for words in ("crasher on sample 37 ", "--scheduler processes"))
+
+
+@pytest.mark.extended
+def test_so_it_is_in_the_trials_before_a_run(tmp_path):
+    script = FRAGILE.replace("sample=37", "sample=0") + (
+        "try:\n    attempt(quitter)\nexcept ValueError as error:\n    print(error, flush=True)\n"
+        "attempt(crasher)"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=300
+    )
+    assert "quitter failed on sample 0" in ended.stdout
+    assert (ended.returncode < 0, "crasher on sample 0 " in ended.stderr) == (True, True)
 
 
 @pytest.mark.extended

@@ -4,7 +4,7 @@ import inspect
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,6 +16,8 @@ from .origins import is_own_file
 # The fields of the experiment that a measure is given if it has parameters of these names.
 _SETTINGS = [axis for axis in AXES if axis != "patterns"]
 _ONE_AT_A_TIME = threading.RLock()
+# Entered round each call, with the function and the sample in words. A driver sets its own.
+watch: Callable[[str], AbstractContextManager] = nullcontext
 
 
 class Probe(NamedTuple):
@@ -59,7 +61,8 @@ class Function:
     def working_on(self, sample: str) -> Iterator[None]:
         """Turn any error into one line with the function, the sample, and the user's line."""
         try:
-            with _ONE_AT_A_TIME if self.keeps_state else nullcontext():
+            turn = _ONE_AT_A_TIME if self.keeps_state else nullcontext()
+            with turn, watch(f"{self.name} on {sample}"):
                 yield
         except (Exception, SystemExit) as error:
             raise ValueError(

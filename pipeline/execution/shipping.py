@@ -16,6 +16,7 @@ from contextlib import ExitStack
 from functools import cache, lru_cache
 from types import ModuleType
 from typing import Any
+from uuid import uuid4
 
 import cloudpickle
 
@@ -32,7 +33,7 @@ def pickled(functions: Functions) -> bytes:
     members: dict[ModuleType, dict[str, Any]] = {}
     imported: dict[str, ModuleType] = {}
     homes: set[str] = set()
-    for reads in (Reads(function.call) for function in functions):
+    for reads in (Reads(function.call, whole=True) for function in functions):
         for module, read in reads.members.items():
             if is_own_module(module.__name__):
                 members.setdefault(module, {}).update(read)
@@ -70,7 +71,12 @@ class _Pickler(cloudpickle.Pickler):
             return _cached, (cached.__wrapped__, cached.cache_parameters())
         elif hasattr(type(value), "_reduce_states"):
             # Numba would hand these states to a pickler of its own, which sends modules by name.
-            return _jitted, (value._reduce_class(), value._reduce_states())
+            states = value._reduce_states()
+            # By its old id, a worker would find what it compiled for an earlier run.
+            return _jitted, (
+                value._reduce_class(),
+                states | {"uuid": uuid4()} if "uuid" in states else states,
+            )
         return super().reducer_override(value)
 
 

@@ -6,6 +6,8 @@ so this process remembers which digests such a part had before.
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from ...common.functions import FILE_PART
 from ...workers.own import Function, Functions
@@ -13,16 +15,18 @@ from ...workers.own.reads import Reads
 
 Parts = Mapping[str, frozenset[str]]
 
-# By the function's name, the part's name and its digests after the function has written to it.
-_earlier: dict[tuple[str, str, frozenset[str]], frozenset[str]] = {}
+# By a part's name and its digests after a function has written to it.
+_earlier: dict[tuple[str, frozenset[str]], frozenset[str]] = {}
+# What each jitted function read when it was last made to compile.
+_compiled_from: WeakKeyDictionary[Any, dict] = WeakKeyDictionary()
 
 
 class Identity:
     def __init__(self, function: Function) -> None:
         self._function, self._first = function, _parts_of(function)
-        self._written = {name for name in self._first if self._key(name, self._first) in _earlier}
+        self._written = {name for name in self._first if (name, self._first[name]) in _earlier}
         self._parts = {
-            name: digests | _earlier.get(self._key(name, self._first), frozenset())
+            name: digests | _earlier.get((name, digests), frozenset())
             for name, digests in self._first.items()
         }
 
@@ -42,10 +46,7 @@ class Identity:
         for name in now.keys() & self._first.keys():
             if now[name] != self._first[name]:
                 self._written.add(name)
-                _earlier[self._key(name, now)] = self._parts[name]
-
-    def _key(self, name: str, parts: Parts) -> tuple[str, str, frozenset[str]]:
-        return self._function.name, name, parts[name]
+                _earlier[name, now[name]] = self._parts[name]
 
 
 @contextmanager
@@ -59,9 +60,27 @@ def noting_writes(functions: Functions) -> Iterator[dict[str, Identity]]:
             identity.note_writes()
 
 
+def refresh(function: Function, *, is_edited: bool) -> None:
+    """Make its caches and jitted functions forget the values that its globals had before."""
+    wrappers = _reads(function).wrappers
+    for cached in (wrapper for wrapper in wrappers if hasattr(wrapper, "cache_clear")):
+        cached.cache_clear()
+    jitted = {wrapper: Reads(wrapper) for wrapper in wrappers if hasattr(wrapper, "recompile")}
+    # A function takes in the machine code of those that it calls, so they come first.
+    for wrapper, reads in sorted(jitted.items(), key=lambda item: len(item[1].wrappers)):
+        # Numba's cache on disk, which this empties too, does not notice an edited helper either.
+        if is_edited or (wrapper.signatures and _compiled_from.get(wrapper) != reads.digests):
+            wrapper.recompile()
+        _compiled_from[wrapper] = reads.digests
+
+
 def _parts_of(function: Function) -> Parts:
+    return {name: frozenset(both) for name, both in _reads(function).digests.items()}
+
+
+def _reads(function: Function) -> Reads:
     try:
-        return {name: frozenset(both) for name, both in Reads(function.call).digests.items()}
+        return Reads(function.call)
     except RecursionError:
         raise ValueError(
             f"the function {function.name} reads data that is nested too deeply to be recognised "

@@ -2,20 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from ...common.cases import Case
-from ...common.functions import ENSEMBLE, MEASURE, OTHER_CAUSES, FunctionRecord, Records, changed
+from ...common.functions import (
+    ENSEMBLE,
+    FILE_PART,
+    MEASURE,
+    OTHER_CAUSES,
+    FunctionRecord,
+    Records,
+    changed,
+)
 from ...common.variables import Row
 from ...storage.sweep_store.location import Location
 from ...storage.sweep_store.schema import Schema
-from ...storage.sweep_store.store import Store, check_destination, find_destination, writing
+from ...storage.sweep_store.store import Store, find_destination, writing
 from ...workers.own import Function, Functions, Probe
+from ...workers.own.reads import content_of
 from ..errors import checking_input
 from ..request.sweep import Demand, Sweep
 from ..results.stores import SCHEMA
 from . import trials
+from .data_files import files_read
 from .function_names import check_name
-from .identity import Identity, noting_writes
+from .identity import Identity, noting_writes, refresh
 from .recheck import first_mismatch
 
 # The seconds, for all cases together, in which further stored values are computed again. Where
@@ -46,21 +57,32 @@ def examine(sweep: Sweep, location: Location) -> tuple[Sweep, Schema, Store | No
                 kind = ENSEMBLE if name == demands[0].experiment.patterns else MEASURE
                 if name not in held or held[name].kind != kind:
                     check_name(name, kind, schema)
-                record = _tried(tried, name, kind, demands, identities[name], known.get(name))
+                refresh(function, is_edited=name in sweep.recompute)
+                with files_read() as paths:
+                    record = _tried(tried, name, kind, demands, identities[name], known.get(name))
+                record = record._replace(parts={**record.parts, **_file_parts(paths)})
                 schema = schema.including({name: record})
                 ready = _ready(function, record, demands, identities[name])
                 tried = Functions(ready if each is function else each for each in tried)
                 if store and name in known:
                     _recheck(tried, name, store, known[name])
-        if not dropped:
-            store = check_destination(location, schema, sweep.identity)
+        if store:
+            store = store.as_if_holding(schema)
+            store.require_own()
     return replace(sweep, functions=tried, recompute=dropped), schema, store
 
 
 def drop_values(sweep: Sweep, store: Store) -> None:
     """Delete what the store holds of the functions that are to be computed anew."""
-    with checking_input(), writing(store.location, SCHEMA, store.identity) as locked:
-        locked.drop(sweep.recompute, _without(locked.schema.functions, sweep.recompute, sweep))
+    with checking_input():
+        identity = store.identity
+        # In memory first: a run that is refused must not have cost anything.
+        store.widen(sweep.identity)
+        for demand in sweep.demands:
+            store.group(demand.case).extend(sweep.alpha, demand.asked(demand.samples), seconds=1)
+        store.require_free_grid()
+        with writing(store.location, SCHEMA, identity) as locked:
+            locked.drop(sweep.recompute, _without(locked.schema.functions, sweep.recompute, sweep))
 
 
 def _to_drop(sweep: Sweep, store: Store) -> frozenset[str]:
@@ -72,7 +94,7 @@ def _to_drop(sweep: Sweep, store: Store) -> frozenset[str]:
         if is_spent and name in store.schema.functions:
             dropped.add(name)
             for case, rows in store.rows_from(name).items():
-                store.groups[case].forget({row.measure for row in rows})
+                store.catalog.forget(store.groups[case].forget({row.measure for row in rows}))
     return frozenset(dropped)
 
 
@@ -146,6 +168,12 @@ def _tried(
         lengths = trials.vector_lengths(functions, name, demands, known and dict(known.lengths))
     identity.note_writes()
     return FunctionRecord(kind, digests, lengths, identity.parts)
+
+
+def _file_parts(paths: Sequence[str]) -> dict[str, set[str]]:
+    """By folder and name, since data sets often have files of the same names."""
+    names = {path: "/".join(Path(path).parts[-2:]) for path in paths}
+    return {FILE_PART + name: {content_of(path).hex()[:12]} for path, name in names.items()}
 
 
 def _ready(

@@ -5,6 +5,7 @@ once. The `zarr.json` of each node is a copy, for readers that ignore consolidat
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,12 +48,17 @@ class Catalog:
             if path.rpartition("/")[0] == group and document["node_type"] == "array"
         }
 
+    def forget(self, paths: Iterable[str]) -> None:
+        """Take these nodes out of the root's metadata, at the next commit."""
+        for path in paths:
+            self.nodes.pop(path, None)
+            self.written.pop(f"{path}/{METADATA}", None)
+            self.present.discard(path)
+
     def remove(self, path: str) -> None:
-        """Delete an array's chunks and metadata now, and its entry in the root at the commit."""
+        """Delete an array's chunks and metadata now, and forget it."""
         self.location.delete_folder(path)
-        self.nodes.pop(path, None)
-        self.written.pop(f"{path}/{METADATA}", None)
-        self.present.discard(path)
+        self.forget([path])
 
     def commit(self) -> None:
         """Write whatever differs from what is in the store, the root first."""

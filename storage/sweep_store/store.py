@@ -93,6 +93,13 @@ class Store:
                 * ". To keep both in one store, first run it with a list of both values"
             )
 
+    def as_if_holding(self, schema: Schema) -> "Store":
+        """This store as it now stands in memory, but with the records of functions in `schema`."""
+        for group in self.groups.values():
+            group.describe()
+        self.set_attribute(FUNCTIONS_KEY, None)
+        return Store(self.catalog, schema)
+
     def require_samples(self) -> None:
         if not self.groups:
             raise ValueError(
@@ -233,8 +240,7 @@ class Store:
                 rows[case].update(found)
         # Its coordinates stay, as a user's variable may lie along them.
         doomed = [name for name, array in self._aggregates().items() if name not in axes(array)]
-        for path in doomed:
-            del self.catalog.nodes[path]
+        self.catalog.forget(doomed)
         for case, group in self.groups.items():
             group.ledger.root_checksum = None
             group.ledger.recorded |= dict.fromkeys(rows[case], Spans())
@@ -257,7 +263,7 @@ class Store:
                 if TEMPORARY.fullmatch(file.name) and (not node or self.schema.reserves(node)):
                     self.location.delete([key])
 
-    def _require_free_grid(self) -> None:
+    def require_free_grid(self) -> None:
         """New labels would shift under a user's variable along N, alpha or an experiment's axis."""
         pinned = {
             dim: path
@@ -276,7 +282,7 @@ class Store:
 
     def commit(self) -> None:
         """Make the new shapes and ledgers known. Values may be saved only into known shapes."""
-        self._require_free_grid()
+        self.require_free_grid()
         coordinates: dict[str, bytes] = {}
         for group in self.groups.values():
             coordinates |= group.describe()

@@ -1,5 +1,6 @@
 """A store never returns what an earlier version of a user's function gave."""
 
+import argparse
 import importlib
 import itertools
 import shutil
@@ -264,6 +265,96 @@ def test_what_a_function_writes_itself_is_no_edit(tmp_path, monkeypatch):
 
     for samples in 4, 8, 12:
         assert run("a.zarr", measure=remembering, samples=samples).remembering_samples == samples
+
+
+REMEMBERING = """
+import functools, numba
+
+LEVEL = 1
+
+@functools.cache
+def level():
+    return LEVEL
+
+def cached(xi, labels):
+    return level()
+
+@numba.njit
+def frozen():
+    return LEVEL
+
+@numba.njit
+def jitted(xi, labels):
+    return frozen()
+"""
+
+
+def test_neither_a_cache_nor_compiled_code_keeps_an_edited_global(tmp_path, store):
+    module = imported(tmp_path, study=REMEMBERING)
+    options = {"measure": [module.cached, module.jitted]}
+    run(store, **options)
+    module.LEVEL = 2
+    for root in run(None, **options), run(store, **options, recompute="cached,jitted"):
+        assert (root.cached_mean.item(), root.jitted_mean.item()) == (2, 2)
+
+
+def test_a_data_file_counts_however_its_name_is_made(tmp_path, store):
+    def listed(rng, N):
+        rows = np.load(f"{tmp_path}/patterns_{N}.npy")
+        while True:
+            yield rows[rng.integers(len(rows))], 1
+
+    rows = np.random.default_rng(0).standard_normal((20_000, 7))
+    np.save(tmp_path / "patterns_7.npy", rows)
+    run(store, patterns=listed, measure="solutions")
+    rows[-1] *= -1
+    np.save(tmp_path / "patterns_7.npy", rows)
+    with pytest.raises(ValueError, match=r"a difference in the file .*patterns_7\.npy"):
+        run(store, patterns=listed, measure="solutions")
+
+
+def test_of_a_bundle_of_options_only_those_that_it_reads_count(tmp_path, store):
+    np.savez(tmp_path / "arrays.npz", scale=[2])
+    args, config = argparse.Namespace(beta=1, part=1), {"gamma": 1, "part": 1}
+    with np.load(tmp_path / "arrays.npz") as arrays:
+
+        def bundled(xi, labels):
+            return args.beta * config["gamma"] * arrays["scale"][0]
+
+        run(store, measure=bundled)
+        args.part = config["part"] = 2
+        assert run(store, measure=bundled, samples=13).bundled_samples == 13
+        args.beta = config["gamma"] = 2
+        with pytest.raises(ValueError, match=r"a difference in args\.beta, config\['gamma'\]"):
+            run(store, measure=bundled)
+
+
+def test_a_recompute_that_is_refused_or_only_forecast_drops_nothing(original, tmp_path, capsys):
+    store, measure = (
+        shutil.copytree(original, tmp_path / "a.zarr"),
+        study(tmp_path, bound=2).measure,
+    )
+    xr.Dataset({"mine": ("N", [1.0])}).to_zarr(store, mode="a", consolidated=False)
+    before = files(store)
+    with pytest.raises(ValueError, match="dimension N would grow"):
+        run(store, measure=measure, N=[7, 9], recompute="total")
+    flags = "-N 7 --alpha 1 -Q 12 --network perceptron --patterns gaussian --measure study:measure"
+    _, out, _ = command(
+        capsys, "run", *flags.split(), "--store", store, "--recompute", "total", "--dry-run"
+    )
+    assert ["7", "1", "7", "12", "12"] in [line.split()[:5] for line in out.splitlines()]
+    assert files(store) == before
+
+
+def test_a_vector_may_be_measured_at_only_some_sizes(store):
+    def pair(xi, labels):
+        return xi[0, :2]
+
+    run(store, N=[7, 9], measure="storable")
+    root = run(store, measure=pair)
+    assert root.pair_mean.notnull().all("pair_index").values.tolist() == [[True], [False]]
+    run(store, N=9, measure=pair, recompute=pair)
+    assert capsweep.open(store).pair_samples.values.tolist() == [[0], [12]]
 
 
 def test_merge_joins_one_function_and_refuses_two(tmp_path, capsys):

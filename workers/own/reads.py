@@ -12,8 +12,9 @@ import inspect
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, ValuesView
 from contextlib import suppress
+from dis import Instruction
 from functools import cached_property, lru_cache, partial, partialmethod
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
@@ -36,7 +37,11 @@ _LONGEST_PATH = 1000
 
 
 class Reads:
-    def __init__(self, function: Callable) -> None:
+    def __init__(self, function: Callable, *, whole: bool = False) -> None:
+        """Of a global that the code uses only as `args.beta`, the rest counts only if `whole`."""
+        self._whole = whole
+        # The caches and the jitted functions, which remember what they have read before.
+        self.wrappers: list[Any] = []
         # The members that are read of each of the user's modules that is read as a whole.
         self.members: dict[ModuleType, dict[str, Any]] = {}
         # The names of the modules that define the user's functions and classes.
@@ -117,8 +122,7 @@ class Reads:
 
     def _file(self, path: str) -> None:
         with suppress(OSError):
-            status = os.stat(path)
-            content = _content(os.path.abspath(path), status.st_size, status.st_ctime_ns)
+            content = content_of(path)
             self._read(content, FILE_PART + os.path.basename(path), content)
 
     def _array(self, array: np.ndarray) -> None:
@@ -148,10 +152,18 @@ class Reads:
         elif isinstance(value, partial):
             self._value((value.func, value.args, value.keywords))
         elif wrapped := self._wrapped_by_library(value):
+            self.wrappers.append(value)
             options = getattr(value, "targetoptions", {})  # Numba's, such as fastmath.
             self._value((type(value), wrapped, options))
         elif value is np.random.random.__self__:  # type: ignore[attr-defined]
             self._put("NumPy's global generator, which each distribution of SciPy holds")
+        elif type(value).__module__.startswith("xarray.") and hasattr(value, "to_dict"):
+            self._value(value.to_dict(data="array"))  # It may hold an open file.
+        elif issubclass(type(value), Mapping | ValuesView) and not self._owns(
+            type(value).__module__
+        ):
+            items = dict(value) if issubclass(type(value), Mapping) else list(value)
+            self._value((items, getattr(value, "default_factory", None)))
         else:
             self._instance(value)
 
@@ -171,12 +183,10 @@ class Reads:
             pieces = reducer(value) if reducer else value.__reduce_ex__(4)
         except Exception:
             pieces = (getattr(value, "__dict__", None),) * self._owns(type(value).__module__)
-        if isinstance(value, Mapping) and not pieces:
-            pieces = (dict(value),)
         if isinstance(pieces, str):
             self._put(pieces)
         else:
-            self._value([list(item) if isinstance(item, Iterator) else item for item in pieces])
+            self._value([*pieces[:3], *(list(items or ()) for items in pieces[3:5])])
 
     def _owns(self, module: str | None) -> bool:
         return str(module).partition(".")[0] == self._package or is_own_module(module)
@@ -193,12 +203,14 @@ class Reads:
             digest.update(spelling.encode(errors="backslashreplace"))
         attributes = {key: item for key, item in vars(function).items() if not _is_special(key)}
         self._value((function.__defaults__, function.__kwdefaults__, attributes))
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            self._read(cell, name, _closure(function).get(name))
-        steps = instructions(code)
+        steps, closure = instructions(code), _closure(function)
+        cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         for index, step in enumerate(steps):
+            following = steps[index + 1 : index + 3]
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in space:
-                self._read(space, step.argval, space[step.argval])
+                self._use(space, step.argval, space[step.argval], following)
+            elif step.opname.endswith("DEREF") and step.argval in closure:
+                self._use(cells[step.argval], step.argval, closure[step.argval], following)
             elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in _GLOBAL_LOOKUPS:
                 for name, value in list(space.items()):
                     self._read(space, name, value)
@@ -208,6 +220,12 @@ class Reads:
             for text in step.argval if isinstance(step.argval, tuple) else [step.argval]:
                 if isinstance(text, str) and "FAST" not in step.opname:
                     self._mention(text)
+
+    def _use(self, holder: object, name: str, value: Any, following: list[Instruction]) -> None:
+        """Read a variable, or only the field of it that the next instructions take."""
+        if not self._whole and (field := _field_taken(value, following)):
+            name, value = name + field[0], field[1]
+        self._read(holder, name, value)
 
     def _import(self, name: str, package: str | None, members: tuple[str, ...]) -> None:
         """Do what an import within a function would. If that fails, the call will say so."""
@@ -255,9 +273,22 @@ class Reads:
         self.homes.add(kind.__module__)
         self._value(kind.__bases__)
         for name, member in sorted(vars(kind).items()):
-            is_method = isinstance(member, FunctionType | classmethod | staticmethod)
+            is_method = callable(member) or isinstance(member, classmethod)
             if is_method or not (_is_special(name) or name in ("_abc_impl", "class_type")):
                 self._value((name, member))
+
+
+def _field_taken(value: Any, following: list[Instruction]) -> tuple[str, Any] | None:
+    """How the code spells a plain field that it takes from this value, and what that holds."""
+    if len(following) < 2 or not isinstance(key := following[0].argval, str):
+        return None
+    if type(value) is dict and following[0].opname == "LOAD_CONST" and key in value:
+        is_taken = following[1].opname == "BINARY_SUBSCR" or following[1].argrepr == "[]"
+        return (f"[{key!r}]", value[key]) if is_taken else None
+    if following[0].opname != "LOAD_ATTR" or isinstance(value, ModuleType | type):
+        return None
+    found, fields = inspect.getattr_static(value, key, None), getattr(value, "__dict__", {})
+    return (f".{key}", found) if key in fields and fields[key] is found else None
 
 
 def _innermost(function: Any) -> Any:
@@ -288,6 +319,12 @@ def _closure(function: FunctionType) -> dict[str, Any]:
         with suppress(ValueError):  # The variable has no value yet.
             values[name] = cell.cell_contents
     return values
+
+
+def content_of(path: str) -> bytes:
+    """A digest of a file."""
+    status = os.stat(path)
+    return _content(os.path.abspath(path), status.st_size, status.st_ctime_ns)
 
 
 @lru_cache(256)

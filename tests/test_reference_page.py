@@ -25,7 +25,9 @@ def as_listed(name, value):
     if inspect.isclass(value) and issubclass(value, Warning):
         return name
     parameters = inspect.signature(value).parameters.values()
-    bare = inspect.Signature([it.replace(annotation=it.empty) for it in parameters])
+    bare = inspect.Signature(
+        [parameter.replace(annotation=parameter.empty) for parameter in parameters]
+    )
     return name + str(bare).replace("'", '"')
 
 
@@ -33,7 +35,7 @@ def test_every_command_is_listed():
     assert sorted(entry.split()[1] for entry in entries("Commands")) == sorted(COMMANDS)
 
 
-@pytest.mark.parametrize("path", [f"capsweep{it}" for it in MODULES])
+@pytest.mark.parametrize("path", [f"capsweep{suffix}" for suffix in MODULES])
 def test_every_public_name_is_listed_with_its_signature(path):
     module = import_module(path)
     public = [as_listed(name, getattr(module, name)) for name in module.__all__]

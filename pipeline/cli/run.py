@@ -75,25 +75,25 @@ def _run(sweep_file: str | None, dry_run: bool, flags: dict[str, Any]) -> int | 
     arguments |= {name: value for name, value in flags.items() if value is not None}
     if "N" not in arguments:
         raise click.UsageError("No sizes given: use -N 9,15,21, or a sweep file that has N.")
-    sweep, settings = parse_request(**arguments)
+    sweep, options = parse_request(**arguments)
     if dry_run:
-        _print_forecast(sweep, settings)
+        _print_forecast(sweep, options)
         return None
-    outcome = execute(sweep, settings)
+    outcome = execute(sweep, options)
     if outcome.stop is Stop.INTERRUPTED:
         return report(outcome.shortfall or Stop.INTERRUPTED.value, INTERRUPTED)
     if outcome.shortfall:
         return report(outcome.shortfall, WORK_LEFT if outcome.stop else FAILED)
     if not sweep.part:
         with redirect_stdout(Expendable(sys.stdout)):
-            click.get_current_context().invoke(capacity.command, stores=(settings.store,))
+            click.get_current_context().invoke(capacity.command, stores=(options.store,))
     return None
 
 
-def _print_forecast(sweep: Any, settings: Any) -> None:
+def _print_forecast(sweep: Any, options: Any) -> None:
     from ..runs.forecast import forecast
 
-    forecasts, axes = forecast(sweep, settings), sweep.demands[0].axes
+    forecasts, axes = forecast(sweep, options), sweep.demands[0].axes
     columns = ["N", "cells", "P", "Q", "to compute", "s/sample", "timed", "core-hours", "memory"]
     rows = [
         [

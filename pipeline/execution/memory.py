@@ -4,6 +4,7 @@ import dask
 import psutil
 from dask.system import CPU_COUNT
 
+from ...workers.memory import free_bytes
 from ..errors import InputError
 from ..messages import format_bytes
 from ..request.sweep import Demand, Sweep
@@ -42,12 +43,8 @@ def local_budget(need: float) -> float:
         return knobs().memory or _TRIFLE
     from distributed.system import memory_limit  # Knows of cgroups, hence of batch jobs.
 
-    process = psutil.Process()
-    used = process.memory_info()
-    limits = [psutil.virtual_memory().available, memory_limit() - used.rss]
-    if hasattr(psutil, "RLIMIT_AS") and (address_space := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        limits.append(address_space - used.vms)
-    return max(0.9 * min(limits), _TRIFLE)
+    unused = memory_limit() - psutil.Process().memory_info().rss
+    return max(0.9 * min(free_bytes(), unused), _TRIFLE)
 
 
 def worker_budget(limit: float) -> float:

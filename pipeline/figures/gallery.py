@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ...common.functions import from_text
 from ...common.networks import parse_network
 from ...storage.sweep_store.names import experiment_name
 from ...storage.sweep_store.schema import FUNCTIONS_KEY, axes_in
@@ -17,7 +18,6 @@ from ..analysis.results import describe, experiments_in, has_theory
 from ..curves import tables
 from ..curves.stage import saved_theory, theory_for
 from ..errors import InputError
-from ..results.records import from_text
 from .cells import cells_by_size
 from .measures import is_vector
 from .numbers import write_numbers

@@ -1,4 +1,4 @@
-"""A request, checked: what to compute (`Sweep`) and how to go about it (`Settings`)."""
+"""A request, checked: what to compute (`Sweep`) and how to go about it (`Options`)."""
 
 import math
 from collections.abc import Callable, Collection
@@ -103,7 +103,7 @@ class Sweep:
 
 
 @dataclass(frozen=True)
-class Settings:
+class Options:
     store: Any
     scheduler: Any
     workers: int | None
@@ -127,7 +127,7 @@ def parse_request(
     recompute: Any = None,
     progress: Any = True,
     **settings: Any,
-) -> tuple[Sweep, Settings]:
+) -> tuple[Sweep, Options]:
     """The arguments of `run`, whether they come from Python, from flags or from TOML."""
     functions: dict[str, Callable] = {}
     with checking_input():
@@ -164,7 +164,7 @@ def parse_request(
     part = None if part is None else Part.parse(part)
     return (
         Sweep(loads, demands, part, own, notes, dropped, choices.given_margins),
-        Settings(store, scheduler, workers, time_limit, progress is None or bool(progress)),
+        Options(store, scheduler, workers, time_limit, progress is None or bool(progress)),
     )
 
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import psutil
 import xarray as xr
 
 from ...common.cases import Case, grid_of
@@ -19,6 +18,7 @@ from ...storage.sweep_store.schema import AXES_KEY, FIRST_EXPERIMENT_KEY, P_COOR
 from ...storage.sweep_store.snapshots import Snapshot
 from ...storage.sweep_store.store import Store
 from ...workers.measures import CONTROLS
+from ...workers.memory import free_bytes
 from ..aggregation.aggregates import Aggregates
 from ..aggregation.labels import labelled
 from ..aggregation.statistics import ESTIMATORS_OF
@@ -49,7 +49,11 @@ def open(store: StoreLike) -> xr.Dataset:
 
     Examples
     --------
-    >>> capsweep.open("results.zarr").f.sel(N=21)  # doctest: +SKIP
+    >>> import capsweep, zarr
+    >>> store = zarr.storage.MemoryStore()
+    >>> _ = capsweep.run(N=9, samples=20, store=store, progress=False)
+    >>> capsweep.open(store).f.dims
+    ('N', 'alpha')
     """
     return _surveyed(store)[0]
 
@@ -105,7 +109,11 @@ def open_samples(store: StoreLike, N: int, **settings: Any) -> xr.Dataset:
 
     Examples
     --------
-    >>> capsweep.open_samples("results.zarr", N=21).p_max.mean()  # doctest: +SKIP
+    >>> import capsweep, zarr
+    >>> store = zarr.storage.MemoryStore()
+    >>> _ = capsweep.run(N=9, samples=20, store=store, progress=False)
+    >>> capsweep.open_samples(store, N=9).weights.shape
+    (20, 9)
     """
     found, N = load(store), single("N", whole_numbers("N", N, least=1))
     group = _group_with(found, chosen_settings(**settings) | {"N": N})
@@ -170,7 +178,7 @@ def _require_memory(store: Store, group: SampleGroup, Q: int, rows: int) -> None
         Q * depth * math.prod(variable.sample_shape(group.N)) * _padded_type(variable).itemsize
         for variable, depth in depths.items()
     )
-    if need > (free := psutil.virtual_memory().available):
+    if need > (free := free_bytes()):
         raise InputError(
             f"the samples of {group.label} take {format_bytes(need)}, and {format_bytes(free)} is "
             f"free: read a part of them with xarray.open_zarr({str(store.location)!r}, "

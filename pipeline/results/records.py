@@ -7,8 +7,6 @@ from ...storage.sweep_store.schema import FUNCTIONS_KEY
 from ...storage.sweep_store.store import Store
 from ..errors import InputError
 
-__all__ = ["from_text", "require_same_functions"]
-
 
 def require_same_functions(stores: Sequence[Store]) -> None:
     """A merge has no function to call, so it has only the stores' records to go by."""

@@ -17,7 +17,7 @@ from ..execution import memory, targets
 from ..execution.crashes import guarded
 from ..request.grid import patterns_at
 from ..request.parts import WHOLE
-from ..request.sweep import Demand, Settings, Sweep
+from ..request.sweep import Demand, Options, Sweep
 from .pace import pace_of
 from .probing import examine
 from .running import execute, scheduler_of
@@ -46,15 +46,15 @@ class Forecast:
     is_cheap: bool
 
 
-def forecast(sweep: Sweep, settings: Settings) -> list[Forecast]:
+def forecast(sweep: Sweep, options: Options) -> list[Forecast]:
     targets.require_estimates(sweep)
     with guarded(sweep.functions):
-        return _forecasts(sweep, settings)
+        return _forecasts(sweep, options)
 
 
-def _forecasts(sweep: Sweep, settings: Settings) -> list[Forecast]:
+def _forecasts(sweep: Sweep, options: Options) -> list[Forecast]:
     with checking_input():
-        location = Location(MemoryStore() if settings.store is None else settings.store)
+        location = Location(MemoryStore() if options.store is None else options.store)
         sweep, _, stored = examine(sweep, location)
         if stored:
             stored.survey(quick=True)
@@ -73,7 +73,7 @@ def _forecasts(sweep: Sweep, settings: Settings) -> list[Forecast]:
         for is_cheap in False, True:
             if rows := tuple(row for row in demand.rows if (row in demand.auxiliary) == is_cheap):
                 share = replace(demand, rows=rows, samples=asked[rows[0]])
-                forecasts.append(_forecast(sweep, share, settings, stored))
+                forecasts.append(_forecast(sweep, share, options, stored))
     return forecasts
 
 
@@ -107,14 +107,14 @@ def _spread(sweep: Sweep, demand: Demand) -> float | None:
     trial = replace(
         sweep, demands=(replace(demand, samples=Q, target_error=None),), part=None, notes=()
     )
-    outcome = execute(trial, Settings(None, "threads", 1, None, False))
+    outcome = execute(trial, Options(None, "threads", 1, None, False))
     if outcome.stop:
         raise outcome.stop.as_exception()
     error = targets.standard_error(Aggregates(outcome.store).tally(demand.case), demand)
     return error * math.sqrt(Q) * _narrowing(demand) if error > 0 else None
 
 
-def _forecast(sweep: Sweep, demand: Demand, settings: Settings, stored: Store | None) -> Forecast:
+def _forecast(sweep: Sweep, demand: Demand, options: Options, stored: Store | None) -> Forecast:
     N, experiment, own = demand.N, demand.experiment, sweep.functions
     share = (sweep.part or WHOLE).samples(demand.samples)
     done = stored.groups[demand.case].done if stored and demand.case in stored.groups else {}
@@ -126,7 +126,7 @@ def _forecast(sweep: Sweep, demand: Demand, settings: Settings, stored: Store | 
     is_bound = any(pace.is_bound for pace in paces)
     need = bytes_per_sample(experiment, N, demand.rows)
     note = f"{demand} is too slow to time well, and may cost far more" if is_bound else None
-    if scheduler_of(settings) in ("threads", "processes") and need > memory.local_budget(need):
+    if scheduler_of(options) in ("threads", "processes") and need > memory.local_budget(need):
         note = f"{demand} does not fit in the memory of this machine"
     return Forecast(
         demand=demand,

@@ -31,7 +31,7 @@ from ..execution.stopping import Stop, Watch, handling_signals
 from ..execution.targets import require_estimates
 from ..execution.threads import Threads
 from ..messages import say
-from ..request.sweep import MEASURE_HELP, Settings, Sweep, parse_request
+from ..request.sweep import MEASURE_HELP, Options, Sweep, parse_request
 from ..results.stores import warn_of_damage
 from .identity import noting_writes
 from .probing import drop_values, examine
@@ -159,15 +159,15 @@ def _note_margin_steps(sweep: Sweep) -> None:
             return
 
 
-def execute(sweep: Sweep, settings: Settings) -> Outcome:
+def execute(sweep: Sweep, options: Options) -> Outcome:
     require_estimates(sweep)
-    watch, recomputes = Watch(settings.time_limit, knobs().clock), bool(sweep.recompute)
+    watch, recomputes = Watch(options.time_limit, knobs().clock), bool(sweep.recompute)
     with handling_signals(), guarded(sweep.functions), ExitStack() as stack:
         with checking_input():
-            location = Location(MemoryStore() if settings.store is None else settings.store)
+            location = Location(MemoryStore() if options.store is None else options.store)
         sweep, schema, stored = examine(sweep, location)
         stack.enter_context(noting_writes(sweep.functions))
-        backend = _open_backend(sweep, settings, stack)
+        backend = _open_backend(sweep, options, stack)
         if stored and sweep.recompute:
             drop_values(sweep, stored)
         with checking_input():
@@ -179,7 +179,7 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
         with checking_input():
             driver = Driver(sweep, store, backend, watch)
             driver.prepare()
-        with handling_signals(watch.note), Display(driver, settings.progress) as display:
+        with handling_signals(watch.note), Display(driver, options.progress) as display:
             driver.run(display.show)
         stop = watch.stop
     jobs = list(driver.jobs.values())
@@ -187,32 +187,32 @@ def execute(sweep: Sweep, settings: Settings) -> Outcome:
     root = labelled(store.root_dataset())
     for warning in filter(None, (statistic.warning(root) for statistic in STATISTICS)):
         warnings.warn(warning, RuntimeWarning, stacklevel=3)
-    shortfall = describe_shortfall(jobs, stop, kept=settings.store is not None)
-    if shortfall and recomputes and settings.store is not None:
+    shortfall = describe_shortfall(jobs, stop, kept=options.store is not None)
+    if shortfall and recomputes and options.store is not None:
         shortfall += " if you leave out recompute"
     failed = stop is Stop.TIME_LIMIT and any(job.failures for job in jobs)
     return Outcome(store, root, None if failed else stop, shortfall)
 
 
-def scheduler_of(settings: Settings) -> object:
+def scheduler_of(options: Options) -> object:
     """By default the active Client, else threads."""
     # There is no Client unless someone has imported its package, which is slow to import.
-    if settings.scheduler is None and "distributed" in sys.modules:
+    if options.scheduler is None and "distributed" in sys.modules:
         with suppress(ValueError):
             return sys.modules["distributed"].default_client()
-    return "threads" if settings.scheduler is None else settings.scheduler
+    return "threads" if options.scheduler is None else options.scheduler
 
 
-def _open_backend(sweep: Sweep, settings: Settings, stack: ExitStack) -> Backend:
+def _open_backend(sweep: Sweep, options: Options, stack: ExitStack) -> Backend:
     """Connect, and refuse a sweep that cannot fit in memory there."""
-    scheduler = scheduler_of(settings)
+    scheduler = scheduler_of(options)
     if scheduler == "threads":
-        return stack.enter_context(Threads(sweep, settings.workers))
+        return stack.enter_context(Threads(sweep, options.workers))
 
     from ..execution.clients import client_for
     from ..execution.cluster import Cluster
 
-    client = stack.enter_context(client_for(sweep, scheduler, settings.workers))
+    client = stack.enter_context(client_for(sweep, scheduler, options.workers))
     return stack.enter_context(Cluster(sweep, client))
 
 

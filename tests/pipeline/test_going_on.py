@@ -29,7 +29,7 @@ FLAGS = ["-N", "9", "-Q", "200000", "--workers", "1", "--store", "a.zarr"]
 
 @pytest.mark.parametrize(
     "loss",
-    ["2>&1 | true", *(pytest.param(it, marks=extended) for it in (">/dev/full 2>&1", "2>&-"))],
+    ["2>&1 | true", *(pytest.param(loss, marks=extended) for loss in (">/dev/full 2>&1", "2>&-"))],
 )
 def test_a_run_outlives_its_log(loss, finished, tmp_path):
     script = f'set -o pipefail; "$@" {loss}'
@@ -153,7 +153,7 @@ def test_local_processes_that_are_killed_end_the_run(finished, tmp_path):
     with running([*RUN, *flags], tmp_path / "log", cwd=tmp_path) as process:
         wait_until(lambda: list(tmp_path.glob("*.zarr/N9/p_max/c/0")))
         children = psutil.Process(process.pid).children()
-        next(it for it in children if "worker" in it.cmdline()).kill()
+        next(child for child in children if "worker" in child.cmdline()).kill()
         assert process.wait(120) == 1
     assert "the same command resumes" in (tmp_path / "log").read_text()
 

@@ -60,7 +60,9 @@ def test_a_hole_names_its_part_and_merging_that_completes_it(parts, finished, tm
     root = capsweep.open(merged)
     assert_same_aggregates(root, finished[1])
     assert_true_values(merged, 15, samples=150)
-    np.testing.assert_allclose(root.cpu_seconds, sum(capsweep.open(it).cpu_seconds for it in parts))
+    np.testing.assert_allclose(
+        root.cpu_seconds, sum(capsweep.open(part).cpu_seconds for part in parts)
+    )
 
 
 def test_stores_with_other_grids_merge_into_their_union(store, tmp_path, capsys):
@@ -80,8 +82,8 @@ def test_conflicting_values_are_refused_but_another_witness_is_not(store, parts,
     for arguments in [store, *parts, "-o", tmp_path / "b.zarr"], [*parts, "-o", store]:
         status, _, err = command(capsys, "merge", *arguments)
         assert (status, "N = 15, sample 4" in err, "k_opt at P = 15" in err) == (2, True, True)
-    assert {path: it for path, it in files(tmp_path).items() if it} == {
-        path: it for path, it in before.items() if it
+    assert {path: data for path, data in files(tmp_path).items() if data} == {
+        path: data for path, data in before.items() if data
     }
 
 

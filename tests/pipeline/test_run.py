@@ -48,7 +48,11 @@ def test_plain_xarray_reads_the_same_without_warnings(finished):
     tree = open_plainly(path)
     xr.testing.assert_identical(tree.to_dataset(), root)
     assert set(tree.children) == {"N9", "N15"}
-    assert all("long_name" in it.attrs for node in tree.subtree for it in node.variables.values())
+    assert all(
+        "long_name" in variable.attrs
+        for node in tree.subtree
+        for variable in node.variables.values()
+    )
     plain, ours = xr.open_zarr(path, group="N15"), capsweep.open_samples(path, 15)
     for name in ("p_max", "weights", "k_opt", "P"):
         np.testing.assert_array_equal(plain.sel(P=[12, 15])[name], ours[name])
@@ -181,7 +185,7 @@ def test_dasks_profiler_records_one_task_for_each_shard(kernels, shard_samples):
     shard_samples(7)
     with Profiler() as profiler:
         run(None, workers=3)
-    shards = [f"N={N}-samples-{it[0]}-{it[-1]}" for N, it in kernels.returned]
+    shards = [f"N={N}-samples-{samples[0]}-{samples[-1]}" for N, samples in kernels.returned]
     assert len(shards) > 40
     assert sorted(re.sub(r"-\w+", "", task.key, count=1) for task in profiler.results) == sorted(
         shards

@@ -91,15 +91,17 @@ def test_a_measure_is_stored_and_averaged_where_it_is_defined(store):
     root = run(store, patterns=["gaussian", biased], measure=[frozen_share, magnetisation])
     xr.testing.assert_equal(open_plainly(store).to_dataset(), root)
     for patterns, label in ("gaussian", "gaussian"), (biased, "biased"):
-        samples = [capsweep.draw(7, 8, sample=it, patterns=patterns) for it in range(12)]
-        truth = np.array([frozen_share(*it) for it in samples])
+        samples = [capsweep.draw(7, 8, sample=index, patterns=patterns) for index in range(12)]
+        truth = np.array([frozen_share(*sample) for sample in samples])
         stored = capsweep.open_samples(store, 7, patterns=patterns).sel(P=8)
         np.testing.assert_array_equal(stored.frozen_share, truth)
         cell, defined = root.sel(patterns=label, N=7, alpha=1.2), truth[~np.isnan(truth)]
         assert 1 < cell.frozen_share_used == len(defined) < cell.frozen_share_samples == 12
         assert cell.frozen_share_mean == pytest.approx(defined.mean())
         assert cell.frozen_share_stderr == pytest.approx(defined.std(ddof=1) / len(defined) ** 0.5)
-        vectors = [it for it in map(magnetisation, *zip(*samples, strict=True)) if np.ndim(it)]
+        vectors = [
+            vector for vector in map(magnetisation, *zip(*samples, strict=True)) if np.ndim(vector)
+        ]
         np.testing.assert_allclose(
             cell.magnetisation_mean, [*np.mean(vectors, axis=0), np.nan, np.nan], atol=1e-12
         )

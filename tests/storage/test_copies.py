@@ -29,7 +29,7 @@ def assert_refused(store, cause, **changes):
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(it, marks=[] if it in QUICK else pytest.mark.extended) for it in ENCODINGS],
+    [pytest.param(name, marks=[] if name in QUICK else pytest.mark.extended) for name in ENCODINGS],
 )
 def test_a_copy_is_read_as_it_says_never_written_and_merges_into_a_new_store(
     name, original, truth, tmp_path
@@ -74,11 +74,14 @@ def test_an_array_is_read_by_its_own_metadata_when_the_root_is_stale(store, orig
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda it: it.isel(sample=slice(10, 30)), "has 20 samples"),
-        (lambda it: xr.concat([it, it], "sample"), "has 80 samples"),
-        (lambda it: it.assign_coords(sample=np.arange(40)).isel(sample=slice(5, None)), "0, 1, 2"),
-        (lambda it: it.drop_encoding().isel(input=slice(3)), "weights has the dimensions"),
-        (lambda it: it.isel(P=slice(3, None)).drop_vars("P"), "only some P"),
+        (lambda group: group.isel(sample=slice(10, 30)), "has 20 samples"),
+        (lambda group: xr.concat([group, group], "sample"), "has 80 samples"),
+        (
+            lambda group: group.assign_coords(sample=np.arange(40)).isel(sample=slice(5, None)),
+            "0, 1, 2",
+        ),
+        (lambda group: group.drop_encoding().isel(input=slice(3)), "weights has the dimensions"),
+        (lambda group: group.isel(P=slice(3, None)).drop_vars("P"), "only some P"),
         (encoded({"dtype": "float32"}, "k_opt"), "k_opt may be rounded"),
         (encoded({"scale_factor": 2}, "solutions"), "solutions may be rounded"),
     ],
@@ -94,10 +97,10 @@ def test_a_copy_whose_samples_cannot_be_told_is_refused(change, cause, original,
 @pytest.mark.parametrize(
     ("change", "remedy"),
     [
-        (encoded({"dtype": "float32"}, "k_opt"), lambda it: it.drop_vars("k_opt")),
+        (encoded({"dtype": "float32"}, "k_opt"), lambda group: group.drop_vars("k_opt")),
         (
-            lambda it: it.isel(P=slice(3, None)).drop_vars("P"),
-            lambda it: it.assign_coords(P=np.arange(it.sizes["P"]) + 4),
+            lambda group: group.isel(P=slice(3, None)).drop_vars("P"),
+            lambda group: group.assign_coords(P=np.arange(group.sizes["P"]) + 4),
         ),
     ],
 )
@@ -189,7 +192,9 @@ class Unlisted(WrapperStore):
 
 @pytest.mark.parametrize("progress", ["kept", "lost"])
 def test_a_store_without_listings_has_lost_nothing(progress, original, tmp_path):
-    change = {"kept": lambda it: it, "lost": lambda it: it.drop_attrs(deep=False)}[progress]
+    change = {"kept": lambda group: group, "lost": lambda group: group.drop_attrs(deep=False)}[
+        progress
+    ]
     store = copy(original, tmp_path / "copy.zarr", change)
     assert as_capsweep_reads(Unlisted(LocalStore(store))) == samples_of(original)
 

@@ -95,10 +95,10 @@ ACTIONS = st.one_of(
 def theirs(store):
     """The user's own values, with the labels that they stand under."""
     return {
-        (name, *(it[dim].item() for dim in it.coords), index): it.item()
+        (name, *(value[dim].item() for dim in value.coords), index): value.item()
         for name, group in groups_of(store).items()
         if "mine" in group
-        for index, it in enumerate(group.mine.dropna(group.mine.dims[0]))
+        for index, value in enumerate(group.mine.dropna(group.mine.dims[0]))
     }
 
 

@@ -36,9 +36,11 @@ def groups_of(store):
 def copy(store, to, change=lambda group: group, **options):
     """Each group of samples goes through `change`."""
     groups = groups_of(store)
-    groups = {name: change(it) if name.startswith("N") else it for name, it in groups.items()}
+    groups = {
+        name: change(group) if name.startswith("N") else group for name, group in groups.items()
+    }
     if options.get("zarr_format") == 2:
-        groups = {name: it.drop_encoding() for name, it in groups.items()}
+        groups = {name: group.drop_encoding() for name, group in groups.items()}
     with quietly():
         xr.DataTree.from_dict(groups).to_zarr(to, **options)
     return to
@@ -66,9 +68,9 @@ ENCODINGS = {
     "uncompressed": encoded({"compressors": None}),
     "no encoding": lambda group: group.drop_encoding(),
     "sharded": encoded(
-        lambda it: {"chunks": chunks(it, P=1, sample=8), "shards": chunks(it, sample=32)}
+        lambda array: {"chunks": chunks(array, P=1, sample=8), "shards": chunks(array, sample=32)}
     ),
-    "chunks of several P": encoded(lambda it: {"chunks": chunks(it, P=2, sample=16)}),
+    "chunks of several P": encoded(lambda array: {"chunks": chunks(array, P=2, sample=16)}),
     "chunks of some inputs": encoded({"chunks": (16, 4)}, "weights"),
     "wider type": encoded({"dtype": "int64"}, "p_max"),
     "type of the same width": encoded({"dtype": "float64"}, "solutions"),

@@ -8,12 +8,11 @@ import numpy as np
 import xarray as xr
 
 from ...common.ensembles import ensemble_named
-from ...common.experiment import AXES, DEFAULTS, Experiment
+from ...common.experiment import AXES, DEFAULTS
 from ...common.networks import parse_network
 from ...storage.sweep_store.schema import axes_in
 from ...theory import replica
 from ..aggregation.labels import updated
-from ..aggregation.statistics.k_opt import MOST_TIES
 from ..errors import InputError
 from ..request.experiments import chosen_settings, require_among
 from ..results import reading
@@ -100,14 +99,6 @@ def has_theory(attrs: Mapping[str, Any]) -> bool:
     others = (name for name in DEFAULTS if name in attrs and name not in _KNOWN_TO_THEORY)
     is_own = ensemble_named(attrs.get("patterns", "gaussian")).is_own
     return not is_own and all(attrs[name] == DEFAULTS[name] for name in others)
-
-
-def has_steps(result: xr.Dataset) -> bool:
-    """Whether the margin moves in steps from size to size, as it does on discrete inputs."""
-    experiment = Experiment.of(result.attrs)
-    # Ties in K_opt at every size show that a user's inputs lie on a lattice, as ±1 inputs do.
-    is_discrete = result.k_opt_ties.max("alpha").min() > MOST_TIES
-    return experiment.has_steps or bool(experiment.kappa and is_discrete)
 
 
 def describe(attrs: Mapping[str, Any]) -> str:

@@ -16,8 +16,9 @@ from .bounds import bounds_in, excluding_bound, upper_bounds
 from .capacity import why_missing, with_error
 from .extrapolation import Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
+from .margin_steps import has_steps
 from .pooling import Point, by_kind, pooled_points, shared_experiment
-from .results import as_results, capacity_origin, describe, has_steps, predicted_capacity
+from .results import as_results, capacity_origin, describe, predicted_capacity
 
 JOINT = "joint"
 # A fit is kept in the summary and the figure if its χ² is at least this probable.

@@ -12,7 +12,8 @@ from ..aggregation.statistic import finished_cells
 from ..aggregation.statistics import ESTIMATORS
 from ..aggregation.statistics.storable import storable_counts, wilson_interval
 from ..analysis.capacity import estimates_in
-from ..analysis.results import as_result, describe, has_steps
+from ..analysis.margin_steps import has_steps
+from ..analysis.results import as_result, describe
 from .cells import SizesPlot, Theory, cells_by_size, draw_means, limit_of, loads_of
 from .docstrings import documented
 from .numbers import unlisted

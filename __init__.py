@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .pipeline.analysis.scaling import scaling
+    from .pipeline.own_samples.solving import solve
     from .pipeline.results.reading import open, open_samples
     from .pipeline.runs.running import run
     from .workers.model.gauge import effective_couplings
-    from .workers.single import check, draw, solutions, solve
+    from .workers.single import check, draw, solutions
 
 __all__ = [
     "check",
@@ -32,7 +33,7 @@ _HOMES = {
     "run": ".pipeline.runs.running",
     "scaling": ".pipeline.analysis.scaling",
     "solutions": ".workers.single",
-    "solve": ".workers.single",
+    "solve": ".pipeline.own_samples.solving",
 }
 
 

@@ -1,4 +1,4 @@
-"""Other ways to decide whether a network stores a sample, and the unit G.
+"""Other ways to solve a sample, and the unit G.
 
 Each peer uses one thread, and its time is CPU time. Imports, compiling and building the model are
 left out of it. Needs a C compiler, and the `benchmark` extra for the public solvers.
@@ -11,7 +11,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -20,51 +20,76 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from peers_model import Model, margin_of, model_of, whole_inputs
-from peers_solvers import Search, cadical, cp_sat, highs
+from peers_solvers import Search, cadical, cp_sat, exact, highs, scip
 
 import capsweep
-from capsweep.common.ensembles import GAUSSIAN_SCALE
 from capsweep.common.networks import Network, parse_network
-
-# Sums may be reordered. -ffast-math itself would change the floats of the whole process.
-_FAST_FLOATS = "-fassociative-math -fno-signed-zeros -fno-trapping-math -ffinite-math-only"
 
 
 class Peer(NamedTuple):
-    # Of the network and its whole inputs (P, K, n). It gives what loads the model in a child.
-    prepare: Callable[[Network, NDArray], Callable[[], Search]]
+    # Of the network, its whole inputs (P, K, n), and whether errors are allowed. It gives what
+    # loads the model in a child.
+    prepare: Callable[[Network, NDArray, bool], Callable[[], Search]]
     takes: Callable[[Network, NDArray], bool] = lambda network, inputs: True
     is_public: bool = True
 
 
 class Outcome(NamedTuple):
-    verdict: bool | None  # None if there is none in time
+    value: int | None  # None if there is none in time
     seconds: float
 
 
-def takes(peer: str, network: str, xi: NDArray, labels: NDArray) -> bool:
-    parsed = parse_network(network)
-    return PEERS[peer].takes(parsed, whole_inputs(parsed, xi, labels))
+def takes(peer: str, network: str, question: str, xi: NDArray, labels: NDArray) -> bool:
+    parsed, is_asked = parse_network(network), PEERS[peer].is_public or question == "verdict"
+    return is_asked and PEERS[peer].takes(parsed, whole_inputs(parsed, xi, labels))
 
 
-def decide(peer: str, network: str, xi: NDArray, labels: NDArray, seconds: float) -> Outcome:
-    """Search in a child that a timer kills, since neither CaDiCaL nor C can be interrupted."""
+def answer(
+    peer: str, network: str, question: str, xi: NDArray, labels: NDArray, seconds: float
+) -> Outcome:
+    """The verdict, min_errors, or p_max by a bisection that uses all that a solution stores."""
+    if question != "p_max":
+        stored, spent = _search(peer, network, xi, labels, len(xi), question != "verdict", seconds)
+        if stored is None:
+            return Outcome(None, spent)
+        return Outcome(bool(stored.all()) if question == "verdict" else (~stored).sum(), spent)
+    least, too_many, spent = 0, len(xi) + 1, 0.0
+    while least + 1 < too_many:
+        P = (least + too_many) // 2
+        stored, more = _search(peer, network, xi, labels, P, False, seconds - spent)
+        spent += more
+        if stored is None:
+            return Outcome(None, spent)
+        least, too_many = (np.argmin([*stored, False]), too_many) if stored[0] else (least, P)
+    return Outcome(least, spent)
+
+
+def _search(
+    peer: str, network: str, xi: NDArray, labels: NDArray, P: int, errors: bool, seconds: float
+) -> tuple[NDArray[np.bool_] | None, float]:
+    """Which patterns a solution of the first P stores: none if there is none.
+
+    It runs in a child that a timer kills, since neither CaDiCaL nor C can be interrupted.
+    """
     parsed = parse_network(network)
-    load = PEERS[peer].prepare(parsed, whole_inputs(parsed, xi, labels))
+    load = PEERS[peer].prepare(parsed, whole_inputs(parsed, xi[:P], labels[:P]), errors)
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=_search_and_report, args=(load, seconds, sender))
     child.start()
     child.join()
     if child.exitcode == -signal.SIGPROF:
-        return Outcome(None, seconds)
+        return None, seconds
     if child.exitcode != 0:
         raise RuntimeError(f"{peer} failed with exit code {child.exitcode}")
     is_plus, spent = receiver.recv()
+    if not is_plus:  # No weights, or a bare yes.
+        return np.full(len(xi), is_plus is not None), spent
     machine = {"network": network, "kappa": margin_of(parsed)}
-    if is_plus and not capsweep.check(xi, labels, np.where(is_plus, 1, -1), **machine).all():
+    stored = capsweep.check(xi, labels, np.where(is_plus, 1, -1), **machine)
+    if not errors and not stored[:P].all():
         raise RuntimeError(f"{peer} gave weights that do not store the sample")
-    return Outcome(is_plus is not None, spent)
+    return stored, spent
 
 
 def _search_and_report(load: Callable[[], Search], seconds: float, sender: Connection) -> None:
@@ -107,7 +132,7 @@ def _compiled_scan(N: int, P: int, field: str, *, stop_at_first: bool) -> Callab
     return scan
 
 
-def _gray_scan(network: Network, inputs: NDArray) -> Callable[[], Search]:
+def _gray_scan(network: Network, inputs: NDArray, errors: bool) -> Callable[[], Search]:
     """The published method, vectorised. It says that there is a solution, but not which."""
     field = "int8" if _is_binary(inputs) else "int32"
     rows = inputs.reshape(len(inputs), -1).astype(field)
@@ -115,26 +140,11 @@ def _gray_scan(network: Network, inputs: NDArray) -> Callable[[], Search]:
     return lambda: lambda: [] if scan(rows) else None
 
 
-def _float_bound(network: Network, inputs: NDArray) -> Callable[[], Search]:
-    scale, least = (1, 0.99) if _is_binary(inputs) else (GAUSSIAN_SCALE, 0)
-    rows = (inputs[:, 0] / scale).astype(np.float32)
-    function = _compiled("float_bound.c", _FAST_FLOATS).decide
-    floats, flags = (np.ctypeslib.ndpointer(kind, flags="C") for kind in (np.float32, bool))
-    function.argtypes = [floats, ctypes.c_int, ctypes.c_int, ctypes.c_float, flags]
-    function.restype = ctypes.c_bool
-
-    def search() -> Sequence[bool] | None:
-        is_plus = np.zeros(rows.shape[1], bool)
-        return is_plus.tolist() if function(rows, *rows.shape, least, is_plus) else None
-
-    return lambda: search
-
-
 def _public(
-    solver: Callable[[Model], Search], network: Network, inputs: NDArray
+    solver: Callable[[Model], Search], network: Network, inputs: NDArray, errors: bool
 ) -> Callable[[], Search]:
     _warm_up(solver)
-    return partial(solver, model_of(network, inputs))
+    return partial(solver, model_of(network, inputs, errors))
 
 
 @cache
@@ -150,16 +160,15 @@ def _is_binary(inputs: NDArray) -> bool:
 PEERS = {
     "CP-SAT": Peer(partial(_public, cp_sat)),
     # The clauses for one Gaussian field grow exponentially with its inputs.
-    "CaDiCaL": Peer(partial(_public, cadical), lambda _, xi: _is_binary(xi) or xi.shape[2] <= 17),
+    "CaDiCaL": Peer(
+        partial(_public, cadical), lambda _, xi: np.abs(xi).max() <= 16 or xi.shape[2] <= 17
+    ),
+    "Exact": Peer(partial(_public, exact)),
+    "SCIP": Peer(partial(_public, scip)),
     "HiGHS": Peer(partial(_public, highs)),
     "C Gray scan": Peer(
         _gray_scan,
         lambda network, xi: network.name == "committee:3" and xi[0].size <= 63,
-        is_public=False,
-    ),
-    "C float bound": Peer(
-        _float_bound,
-        lambda network, xi: network.name == "perceptron" and len(xi) <= 64 and xi[0].size <= 96,
         is_public=False,
     ),
 }

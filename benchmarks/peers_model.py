@@ -35,6 +35,8 @@ class Model(NamedTuple):
     variables: int
     sums: list[AtLeast]
     evens: list[list[int]]  # of each list, an even number of variables is true
+    # If errors are allowed: for each pattern, a variable that says that it is stored.
+    stored: list[int]
 
 
 def margin_of(network: Network) -> int:
@@ -50,14 +52,14 @@ def whole_inputs(network: Network, xi: NDArray, labels: NDArray) -> NDArray[np.i
     if (inputs % 1).any():
         inputs *= GAUSSIAN_SCALE
     if (inputs % 1).any() or np.abs(inputs).sum(axis=2).max() >= 2**30:
-        raise ValueError("the peers take samples from capsweep.draw, whose fields are exact")
+        raise ValueError("the peers take whole numbers, or samples from capsweep.draw")
     return inputs.astype(np.int64)
 
 
-def model_of(network: Network, inputs: NDArray[np.int64]) -> Model:
-    """It has a solution exactly when the sample is storable."""
+def model_of(network: Network, inputs: NDArray[np.int64], allows_errors: bool = False) -> Model:
+    """It has a solution exactly when the sample is storable. Only majorities may have errors."""
     _, K, n = inputs.shape
-    fresh, sums, evens = count(K * n + 1), [], []
+    fresh, sums, evens, stored = count(K * n + 1), [], [], []
     scale = GAUSSIAN_SCALE if np.abs(inputs).max() > 1 else 1
     for pattern in inputs.tolist():
         branches = [_agreeing(part, 1 + branch * n) for branch, part in enumerate(pattern)]
@@ -65,7 +67,9 @@ def model_of(network: Network, inputs: NDArray[np.int64]) -> Model:
             sums += _within(branches[0], math.isqrt(n * (margin_of(network) * scale) ** 2))
             continue
         if not network.is_parity:
-            sums += _majorities(ALWAYS, branches, network.fan_ins, fresh)
+            stored += [next(fresh)] if allows_errors else []
+            condition = stored[-1] if allows_errors else ALWAYS
+            sums += _majorities(condition, branches, network.fan_ins, fresh)
             continue
         evens.append([next(fresh) for _ in branches])
         for is_wrong, terms in zip(evens[-1], branches, strict=True):
@@ -79,12 +83,13 @@ def model_of(network: Network, inputs: NDArray[np.int64]) -> Model:
     if network.shares_inputs:
         # The branches may be sorted by their first weight.
         sums += [AtLeast(ALWAYS, [(1, i), (1, -i - n)], 1) for i in range(1, (K - 1) * n, n)]
-    return Model(K * n, next(fresh) - 1, sums, evens)
+    return Model(K * n, next(fresh) - 1, sums, evens, stored)
 
 
 def _agreeing(inputs: list[int], first: int) -> Terms:
     """Each input's size, and the literal that says its weight has the input's sign."""
-    return sorted(((abs(x), i if x > 0 else -i) for i, x in enumerate(inputs, first)), reverse=True)
+    terms = [(abs(x), i if x > 0 else -i) for i, x in enumerate(inputs, first)]
+    return sorted([term for term in terms if term[0]] or terms[:1], reverse=True)
 
 
 def _over_half(condition: int, terms: Terms) -> AtLeast:

@@ -36,6 +36,11 @@ class Network:
         return math.prod(self.fan_ins)
 
     @property
+    def voters(self) -> int:
+        """The units that the output reads: branches, or majorities of branches."""
+        return self.fan_ins[0] if self.fan_ins else 1
+
+    @property
     def has_sign_copies(self) -> bool:
         """Whether reversing the weights of some branches can leave every output as it is."""
         return self.is_parity or self.is_two_sided
@@ -163,9 +168,14 @@ def parse_network(text: str) -> Network:
     return network
 
 
-def weights_of(codes: NDArray[np.int64], N: int) -> NDArray[np.int8]:
-    """Codes (..., K) as weights (..., N) of ±1."""
-    n = N // codes.shape[-1]
-    octets = codes.astype("<i8")[..., None].view(np.uint8)
-    bits = np.unpackbits(octets, axis=-1, count=n, bitorder="little").view(np.int8)
-    return (1 - 2 * bits).reshape(*codes.shape[:-1], N)
+def code_words(network: Network, N: int) -> int:
+    """A code has bit i set where J_i = −1. It takes a word a branch, or two for a long one."""
+    return max(network.branches, math.ceil(N / network.branches / 64))
+
+
+def weights_of(codes: NDArray[np.int64], network: Network, N: int) -> NDArray[np.int8]:
+    """Codes (..., words) as weights (..., N) of ±1."""
+    K, (*stack, words) = network.branches, codes.shape
+    octets = codes.astype("<i8").view(np.uint8).reshape(*stack, K, 8 * words // K)
+    bits = np.unpackbits(octets, axis=-1, count=N // K, bitorder="little").view(np.int8)
+    return (1 - 2 * bits).reshape(*stack, N)

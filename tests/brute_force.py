@@ -8,7 +8,11 @@ FAN_INS = {
     "perceptron": (1,),
     "committee:3": (3,),
     "committee:5": (5,),
+    "committee:7": (7,),
     "tree:3x3": (3, 3),
+    # From the branches upwards.
+    "tree:3x5": (5, 3),
+    "tree:5x3": (3, 5),
     "full-committee:3": (3,),
     "full-committee:5": (5,),
     "symmetric": (1,),

@@ -14,7 +14,7 @@ from .engines.fast.engine import Fast
 from .engines.gray.engine import Gray
 from .engines.interface import Engine
 from .engines.questions import MAX_LOG2_SOLUTIONS
-from .measures import MEASURES
+from .measures import ALL_MEASURES, MEASURES, OF_ONE_SAMPLE
 from .memory import free_bytes
 from .model.annealed import bits_per_pattern, p_max_bound
 
@@ -69,14 +69,16 @@ def check_size(
 def _reach(network: Network, names: Collection[str], choice: str) -> tuple[int, str]:
     """The largest N for all these measures, and what sets it."""
     for name in names:
-        if name not in MEASURES:
-            raise ValueError(f"unknown measure {name!r}: use {', '.join(MEASURES)}")
-        if reason := MEASURES[name].objection(network):
+        if name not in ALL_MEASURES:
+            raise ValueError(f"unknown measure {name!r}: use {', '.join(OF_ONE_SAMPLE)}")
+        if reason := ALL_MEASURES[name].objection(network):
             raise ValueError(f"{name} is undefined for {network.name}, as {reason}: leave it out")
     if choice not in ENGINES:
         raise ValueError(f"unknown engine {choice!r}: use {', '.join(ENGINES)}")
     engine, K = ENGINES[choice](), network.branches
-    costs = {name: MEASURES[name].question.cost(engine, network, K, 1) for name in sorted(names)}
+    costs = {
+        name: ALL_MEASURES[name].question.cost(engine, network, K, 1) for name in sorted(names)
+    }
     if not costs:
         return MAX_WEIGHTS, "every measure"
     name = min(costs, key=lambda name: costs[name].largest_branch)
@@ -120,6 +122,10 @@ def _check_patterns(experiment: Experiment, N: int, rows: Sequence[Row]) -> None
         _check_count(experiment, N, name, P or 0, question.most_solution_bits, MAX_PATTERNS)
 
 
+def least_memory(engine: Engine, network: Network, N: int, P: int, names: Collection[str]) -> int:
+    return max(ALL_MEASURES[name].question.cost(engine, network, N, P).memory for name in names)
+
+
 def check_given(
     experiment: Experiment, N: int, P: int, names: Collection[str], choice: str, distinct: int
 ) -> float:
@@ -130,14 +136,14 @@ def check_given(
     network, engine, memory = experiment.parsed_network, ENGINES[choice](), free_bytes()
     if (most := MAX_GIVEN_PATTERNS // network.sides) < P:
         raise ValueError(f"{P} patterns are past the limit: give at most {most}")
-    needed = max(MEASURES[name].question.cost(engine, network, N, P).memory for name in names)
+    needed = least_memory(engine, network, N, P, names)
     if needed > memory:
         raise ValueError(
             f"N = {N} with {P} patterns needs {needed / 1e9:.1f} GB of memory, and this "
             f"machine has {memory / 1e9:.1f} GB free: use fewer patterns or a smaller N"
         )
     for name in names:
-        if distinct and MEASURES[name].question.most_solution_bits < math.inf:
+        if distinct and ALL_MEASURES[name].question.most_solution_bits < math.inf:
             _check_count(experiment, N, name, distinct, MAX_LOG2_SOLUTIONS, most)
     return max(memory / 2 - needed, 0)
 

@@ -1,11 +1,9 @@
-"""One sample at a time: draw it, solve it, list its solutions, check weights against it."""
+"""One sample at a time: draw it, list its solutions, check weights against it."""
 
 import math
 import threading
-from collections import ChainMap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import field, make_dataclass
 from typing import Any
 
 import numpy as np
@@ -14,39 +12,20 @@ from numpy.typing import ArrayLike, NDArray
 from ..common.docstrings import describing
 from ..common.ensembles import built_in
 from ..common.experiment import SETTINGS, Experiment, whole_number
-from ..common.margins import without_noise
 from ..common.networks import weights_of
 from ..common.scalars import scalar
 from ..common.settings import with_keywords
-from ..common.variables import Row
 from .engines.interface import MAX_LISTED, Work
 from .engines.questions import LIST
-from .limits import ENGINES, check_given, check_size
-from .measures import MEASURES, OF_ONE_SAMPLE, default_measures, with_verdict
-from .measures.asking import measure_rows
-from .model.given import Given, is_binary, read_given, read_patterns, signs
+from .model.given import Given, read_given, read_patterns, signs
 from .own.calls import Function, name_of
 from .own.ensembles import Drawing, sample_of
+from .solving import given_experiment, work_on
 
 MAX_DRAWN_INPUTS = 2**27
 _FIELDS_AT_ONCE = 2**20
 
-# A field for each value of each measure. Its text leaves out histograms, which are long.
-Solution = make_dataclass(
-    "Solution",
-    [
-        (name, Any, field(default=None, repr=np.ndim(value) == 0 or name.endswith("weights")))
-        for measure in MEASURES.values()
-        for name, value in measure.without_patterns(1).items()
-    ],
-    frozen=True,
-    eq=False,
-    kw_only=True,
-)
-Solution.__module__ = __name__
-Solution.__doc__ = "What `solve` found. The fields of measures that were not asked for are None."
-
-_documented = describing(
+documented = describing(
     {
         "xi": "array (P, N)\nThe patterns: any real numbers.",
         "labels": "array (P,)\nTheir labels, ±1; by default +1.",
@@ -99,12 +78,7 @@ def draw(
     return sample_of(experiment, N, sample, own)(P)
 
 
-def _experiment(network: str, kappa: float) -> Experiment:
-    """The limits for a given sample are those of Gaussian patterns."""
-    return Experiment(network, "gaussian", without_noise(Experiment(network, kappa=kappa).kappa))
-
-
-@_documented
+@documented
 def check(
     xi: ArrayLike,
     labels: ArrayLike | None = None,
@@ -129,7 +103,7 @@ def check(
     >>> check([[1, 1, -1], [1, -1, -1]], [1, 1], [1, 1, 1])
     array([ True, False])
     """
-    given = read_given(xi, labels, _experiment(network, kappa))
+    given = read_given(xi, labels, given_experiment(network, kappa))
     K, rows, n = given.inputs.shape
     if weights is None:
         raise ValueError("weights are missing: call check(xi, labels, weights)")
@@ -152,7 +126,7 @@ def _stored(given: Given, weights: NDArray[np.int64]) -> NDArray[np.bool_]:
     return stored.reshape(len(weights), stored.shape[1] // sides, sides).all(axis=2)
 
 
-@_documented
+@documented
 def solutions(
     xi: ArrayLike,
     labels: ArrayLike | None = None,
@@ -180,7 +154,7 @@ def solutions(
            [ 1,  1, -1]])
     """
     xi, limit = read_patterns(xi), whole_number("limit", limit, 1, MAX_LISTED)
-    work = _work_on(xi, labels, _experiment(network, kappa), ["solutions"], counts=False)
+    work = work_on(xi, labels, given_experiment(network, kappa), ["solutions"], counts=False)
     work, K = work._replace(most_listed=limit), work.network.branches
     if len(xi):
         (answer,) = _interruptibly(work, lambda: list(work.ask(LIST, [len(xi)])))
@@ -194,87 +168,8 @@ def solutions(
             f"{MAX_LISTED:,}), give more patterns, or only count them with "
             "solve(..., measure='solutions')"
         )
-    found = weights_of(codes[:count], work.N)
+    found = weights_of(codes[:count], work.network, work.N)
     return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])].astype(np.int64)
-
-
-@_documented
-def solve(
-    xi: ArrayLike,
-    labels: ArrayLike | None = None,
-    *,
-    measure: str | Iterable[str] | None = None,
-    network: str = "committee:3",
-    kappa: float = 0.0,
-    engine: str = "auto",
-) -> Any:
-    """Solve one sample exactly.
-
-    Parameters
-    ----------
-    measure : str or sequence
-        Any of {measures}.
-        By default the optimal stability where that is defined, unless all inputs are ±1. Measures
-        that take no search give no verdict when they are alone.
-    engine : "auto", "masks" or "gray"
-        "gray" is the slow reference.
-
-    Returns
-    -------
-    record
-        `storable`, `p_max` and `weights`, and a field for each measure.
-
-    Examples
-    --------
-    >>> xi, labels = draw(N=21, P=12, sample=7)
-    >>> solution = solve(xi, labels)
-    >>> solution.storable, bool(check(xi, labels, solution.weights).all())
-    (True, True)
-    """
-    xi, experiment = read_patterns(xi), _experiment(network, kappa)
-    if measure is None:
-        measure = default_measures(experiment.parsed_network, is_binary=is_binary(xi))
-    names = with_verdict([measure] if isinstance(measure, str) else list(measure))
-    for name in names:
-        if name in MEASURES and name not in OF_ONE_SAMPLE:
-            raise ValueError(f"{name} draws patterns of its own: measure it in a sweep, with run")
-    work = _work_on(xi, labels, experiment, names, engine)
-    if not len(xi):
-        return Solution(**ChainMap(*(MEASURES[name].without_patterns(work.N) for name in names)))
-    asked = {Row(name): len(xi) for name in names}
-    found = _interruptibly(work, lambda: measure_rows(asked, [work.ask]))
-    return Solution(**{name: _plain(array[0]) for name, array in ChainMap(*found.values()).items()})
-
-
-solve.__doc__ = solve.__doc__ and solve.__doc__.format(measures=", ".join(OF_ONE_SAMPLE))
-
-
-def _work_on(
-    xi: NDArray[np.float64],
-    labels: ArrayLike | None,
-    experiment: Experiment,
-    names: list[str],
-    engine: str = "auto",
-    counts: bool = True,
-) -> Work:
-    """It refuses a sample past a limit, and if it `counts` them one with too many solutions."""
-    network = experiment.parsed_network
-    P, N = len(xi), xi.shape[1] * network.weights_per_input
-
-    def spare_memory(size: int, distinct: int = P) -> float:
-        return check_given(experiment, size, P, names, engine, distinct if counts else 0)
-
-    check_size(network, N, names, engine, check_further=spare_memory)
-    given = read_given(xi, labels, experiment)
-    patterns = given.inputs[:, :: network.sides].swapaxes(0, 1)
-    spare = spare_memory(N, len({pattern.tobytes() for pattern in patterns}))
-    return Work(experiment, N, range(1), ENGINES[engine](), np.zeros(1, np.uint8), spare, given)
-
-
-def _plain(value: NDArray) -> Any:
-    # As int8, weights would overflow in a user's dot products.
-    widened = value.astype(np.int64) if value.dtype.kind == "i" else value
-    return widened if value.ndim else value.item()
 
 
 def _interruptibly(work: Work, compute: Callable[[], Any]) -> Any:

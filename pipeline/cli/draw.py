@@ -44,7 +44,7 @@ def command(
       capsweep draw -N 21 -P 19 --sample 7 -o sample.csv
       capsweep draw -N 33 --alpha 0.85 -Q 100 --storable-only -o set.npz
     """
-    from ..own_samples import draw_file, draw_set, pattern_count
+    from ..own_samples.files import draw_file, draw_set, pattern_count
 
     options["P"] = pattern_count(options["N"], options["P"], options.pop("alpha"))
     if samples is None:

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from ...common.experiment import SETTINGS
-from ..own_samples import MEASURE_HELP, solve_file
+from ..execution.stopping import WORK_LEFT
+from ..own_samples.files import MEASURE_HELP, solve_file
 from .output import print_json, print_notes
 
 
@@ -36,26 +37,45 @@ from .output import print_json, print_notes
 @click.option(
     "--engine", type=click.Choice(["auto", "masks", "gray"]), default="auto", show_default=True
 )
+@click.option(
+    "--scheduler",
+    metavar="WHERE",
+    help="threads, processes, or a Dask scheduler's address or file.  [default: threads]",
+)
+@click.option("--workers", metavar="COUNT", help="Threads or processes.  [default: all cores]")
+@click.option("--time-limit", metavar="TIME", help="Stop after 90 (seconds), 30m, 12h or 1:30:00.")
+@click.option("--progress/--no-progress", default=True, help="Show progress.  [default: on]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(file: str, measure: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def command(file: str, measure: tuple[str, ...], as_json: bool, **options: Any) -> int | None:
     """Decide exactly whether the sample in FILE can be stored.
 
     FILE holds one pattern a row, as .npy, .npz, .mat, text or CSV, gzipped or not; - is standard
-    input. Labels may have any two values. The exit status is 0 whatever the verdict.
+    input. Labels may have any two values. The exit status is 0 whatever the verdict, and 3 at
+    the time limit, when what is not yet proved is given as bounds.
 
     \b
       capsweep solve patterns.csv --labels last
       capsweep solve xi.npy --labels-file y.npy --network perceptron --json
     """
     names = [name.strip() for listed in measure for name in listed.split(",")]
-    result, notes = solve_file(file, measure=names, **options)
-    print_notes(notes)
+    reading = {name: options.pop(name) for name in ("labels", "labels_file", "zeros", "N", "index")}
+    result = solve_file(file, reading, print_notes, measure=names, **options)
     if as_json:
         print_json(result)
-        return
-    width = max(map(len, result))
-    for name, value in result.items():
-        click.echo(f"{name:<{width}}  {_as_text(name, value)}")
+    else:
+        _print_lines(result)
+    return WORK_LEFT if "bounds" in result else None
+
+
+def _print_lines(result: dict[str, Any]) -> None:
+    lines = {name: _as_text(name, value) for name, value in result.items() if name != "bounds"}
+    if "bounds" in result:
+        lines.setdefault("storable", "not known")
+        for name, ends in result["bounds"].items():
+            lines[name] = "from {} to {}".format(*(_as_text(name, end) for end in ends))
+    width = max(map(len, lines))
+    for name, text in lines.items():
+        click.echo(f"{name:<{width}}  {text}")
 
 
 def _as_text(name: str, value: Any) -> str:

@@ -16,19 +16,19 @@ from distributed.deploy import Cluster
 
 from ..errors import InputError
 from ..messages import say
-from ..request.sweep import Sweep
 from .background import in_background
 from .knobs import knobs
+from .memory import Needs
 from .processes import start_processes
 
 
 @contextmanager
-def client_for(sweep: Sweep, scheduler: Any, workers: int | None) -> Iterator[Client]:
+def client_for(needs: Needs, scheduler: Any, workers: int | None) -> Iterator[Client]:
     """A client for the scheduler. What is opened here is closed afterwards, with little wait."""
     opened = ExitStack()
     try:
         if scheduler == "processes":
-            scheduler = start_processes(sweep, workers, opened)
+            scheduler = start_processes(needs, workers, opened)
         elif workers:
             say(f"workers = {workers} is ignored: the cluster has its own")
         client = scheduler

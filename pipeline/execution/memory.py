@@ -1,5 +1,8 @@
 """How much memory samples may take, here and on a worker."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import dask
 import psutil
 from dask.system import CPU_COUNT
@@ -17,6 +20,9 @@ _USABLE = 0.8
 # Needs below this fit anywhere, which saves looking up the limits.
 _TRIFLE = 64e6
 
+# By demand or by case: the least bytes of one sample.
+Needs = Mapping[Any, int]
+
 
 def local_cores(workers: int | None) -> int:
     return workers or dask.config.get("num_workers", None) or CPU_COUNT
@@ -31,7 +37,7 @@ def needs(sweep: Sweep) -> dict[Demand, int]:
     }
 
 
-def largest(needs: dict[Demand, int]) -> tuple[int, Demand]:
+def largest(needs: Needs) -> tuple[int, Any]:
     """The largest need, and whose it is."""
     demand = max(needs, key=lambda demand: (needs[demand], demand.N))
     return needs[demand], demand
@@ -62,7 +68,7 @@ def spare_each(need: int, budget: float, threads: int) -> float:
     return max(budget / threads - need, 0)
 
 
-def require_fit(needs: dict[Demand, int], budget: float, where: str) -> None:
+def require_fit(needs: Needs, budget: float, where: str) -> None:
     """Refuse a sweep of which a single sample needs more than the budget."""
     need, demand = largest(needs)
     if need > budget:

@@ -13,7 +13,6 @@ import dask
 from distributed import LocalCluster, Security
 
 from ..messages import say
-from ..request.sweep import Sweep
 from . import memory
 from .background import in_background
 
@@ -34,12 +33,12 @@ _CONFIG: dict[str, Any] = {
 }
 
 
-def start_processes(sweep: Sweep, workers: int | None, opened: ExitStack) -> LocalCluster:
+def start_processes(needs: memory.Needs, workers: int | None, opened: ExitStack) -> LocalCluster:
     """Start as many workers as fit in memory, until `opened` closes.
 
     They are not LocalCluster's own, each of which would run the user's script again.
     """
-    cores, needs = memory.local_cores(workers), memory.needs(sweep)
+    cores = memory.local_cores(workers)
     need, demand = memory.largest(needs)
     budget = memory.local_budget(memory.worker_limit(need) * cores)
     memory.require_fit(needs, memory.worker_budget(budget), "this machine")

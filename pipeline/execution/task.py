@@ -61,7 +61,7 @@ def perform(
     try:
         shard = Experiment.of(identity), N, samples, tuple(map(Row._make, rows))
         values = resolve_name(kernels).compute_shard(
-            *shard, _stop_of(token), spare_memory, functions=functions
+            *shard, stop_of(token), spare_memory, functions=functions
         )
     except BaseException as error:  # Signals go to the main thread, so this is the shard's own.
         return Failure(describe(error))
@@ -70,7 +70,7 @@ def perform(
 
 def halt(token: str) -> None:
     """Have the shards of a run in this process return what they have finished."""
-    _stop_of(token)[0] = 1
+    stop_of(token)[0] = 1
 
 
 def end(token: str) -> None:
@@ -79,7 +79,7 @@ def end(token: str) -> None:
     _provisions.pop(token, None)
 
 
-def _stop_of(token: str) -> np.ndarray:
+def stop_of(token: str) -> np.ndarray:
     return _stops.setdefault(token, np.zeros(1, np.uint8))
 
 

@@ -21,13 +21,12 @@ from .experiments import fitting_cases, parse_choices
 from .functions import names_in, recomputed_names
 from .grid import ALPHA_DECIMALS, patterns_at
 from .parts import Part
-from .values import parse_duration, positive_numbers, single, whole_numbers
+from .values import parse_duration, positive_numbers, whole_numbers, worker_count
 
 DEFAULT_ALPHA = "0.7:1.2:0.05"
 DEFAULT_SAMPLES = 1000
 MAX_SAMPLES = 10**12
 MAX_ALPHAS = 1000
-MAX_WORKERS = 1024
 # Of several experiments. The root takes up to about 5 kB for each.
 MAX_CELLS = 100_000
 MEASURE_HELP = (
@@ -155,8 +154,7 @@ def parse_request(
         demands, notes = fitting_cases(choices, wanted, checked)
     dropped = recomputed_names(recompute, functions)
     own = Functions(Function(*item) for item in functions.items())
-    if workers is not None:
-        workers = single("workers", whole_numbers("workers", workers, least=1, most=MAX_WORKERS))
+    workers = worker_count(workers)
     if time_limit is not None:
         time_limit = parse_duration("time_limit", time_limit)
     if progress not in (True, False, None):

@@ -12,6 +12,7 @@ from ...common.scalars import scalar
 from ..errors import InputError
 
 MAX_VALUES = 10_000
+MAX_WORKERS = 1024
 
 _UNITS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
@@ -117,6 +118,12 @@ def single(name: str, found: list) -> Any:
     if len(found) != 1:
         raise InputError(f"{name} has {len(found)} values: give one")
     return found[0]
+
+
+def worker_count(value: Any) -> int | None:
+    if value is None:
+        return None
+    return single("workers", whole_numbers("workers", value, least=1, most=MAX_WORKERS))
 
 
 def parse_duration(name: str, value: Any) -> float:

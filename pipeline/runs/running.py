@@ -27,6 +27,7 @@ from ..execution.crashes import guarded
 from ..execution.driver import Driver
 from ..execution.job import Job
 from ..execution.knobs import knobs
+from ..execution.memory import needs
 from ..execution.stopping import Stop, Watch, handling_signals
 from ..execution.targets import require_estimates
 from ..execution.threads import Threads
@@ -212,7 +213,7 @@ def _open_backend(sweep: Sweep, options: Options, stack: ExitStack) -> Backend:
     from ..execution.clients import client_for
     from ..execution.cluster import Cluster
 
-    client = stack.enter_context(client_for(sweep, scheduler, options.workers))
+    client = stack.enter_context(client_for(needs(sweep), scheduler, options.workers))
     return stack.enter_context(Cluster(sweep, client))
 
 

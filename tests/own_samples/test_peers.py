@@ -11,7 +11,7 @@ from capsweep.common.networks import parse_network
 
 pytestmark = pytest.mark.slow
 
-PUBLIC = ["CP-SAT", "CaDiCaL", "HiGHS"]
+PUBLIC = ["CP-SAT", "CaDiCaL", "Exact", "SCIP", "HiGHS"]
 # Network, N and P.
 CASES = [
     ("perceptron", 15, 13),
@@ -26,7 +26,7 @@ CASES = [
 
 @pytest.fixture
 def benchmark_module(monkeypatch):
-    for package in "ortools", "pysat":
+    for package in "exact", "ortools", "pysat", "pyscipopt":
         pytest.importorskip(package, reason="needs capsweep[benchmark]")
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
     return import_module
@@ -38,15 +38,25 @@ def benchmark_module(monkeypatch):
     [
         *((peer, *case) for peer in PUBLIC for case in CASES),
         ("C Gray scan", "committee:3", 15, 14),
-        ("C float bound", "perceptron", 31, 26),
     ],
 )
 def test_verdicts_agree(benchmark_module, peer, network, N, P, patterns):
-    decide = benchmark_module("peers").decide
+    answer = benchmark_module("peers").answer
     drawn = [capsweep.draw(N, P, sample=i, patterns=patterns) for i in range(12)]
     expected = [capsweep.solve(*sample, network=network, measure=()).storable for sample in drawn]
     assert set(expected) == {True, False}
-    assert [decide(peer, network, *sample, 60).verdict for sample in drawn] == expected
+    assert [answer(peer, network, "verdict", *sample, 60).value for sample in drawn] == expected
+
+
+@pytest.mark.parametrize("peer", PUBLIC)
+@pytest.mark.parametrize("network", ["perceptron", "committee:3"])
+@pytest.mark.parametrize("kind", ["zero-one", "manifold-teacher"])
+def test_optima_agree(benchmark_module, peer, network, kind):
+    sample = benchmark_module("structured").structured(kind, 15, 0)
+    ours = capsweep.solve(*sample, network=network, measure="min_errors")
+    for question in "p_max", "min_errors":
+        found = benchmark_module("peers").answer(peer, network, question, *sample, 60)
+        assert found.value == getattr(ours, question) > 0
 
 
 @pytest.mark.parametrize("peer", PUBLIC)
@@ -54,22 +64,21 @@ def test_verdicts_agree(benchmark_module, peer, network, N, P, patterns):
 def test_a_tiny_field_is_told_from_a_zero_one(benchmark_module, peer, field):
     # The first patterns force all weights to +1, and the last then has this field.
     xi = [*np.eye(3), [2**28, -(2**28), field]]
-    outcome = benchmark_module("peers").decide(peer, "perceptron", np.array(xi), np.ones(4), 60)
-    assert outcome.verdict is (field > 0)
+    asked = peer, "perceptron", "verdict", np.array(xi), np.ones(4), 60
+    assert benchmark_module("peers").answer(*asked).value is (field > 0)
 
 
 @pytest.mark.parametrize("peer", [*PUBLIC, "C Gray scan"])
 def test_a_sample_out_of_reach_gets_no_verdict(benchmark_module, peer):
-    decide = benchmark_module("peers").decide
-    assert decide(peer, "committee:3", *capsweep.draw(N=57, P=56), 0.1) == (None, 0.1)
+    answer = benchmark_module("peers").answer
+    assert answer(peer, "committee:3", "verdict", *capsweep.draw(N=57, P=56), 0.1) == (None, 0.1)
 
 
 def test_a_verdict_that_differs_ends_the_benchmark(benchmark_module):
-    storable = capsweep.draw(N=9, P=2)
+    contests = benchmark_module("contests")
+    contest = contests.Contest("committee:3", "±1", "verdict", [capsweep.draw(N=9, P=2)] * 2)
     with pytest.raises(SystemExit, match="CaDiCaL disagrees on sample 1"):
-        benchmark_module("speed").peer_time(
-            "CaDiCaL", "committee:3", [storable] * 2, [True, False], 60
-        )
+        contests.peer_time("CaDiCaL", contest, [True, False], 60)
 
 
 @pytest.mark.parametrize(("N", "patterns"), [(33, "binary"), (39, "gaussian")])

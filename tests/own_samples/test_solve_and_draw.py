@@ -102,7 +102,7 @@ def test_a_set_holds_the_samples_of_a_sweep_with_answers_that_check(cli):
         ("draw -N 9 -P 3 --storable-only", "-Q"),
         ("draw -N 9 -P 3 -Q 5 -o new.csv", ".npz"),
         ("draw -N 10 -P 3 -Q 5 -o new.npz", "committee:3"),
-        ("draw -N 64 -P 3 -Q 5 -o new.npz --network perceptron", "63"),
+        ("draw -N 128 -P 3 -Q 5 -o new.npz --network perceptron", "127"),
         ("draw -N 9 -P 3 -Q 1000000000 -o new.npz", "1 GiB"),
         ("draw -N 9 -P 40 -Q 2 --storable-only -o new.npz", "none of the 2"),
         ("solve absent.csv", "absent.csv: No such file"),
@@ -115,7 +115,7 @@ def test_bad_requests_get_one_line_and_write_nothing(cli, tmp_path, line, cause)
     (tmp_path / "old.csv").write_text("1,-1,1\n")
     printed = cli(line, status=2)
     assert cause in printed.err
-    assert "63 or 65" not in printed.err
+    assert "127 or 129" not in printed.err
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old.csv": "1,-1,1\n"}
 

@@ -33,6 +33,7 @@ from sweeps import (
 import capsweep
 from capsweep.common.experiment import Experiment
 from capsweep.pipeline.execution.clients import client_for
+from capsweep.pipeline.execution.memory import needs
 from capsweep.pipeline.request.sweep import parse_request
 from capsweep.workers.shards import fingerprint
 
@@ -291,7 +292,7 @@ def test_local_processes_admit_no_client_without_their_keys():
         return dask_worker.address, dask_worker.nanny, dask_worker.security.require_encryption
 
     spawn = dask.config.set({"distributed.worker.multiprocessing-method": "spawn"})
-    with spawn, client_for(parse_request(N=9)[0], "processes", 1) as ours:
+    with spawn, client_for(needs(parse_request(N=9)[0]), "processes", 1) as ours:
         ours.wait_for_workers(1)
         place = ours.scheduler.address.partition("://")[2]
         other_keys = Security.temporary()

@@ -10,9 +10,9 @@ def pytest_collection_finish():
     No test starts until both are here. Left alone, each would compile nearly all at the same time.
     """
     if os.environ.get("PYTEST_XDIST_WORKER") == "gw0":
-        from capsweep.workers.engines.searches import bound, loading, parity, tiles, triple
+        from capsweep.workers.engines.searches import bound, halves, loading, parity, triple
 
-        for search in triple, parity, bound, tiles:
+        for search in triple, parity, bound, halves:
             loading.pointer_to(search)
     if os.environ.get("PYTEST_XDIST_WORKER") == "gw1":
         from sweeps import shard_values

@@ -13,7 +13,7 @@ from capsweep.workers.model.given import read_given
 def answers_of(search, question, Ps, experiment, N, Q=1, sample=None):
     """One for each P, about Q drawn samples or the `sample` of patterns and labels."""
     given = sample and read_given(*sample, experiment)
-    work = Work(experiment, N, range(Q), Fast((search,)), np.zeros(1, np.uint8), given=given)
+    work = Work(experiment, N, range(Q), Fast(search), np.zeros(1, np.uint8), given=given)
     answers = list(work.ask(question, Ps))
     assert [(answer.P, len(answer.value)) for answer in answers] == [(P, Q) for P in Ps]
     return answers

@@ -17,6 +17,8 @@ SIZES = [
     ("perceptron", 5),
     ("perceptron", 11),
     ("committee:5", 5),
+    ("committee:5", 10),
+    ("committee:7", 7),
     ("tree:3x3", 9),
     ("parity:2", 10),
     ("parity:3", 9),
@@ -50,6 +52,9 @@ def assert_witnesses_hold(xi, labels, solution, network="committee:3", kappa=0.0
     assert stored[0, : solution.p_max].all()
     checked = capsweep.check(xi, labels, solution.weights, network=network, kappa=kappa)
     np.testing.assert_array_equal(checked, stored[0])
+    if solution.min_errors is not None:
+        stored, _ = brute_force.judge(xi, labels, solution.min_errors_weights, network, kappa)
+        assert (~stored).sum() == solution.min_errors
     if solution.k_opt is not None:
         _, stability = brute_force.judge(xi, labels, solution.k_opt_weights, network)
         assert stability.min() == pytest.approx(solution.k_opt, abs=1e-14)
@@ -66,6 +71,13 @@ def assert_engines_match_numpy(network, N, P, data):
     masks = capsweep.solve(xi, labels, measure=names, engine="masks", **options)
     gray = capsweep.solve(xi, labels, measure=names, engine="gray", **options)
 
+    for engine in "masks", "gray":
+        verdict = capsweep.solve(xi, labels, measure="verdict", engine=engine, **options)
+        assert (verdict.storable, verdict.p_max) == (expected.p_max == P, None)
+        if verdict.storable:
+            assert brute_force.judge(xi, labels, verdict.weights, network, kappa)[0].all()
+        else:
+            assert verdict.weights is None
     np.testing.assert_array_equal(masks.overlap, gray.overlap)
     assert masks.clusters == gray.clusters == brute_force.clusters(expected.solutions)
     listed = capsweep.solutions(xi, labels, **options)
@@ -104,6 +116,9 @@ def test_masks_of_several_words_match_numpy(network, N, P, data):
     [
         ("committee:3", 15),
         ("committee:5", 15),
+        ("committee:7", 14),
+        ("tree:3x5", 15),
+        ("tree:5x3", 15),
         ("perceptron", 15),
         ("parity:2", 14),
         ("perceptron", 16),
@@ -194,6 +209,8 @@ def test_random_samples_have_the_solution_counts_of_numpy(N, kappa, patterns):
         ("committee:3", 21, 19),
         ("perceptron", 21, 17),
         ("parity:2", 18, 15),
+        ("committee:7", 21, 20),
+        ("tree:3x3", 18, 19),
         ("symmetric", 20, 32),
         pytest.param("committee:3", 27, 22, marks=pytest.mark.extended),
         pytest.param("tree:3x3", 27, 22, marks=pytest.mark.slow),

@@ -11,7 +11,7 @@ import capsweep
 from capsweep.common.experiment import Experiment
 from capsweep.common.variables import Row
 from capsweep.workers.engines.questions import COUNT
-from capsweep.workers.engines.searches import tree, triple
+from capsweep.workers.engines.searches import pigeonhole, triple
 from capsweep.workers.shards import compute_shard
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
@@ -68,11 +68,12 @@ def test_answers_respect_the_symmetries(N, patterns):
     ("N", "P", "kappa"),
     [(39, 18, 0.0), (45, 29, 0.0), (45, 80, -0.4), pytest.param(51, 42, 0.0, marks=extended)],
 )
-def test_the_triple_search_counts_as_the_tree_search_does(N, P, kappa):
+def test_the_triple_search_counts_as_the_pigeonhole_search_does(N, P, kappa):
     # With so few patterns, the lists of unions fill up and are used many times over.
     xi, labels = capsweep.draw(N, P, sample=2, patterns="gaussian")
     counted = capsweep.solve(xi, labels, measure="solutions", kappa=kappa)
-    (expected,) = answers_of(tree, COUNT, [P], Experiment(kappa=kappa), N, sample=(xi, labels))
+    asked = COUNT, [P], Experiment(kappa=kappa), N
+    (expected,) = answers_of(pigeonhole, *asked, sample=(xi, labels))
     assert counted.solutions == expected.value[0] > 0
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import capsweep
 from capsweep.common.experiment import Experiment
 from capsweep.workers.engines.questions import COUNT, LONGEST_PREFIX
-from capsweep.workers.engines.searches import parity, tree
+from capsweep.workers.engines.searches import parity, xor
 from capsweep.workers.engines.searches.parity import signatures
 
 extended, slow = pytest.mark.extended, pytest.mark.slow
@@ -22,16 +22,16 @@ def solve(K, xi, labels=None, measure=()):
 
 
 def assert_searches_agree(*asked, **options):
-    matched, expected = (answers_of(search, *asked, **options) for search in (parity, tree))
+    matched, expected = (answers_of(search, *asked, **options) for search in (parity, xor))
     for one, other in zip(matched, expected, strict=True):
         np.testing.assert_array_equal(one.value, other.value, strict=True)
     return matched
 
 
-@pytest.mark.parametrize(("K", "N"), [(2, 30), (3, 27), (4, 20), (5, 25), (6, 18), (7, 21)])
+@pytest.mark.parametrize(("K", "N"), [(2, 26), (3, 27), (4, 20), (5, 25), (6, 18), (7, 21)])
 @settings(max_examples=25)
 @given(data=st.data())
-def test_it_agrees_with_the_tree_search(K, N, data):
+def test_it_agrees_with_trying_all_masks(K, N, data):
     P = data.draw(st.integers(1, 2 * N) | st.sampled_from(WORD_EDGES))
     xi, labels = data.draw(samples(N, P))
     # Full mantissas, unless ties are to be kept.
@@ -50,15 +50,15 @@ def test_it_agrees_with_the_tree_search(K, N, data):
     [
         (2, 2, 300),
         (2, 10, 300),
-        (2, 30, 4),
+        (2, 30, 2),
         (3, 27, 4),
         (15, 15, 10),
-        pytest.param(2, 42, 2, marks=slow),
-        pytest.param(3, 39, 2, marks=slow),
+        pytest.param(2, 34, 2, marks=slow),
+        pytest.param(3, 33, 2, marks=slow),
         pytest.param(4, 36, 2, marks=slow),
     ],
 )
-def test_random_samples_have_the_values_of_the_tree_search(K, N, Q, patterns):
+def test_random_samples_have_the_values_of_trying_all_masks(K, N, Q, patterns):
     # p_max starts with too few patterns, and must draw more.
     experiment = Experiment(f"parity:{K}", patterns)
     assert_searches_agree(LONGEST_PREFIX, [N // 2], experiment, N, Q)

@@ -58,7 +58,7 @@ def test_the_callers_arrays_are_left_alone_in_any_layout():
         ((XI,), {"engine": "fast"}, "unknown engine"),
         ((XI,), {"kappa": np.nan}, "finite"),
         ((np.ones((3, 45)),), {"engine": "gray"}, "stops at N = 35"),
-        ((np.ones((3, 45)),), {"measure": "density_of_states"}, "use N up to 36"),
+        ((np.ones((3, 45)),), {"measure": "density_of_states"}, "use N up to 42"),
     ],
 )
 def test_bad_input_to_solve_names_the_cause(arguments, options, message):
@@ -117,9 +117,9 @@ def test_masked_entries_are_refused_and_not_read():
 @pytest.mark.parametrize(
     ("N", "options", "advised"),
     [
-        (64, {"network": "perceptron"}, [63]),
+        (128, {"network": "perceptron"}, [127]),
         (106, {}, [105]),
-        (37, {"measure": "density_of_states"}, [36]),
+        (43, {"measure": "density_of_states"}, [42]),
         (34, {"engine": "gray"}, [33]),
         # At 42, four patterns would leave too many solutions to count.
         (41, {"measure": "solutions"}, [39]),

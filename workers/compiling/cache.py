@@ -68,15 +68,19 @@ class _CheckedFiles:
 
 
 @cache
-def _build_digest() -> bytes:
-    """A hash of all kernel sources and of the compiler."""
-    versions = (numba.__version__, llvmlite.__version__, np.__version__, numba.config.BOUNDSCHECK)
-    digest = hashlib.sha256(repr(versions).encode())
+def source_digest() -> bytes:
+    """A hash of all kernel sources, whatever their line ends."""
     folders = (Path(__file__).parents[1] / name for name in ("compiling", "model", "engines"))
     constants = Path(__file__).parents[2] / "common/ensembles.py"
-    for source in [constants, *sorted(path for folder in folders for path in folder.rglob("*.py"))]:
-        digest.update(source.read_bytes())
-    return digest.digest()
+    sources = [constants, *sorted(path for folder in folders for path in folder.rglob("*.py"))]
+    return hashlib.sha256("".join(path.read_text("utf-8") for path in sources).encode()).digest()
+
+
+@cache
+def _build_digest() -> bytes:
+    """A hash of the sources and of the compiler."""
+    versions = (numba.__version__, llvmlite.__version__, np.__version__, numba.config.BOUNDSCHECK)
+    return hashlib.sha256(repr(versions).encode() + source_digest()).digest()
 
 
 # Read now: the files may be upgraded under a running process, whose code is still the old one.

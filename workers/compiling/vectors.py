@@ -1,7 +1,7 @@
 """Integer vectors for Numba kernels, as LLVM vector types.
 
 No instruction set is named: LLVM splits each vector over the registers that the CPU has, be they
-AVX-512, AVX2, SSE2 or NEON. Vectors support | & ^ + - << >> and the comparisons > and ==, which
+AVX-512, AVX2, SSE2 or NEON. Vectors support | & ^ + - * << >> and the comparisons > and ==, which
 give lanes of −1 and 0. Shifts are logical. Loads and stores check no bounds.
 """
 
@@ -80,6 +80,7 @@ _define((operator.and_,), ir.IRBuilder.and_)
 _define((operator.xor,), ir.IRBuilder.xor)
 _define((operator.add,), ir.IRBuilder.add)
 _define((operator.sub,), ir.IRBuilder.sub)
+_define((operator.mul,), ir.IRBuilder.mul)
 _define((operator.lshift,), ir.IRBuilder.shl)
 _define((operator.rshift,), ir.IRBuilder.lshr)
 _define((operator.gt,), lambda builder, first, second: builder.icmp_signed(">", first, second))
@@ -172,6 +173,17 @@ def to_bits(typing_context: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def to_words(typing_context: Any, vector: Any) -> Any:
+    """A comparison of many lanes as a vector of such words."""
+    words = Vector(64, vector.lanes // 64)
+
+    def build(builder: Any, values: Any) -> Any:
+        return builder.bitcast(builder.icmp_signed("<", values, vector.llvm(None)), words.llvm)
+
+    return words(vector), emitting(build)
+
+
+@intrinsic
 def from_bits(typing_context: Any, word: Any) -> Any:
     """A word as 64 bytes of 0 and 1."""
     vector = Vector(8, 64)
@@ -207,30 +219,10 @@ def shifted_down(typing_context: Any, vector: Any, bits: Any) -> Any:
     return vector(vector, types.int64), emitting(build)
 
 
-def _wide_products(builder: Any, vector: Vector, factors: Any) -> Any:
-    wide = ir.VectorType(ir.IntType(2 * vector.bits), vector.lanes)
-    return builder.mul(*(builder.sext(factor, wide) for factor in factors))
-
-
 @intrinsic
-def upper_product(typing_context: Any, first: Any, second: Any) -> Any:
-    """The upper half of each lane's product."""
-
-    def build(builder: Any, *factors: Any) -> Any:
-        products = _wide_products(builder, first, factors)
-        return builder.trunc(builder.lshr(products, products.type(first.bits)), first.llvm)
-
-    return first(first, first), emitting(build)
-
-
-@intrinsic
-def dot(typing_context: Any, first: Any, second: Any) -> Any:
-    """The sum of the lanes' products, which must fit in twice the bits of a lane."""
-
-    def build(builder: Any, *factors: Any) -> Any:
-        return _reduce("add", builder, _wide_products(builder, first, factors))
-
-    return types.int64(first, first), emitting(build)
+def ones(typing_context: Any, vector: Any) -> Any:
+    """The number of set bits in each lane."""
+    return vector(vector), emitting(partial(_call_llvm, "ctpop"))
 
 
 def _reduce(name: str, builder: Any, values: Any) -> Any:
@@ -247,7 +239,7 @@ def _of_all_lanes(name: str) -> Any:
 
 
 # The sum wraps round within the range of a lane.
-smallest, summed = _of_all_lanes("smin"), _of_all_lanes("add")
+smallest, greatest, summed = map(_of_all_lanes, ("smin", "smax", "add"))
 
 
 @allocating

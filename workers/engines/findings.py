@@ -26,7 +26,7 @@ class Findings(NamedTuple):
     # uniformly, and in the same way in whatever order they are found.
     key: int
     cutoff: int
-    stop: NDArray[np.uint8]
+    stop: NDArray[np.uint8]  # a flag, and perhaps a place for the search's progress
 
 
 @allocating
@@ -75,6 +75,13 @@ def report(findings: Findings, codes: NDArray[np.int64]) -> None:
 @step
 def is_over(findings: Findings) -> bool:
     return findings.counts[0] >= findings.enough or is_raised(findings.stop)
+
+
+@step
+def note_progress(findings: Findings, percent: int) -> None:
+    """For a search whose pieces are too few to show it."""
+    if findings.stop.size > 1:
+        findings.stop[1] = percent
 
 
 @step

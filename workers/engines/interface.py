@@ -2,8 +2,8 @@
 
 import enum
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Generator, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,12 @@ MAX_LISTED = 2**24
 
 
 class Score(enum.IntEnum):
-    """Of a weight vector: the patterns it stores in a row, its least stability, or −errors."""
+    """Of a weight vector."""
 
-    PREFIX, STABILITY, FEWEST_ERRORS = range(3)
+    PREFIX = 0  # the patterns that it stores in a row
+    ALL_STORED = 1  # 1 if it stores all, and else 0
+    STABILITY = 2  # the least of any pattern
+    FEWEST_ERRORS = 3  # minus its errors
 
 
 class Kept(enum.IntEnum):
@@ -30,6 +33,24 @@ class Kept(enum.IntEnum):
     SUBSET = 1
     # The count then stops once it is past `Work.most_listed`.
     ALL = 2
+
+
+class Spread(Protocol):
+    """Runs the pieces of one search side by side."""
+
+    @property
+    def threads(self) -> int: ...
+
+    @property
+    def shares_memory(self) -> bool: ...
+
+    def run(
+        self, function: Callable[..., Any], arguments: tuple, pieces: int, label: str
+    ) -> Generator[Any, None, None]:
+        """Yield function(*arguments, piece, pieces, spare memory, stop) for each piece, in order.
+
+        It ends early if the work is stopped, and closing it stops the pieces that are left.
+        """
 
 
 class Work(NamedTuple):
@@ -45,6 +66,8 @@ class Work(NamedTuple):
     spare_memory: float = 0
     given: Given | None = None
     most_listed: int = MAX_LISTED
+    # If long searches are to be cut into pieces: what runs those.
+    spread: Spread | None = None
 
     @property
     def network(self) -> Network:
@@ -75,6 +98,9 @@ class Answer(NamedTuple):
     weights: NDArray[np.int8] = np.empty((0, 0), np.int8)
     # Where the value is the number of solutions.
     lists: Lists | None = None
+    # After a stop: two values, between which that of the next sample is proved to lie. The weights
+    # reach the first.
+    bounds: "Answer | None" = None
 
 
 class Cost(NamedTuple):

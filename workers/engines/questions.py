@@ -16,9 +16,13 @@ MAX_LOG2_SOLUTIONS = 36
 
 def _optimise(score: Score, work: Work, Ps: Sequence[int]) -> Iterator[Answer]:
     sides = work.network.sides
-    for answer in work.engine.optimise(work, [sides * P for P in Ps], score):
+
+    def in_patterns(answer: Answer) -> Answer:
         value = answer.value // sides if score is Score.PREFIX else answer.value
-        yield answer._replace(P=answer.P // sides, value=value)
+        bounds = answer.bounds and in_patterns(answer.bounds)
+        return answer._replace(P=answer.P // sides, value=value, bounds=bounds)
+
+    return map(in_patterns, work.engine.optimise(work, [sides * P for P in Ps], score))
 
 
 def _count(kept: Kept, work: Work, Ps: Sequence[int]) -> Iterator[Answer]:
@@ -50,6 +54,7 @@ def _density_cost(engine: Engine, network: Network, N: int, P: int) -> Cost:
 LONGEST_PREFIX = Question(
     partial(_optimise, Score.PREFIX), _search_cost, most_patterns=MAX_PATTERNS
 )
+ALL_STORED = Question(partial(_optimise, Score.ALL_STORED), _search_cost)
 BEST_STABILITY = Question(partial(_optimise, Score.STABILITY), _search_cost)
 # The answer is a score, and so minus the errors.
 FEWEST_ERRORS = Question(

@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from ...common.networks import Network
+from . import verdict
 from .measure import Measure
 
 _FILES = (
@@ -20,10 +21,12 @@ _FILES = (
 )
 
 MEASURES: dict[str, Measure] = {key: import_module(f".{key}", __name__).MEASURE for key in _FILES}
+# A sweep has no use for these, so a user's function in one may have such a name.
+ALL_MEASURES = MEASURES | {"verdict": verdict.MEASURE}
 CONTROLS = {measure.control for measure in MEASURES.values() if measure.control}
 # Those that a sweep can be asked for, and those that one given sample can.
 OF_A_SWEEP = [name for name in MEASURES if name not in CONTROLS]
-OF_ONE_SAMPLE = [name for name, measure in MEASURES.items() if not measure.question.needs_stream]
+OF_ONE_SAMPLE = [name for name in ALL_MEASURES if not ALL_MEASURES[name].question.needs_stream]
 DEFAULT_IN_WORDS = "storable, plus k_opt where that is defined"
 
 
@@ -34,6 +37,9 @@ def default_measures(network: Network, *, is_binary: bool) -> list[str]:
 
 
 def with_verdict(names: list[str]) -> list[str]:
-    """One sample gets its verdict too, unless all that is asked of it takes no search."""
+    """One sample gets p_max too, unless the verdict will do, or all it is asked takes no search."""
+    if "verdict" in names and "storable" not in names:
+        return ["verdict", *names]
     quick = {name for name, measure in MEASURES.items() if not measure.question.needs_search}
-    return names if names and quick.issuperset(names) else ["storable", *names]
+    others = [name for name in names if name != "verdict"]
+    return names if names and quick.issuperset(names) else ["storable", *others]

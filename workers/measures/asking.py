@@ -7,7 +7,7 @@ import numpy as np
 
 from ...common.variables import Row, Values
 from ..engines.interface import Answer, Question
-from . import MEASURES
+from . import ALL_MEASURES
 
 Ask = Callable[[Question, Sequence[int]], Iterable[Answer]]
 
@@ -20,7 +20,7 @@ def measure_rows(asked: Mapping[Row, int], samples: Iterable[Ask]) -> dict[Row, 
         for (question, Ps), names in groups.items():
             for answer in ask(question, Ps):
                 for name in names:
-                    found[name, answer.P].append(MEASURES[name].values(answer))
+                    found[name, answer.P].append(ALL_MEASURES[name].values(answer))
     return {
         row: {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
         for row, P in asked.items()
@@ -35,9 +35,9 @@ def _questions(asked: Mapping[Row, int]) -> dict[tuple[Question, tuple[int, ...]
         Ps[row.measure] += (asked[row],)
     groups = defaultdict(list)
     for name in Ps:
-        question = MEASURES[name].question
+        question = ALL_MEASURES[name].question
         for other in Ps:
-            if Ps[other] == Ps[name] and question in MEASURES[other].question.serves:
-                question = MEASURES[other].question
+            if Ps[other] == Ps[name] and question in ALL_MEASURES[other].question.serves:
+                question = ALL_MEASURES[other].question
         groups[question, Ps[name]].append(name)
     return groups

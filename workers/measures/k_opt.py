@@ -18,4 +18,5 @@ MEASURE = Measure(
     without_patterns=lambda N: {"k_opt": np.inf, "k_opt_weights": np.ones(N, np.int64)},
     variables=(Variable("k_opt", "float64", np.nan, "optimal stability K_opt"),),
     objection=_objection,
+    has_bounds=True,
 )

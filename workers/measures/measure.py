@@ -24,6 +24,8 @@ class Measure(NamedTuple):
     control: str | None = None
     # The most patterns a weight that its variables have room for.
     largest_load: float = math.inf
+    # Whether its values are monotone in the answer, so that bounds on the one bound the others.
+    has_bounds: bool = False
 
     @property
     def per_cell(self) -> bool:

@@ -8,7 +8,11 @@ from .measure import Measure
 
 MEASURE = Measure(
     FEWEST_ERRORS,
-    lambda answer: {"min_errors": -answer.value.astype(np.int16)},
-    without_patterns=lambda N: {"min_errors": 0},
+    lambda answer: {
+        "min_errors": -answer.value.astype(np.int16),
+        "min_errors_weights": answer.weights,
+    },
+    without_patterns=lambda N: {"min_errors": 0, "min_errors_weights": np.ones(N, np.int64)},
     variables=(Variable("min_errors", "int16", -1, "least number of errors"),),
+    has_bounds=True,
 )

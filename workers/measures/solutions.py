@@ -9,4 +9,5 @@ MEASURE = Measure(
     lambda answer: {"solutions": answer.value},
     without_patterns=lambda N: {"solutions": 2**N},
     variables=(Variable("solutions", "int64", -1, "number of solutions Z"),),
+    has_bounds=True,
 )

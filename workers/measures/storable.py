@@ -23,4 +23,5 @@ MEASURE = Measure(
             "weights", "int8", 0, "weights that store p_max patterns", _INPUT, is_witness=True
         ),
     ),
+    has_bounds=True,
 )

@@ -19,12 +19,13 @@ class Decoder(NamedTuple):
     # moves[branch, state, vote] is its next state: LOST once no further votes can store it.
     moves: NDArray[np.int64]
     zero_fails: bool  # a zero field fails the pattern, whatever the other branches say
+    voters: int  # the units that the output reads: branches, or majorities of branches
 
 
 @cache
 def decoder_of(network: Network) -> Decoder:
-    stores = network.decoder
-    return Decoder(stores, _automaton(stores, network.branches), network.is_parity)
+    moves = _automaton(network.decoder, network.branches)
+    return Decoder(network.decoder, moves, network.is_parity, network.voters)
 
 
 def _automaton(stores: NDArray[np.bool_], branches: int) -> NDArray[np.int64]:

@@ -24,6 +24,11 @@ class Given:
     kappas: NDArray[np.float64]  # (K, rows): the margin, in the units of each row
 
     @cached_property
+    def is_binary(self) -> bool:
+        """Whether the inputs are ±1, in some units."""
+        return bool((np.abs(self.inputs) == np.abs(self.inputs[..., :1])).all())
+
+    @cached_property
     def first_contradiction(self) -> int | None:
         """The first pattern that equals an earlier one but for its label: no weights store both.
 

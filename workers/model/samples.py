@@ -14,7 +14,7 @@ from ..compiling.jit import allocating, kernel, step
 from .given import INPUT_BITS
 from .streams import draw_patterns
 
-# A branch has under 64 inputs, so fields stay below this.
+# Fields stay below this: the inputs of a branch of 64 or more have fewer bits.
 FIELD_LIMIT = 2 ** (INPUT_BITS + 6)
 
 
@@ -96,7 +96,17 @@ def largest_field(level: float, norm: float) -> int:
 def field_of(inputs: NDArray[np.int64], branch: int, mu: int, code: int) -> int:
     """J·ξ on one branch. In the code of a branch's weights, bit i is set where J_i = −1."""
     field = 0
-    for i in range(inputs.shape[2]):
+    for i in range(min(inputs.shape[2], 64)):
         value = inputs[branch, mu, i]
         field += -value if code >> i & 1 else value
+    return field
+
+
+@step
+def whole_field(inputs: NDArray[np.int64], branch: int, mu: int, codes: NDArray[np.int64]) -> int:
+    """The same from the codes of all branches. A perceptron's code may go on in a second word."""
+    field = field_of(inputs, branch, mu, codes[branch])
+    for i in range(64, inputs.shape[2]):
+        value = inputs[branch, mu, i]
+        field += -value if codes[1] >> i - 64 & 1 else value
     return field

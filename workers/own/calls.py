@@ -5,6 +5,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from .origins import is_own_file
 # The fields of the experiment that a measure is given if it has parameters of these names.
 _SETTINGS = [axis for axis in AXES if axis != "patterns"]
 _ONE_AT_A_TIME = threading.RLock()
+_IS_CALLED = ContextVar("is_called", default=False)
 # Entered round each call, with the function and the sample in words. A driver sets its own.
 watch: Callable[[str], AbstractContextManager] = nullcontext
 
@@ -60,6 +62,7 @@ class Function:
     @contextmanager
     def working_on(self, sample: str) -> Iterator[None]:
         """Turn any error into one line with the function, the sample, and the user's line."""
+        before = _IS_CALLED.set(True)
         try:
             turn = _ONE_AT_A_TIME if self.keeps_state else nullcontext()
             with turn, watch(f"{self.name} on {sample}"):
@@ -68,6 +71,13 @@ class Function:
             raise ValueError(
                 f"{self.name} failed on {sample}: {type(error).__name__}: {error}{_place(error)}"
             ) from error
+        finally:
+            _IS_CALLED.reset(before)
+
+
+def is_in_a_function() -> bool:
+    """Whether the caller runs within an ensemble or a measure of a sweep."""
+    return _IS_CALLED.get()
 
 
 def name_of(function: Callable) -> str:

@@ -13,106 +13,138 @@ from numpy.typing import NDArray
 from ...compiling.intrinsics import is_raised
 from ...compiling.jit import allocating, kernel, step
 from ...model.samples import draw_sample
-from ..findings import Findings, new_findings
+from ..findings import ALL_KEPT, Findings
 from ..interface import Score
 from ..searches.problem import Leeway
 from ..searches.sizes import SMALL_BRANCH
 from ..shard import Shard
+from .choice import Rounds
 from .goals import Goal, highest_score, likely_wrong_share, problem_of_beating, score_of, with_P
 from .hebb import Hebb, fix_strongest, hebb_rule, restore
 
-_WITNESSES_A_SEARCH = 64
-_FREED_A_ROUND = 3
 _LEAP = 3
-# The weights of a branch that the last early round leaves fixed. That saves a perceptron little.
-_GAP, _PERCEPTRON_GAP = 2, 11
 # The best weights for so few more patterns are as good a start as the first rounds would give.
 _NEARBY = 4
+_SCORE, _CEILING = 0, 1
+
+
+class Optima(NamedTuple):
+    """By sample and P. Those of a sample that was stopped are the best that is known of it."""
+
+    scores: NDArray[np.float64]
+    ceilings: NDArray[np.float64]  # no weights score more
+    witnesses: NDArray[np.int64]
 
 
 class _Climb(NamedTuple):
-    findings: Findings
-    small_search: Any  # for up to SMALL_BRANCH free weights a branch
-    large_search: Any
+    strict: Any
+    lenient: Any
+    small: Any
+    rounds: Rounds
     spare_memory: int
-    best: NDArray[np.int64]  # (K,)
-    candidate: NDArray[np.int64]  # (K,)
+    stop: NDArray[np.uint8]
+    best: NDArray[np.int64]  # its code
+    bounds: NDArray[np.float64]  # its SCORE, and the CEILING
+    # Scratch.
+    found: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    candidate: NDArray[np.int64]
 
 
 @kernel
 def climb_samples(
-    small_search: Any,
-    large_search: Any,
+    strict: Any,
+    lenient: Any,
+    small: Any,
+    rounds: Rounds,
     kind: Score,
     shard: Shard,
     Ps: NDArray[np.int64],
-    scores: NDArray[np.float64],
-    witnesses: NDArray[np.int64],
+    optima: Optima,
 ) -> int:
-    """Fill scores and witnesses (sample, P), and return how many samples were finished."""
-    K, stream = shard.stream.branches, shard.stream
-    found, cosines = np.empty((_WITNESSES_A_SEARCH, K), np.int64), np.empty(K)
-    findings, candidate = new_findings(found, len(found), shard.stop), np.empty(K, np.int64)
-    for index in range(len(scores)):
-        P, best = Ps[-1], np.zeros(K, np.int64)
-        state = _Climb(findings, small_search, large_search, shard.spare_memory, best, candidate)
+    """Returns how many samples were finished."""
+    stream, words = shard.stream, optima.witnesses.shape[2]
+    found, cosines = np.empty((rounds.witnesses + 2, words), np.int64), np.empty(stream.branches)
+    state = _Climb(
+        strict,
+        lenient,
+        small,
+        rounds,
+        shard.spare_memory,
+        shard.stop,
+        found[0],
+        np.empty(2),
+        found[2:],
+        np.empty(2, np.int64),
+        found[1],
+    )
+    for index in range(len(optima.scores)):
+        P, witnesses = Ps[-1], optima.witnesses[index]
+        _copy(witnesses[0], state.best)
         while True:
             sample = draw_sample(stream, shard.first + index, P)
             goal = Goal(kind, P, sample, shard.decoder, cosines)
             if kind != Score.PREFIX:
-                _best_scores(state, goal, Ps, scores[index], witnesses[index])
+                _best_scores(state, goal, Ps, optima, index)
                 break
-            scores[index, 0] = _longest_prefix(state, goal)
-            _copy(best, witnesses[index, 0])
-            if scores[index, 0] < P or stream.given_inputs.size:
+            _longest_prefix(state, goal)
+            _note(state, optima, index, np.int64(0))
+            if state.bounds[_SCORE] < P or stream.given_inputs.size:
                 break
             P *= 2
         if is_raised(shard.stop):
             return index
-    return len(scores)
+    return len(optima.scores)
 
 
 @allocating
-def _longest_prefix(state: _Climb, goal: Goal) -> float:
-    """The highest score of PREFIX. It starts from `state.best`, and leaves its witness there.
+def _longest_prefix(state: _Climb, goal: Goal) -> None:
+    """The highest score of PREFIX, starting from `state.best`.
 
     A round asks for `leap` more patterns at once, as one more would have too many solutions to
     list. But a leap that finds nothing says nothing of the patterns that it passed over, so it is
     tried again shorter. The last round ends the climb only if it passed over none.
     """
-    K, _, n = goal.sample.inputs.shape
-    score, stop = score_of(goal, state.best, np.int64(0), -np.inf), state.findings.stop
-    free = n if n <= SMALL_BRANCH else _first_round(K, n)
-    leap = max(1, int(0.75 * K * free))  # To where few solutions should be left.
-    while free <= n and score < goal.P and not is_raised(stop):
-        P = min(goal.P, int(score) + leap)
-        hebb = hebb_rule(goal.sample, P)
-        score = _round(state, goal, hebb, score, P, free)
-        fell_short = P - int(score)
-        if fell_short > (1 if free == n else _LEAP):
+    free, bounds = state.rounds.free, state.bounds
+    round_, last = 0, free.size - 1
+    leap = max(1, int(0.75 * len(goal.sample.inputs) * free[0]))  # To where few should be left.
+    _start(state, goal, np.inf)
+    _bisect_many_patterns(state, goal)
+    if bounds[_SCORE] > state.rounds.many_patterns:
+        round_, leap = last, 1
+    while _is_open(state):
+        P = int(min(bounds[_CEILING], bounds[_SCORE] + leap))
+        listed_all = _round(state, goal, hebb_rule(goal.sample, P), round_, P - 1.0, P)
+        fell_short = P - int(bounds[_SCORE])
+        if fell_short > (1 if round_ == last else _LEAP):
             leap = max(1, fell_short - _LEAP)
             continue
-        if _listed_all(state.findings):
-            free = _next_round(free, K, n)
-        leap = _LEAP if free < n - _GAP else 1
-    return score
+        round_ += listed_all and round_ < last
+        leap = _LEAP if free[round_] < free[last] - 2 else 1
 
 
 @allocating
-def _best_scores(
-    state: _Climb, goal: Goal, Ps: NDArray, scores: NDArray[np.float64], witnesses: NDArray
-) -> None:
-    """Fill scores (P,) and witnesses (P, K) with the optima at these rising P.
+def _bisect_many_patterns(state: _Climb, goal: Goal) -> None:
+    """From above, since patterns that a teacher stores are hardest while they are still few."""
+    bounds, last, P = state.bounds, state.rounds.free.size - 1, goal.P
+    least = max(int(bounds[_SCORE]), state.rounds.many_patterns)
+    while _is_open(state) and bounds[_CEILING] > least + state.rounds.free[last] // 4:
+        _round(state, goal, hebb_rule(goal.sample, P), last, P - 1.0, P)
+        least = max(least, int(bounds[_SCORE]))
+        P = (least + int(bounds[_CEILING]) + 1) // 2
+
+
+@allocating
+def _best_scores(state: _Climb, goal: Goal, Ps: NDArray, optima: Optima, index: int) -> None:
+    """The optima of one sample at these rising P.
 
     More patterns cannot raise a score. So the early rounds go from the largest P down, each from
     the weights of the one before; and the last rounds go up, each optimum bounding the next.
     """
-    K, _, n = goal.sample.inputs.shape
+    last, witnesses = state.rounds.free.size - 1, optima.witnesses[index]
     for row in range(Ps.size - 1, -1, -1):
         is_near = row + 1 < Ps.size and Ps[row + 1] - Ps[row] <= _NEARBY
-        free = _last_early_round(K, n) if is_near else _first_round(K, n)
-        at_P = with_P(goal, Ps[row])
-        _climb_from(state, at_P, np.inf, free, n - 1)
+        _climb(state, with_P(goal, Ps[row]), np.inf, max(last - 1, 0) * is_near, last)
         _copy(state.best, witnesses[row])
     ceiling = np.inf
     for row in range(Ps.size):
@@ -120,73 +152,78 @@ def _best_scores(
         score = score_of(at_P, state.best, np.int64(0), -np.inf)
         if score_of(at_P, witnesses[row], np.int64(0), score) > score:
             _copy(witnesses[row], state.best)
-        scores[row] = ceiling = _climb_from(state, at_P, ceiling, n, n)
-        _copy(state.best, witnesses[row])
+        _climb(state, at_P, ceiling, last, last + 1)
+        _note(state, optima, index, row)
+        ceiling = state.bounds[_CEILING]
 
 
 @allocating
-def _climb_from(state: _Climb, goal: Goal, ceiling: float, free: int, most_free: int) -> float:
-    """Free more weights whenever a round has listed all that beat the score."""
-    K, _, n = goal.sample.inputs.shape
-    score = score_of(goal, state.best, np.int64(0), -np.inf)
-    ceiling, hebb = min(ceiling, highest_score(goal)), hebb_rule(goal.sample, goal.P)
-    while free <= most_free and score < ceiling and not is_raised(state.findings.stop):
-        score = _round(state, goal, hebb, score, goal.P, free)
-        if _listed_all(state.findings):
-            free = _next_round(free, K, n)
-    return score
+def _climb(state: _Climb, goal: Goal, ceiling: float, round_: int, end: int) -> None:
+    """Go on to the next round whenever one has listed all that beat the score.
+
+    Each error multiplies the time of the strict search. So while it serves the last round, that
+    asks for the fewest errors that may yet do, and lowers the ceiling if they do not.
+    """
+    bounds, hebb, last = state.bounds, hebb_rule(goal.sample, goal.P), state.rounds.free.size - 1
+    _start(state, goal, ceiling)
+    while round_ < end and _is_open(state):
+        is_from_above = goal.kind == Score.FEWEST_ERRORS and round_ == last
+        is_from_above &= -bounds[_CEILING] <= state.rounds.strict_errors[last]
+        to_beat = bounds[_CEILING] - 1 if is_from_above else bounds[_SCORE]
+        listed_all = _round(state, goal, hebb, round_, to_beat, goal.P)
+        round_ += listed_all and round_ < last
 
 
 @allocating
-def _round(state: _Climb, goal: Goal, hebb: Hebb, score: float, P: int, free: int) -> float:
-    """Search `free` weights a branch on P patterns, and keep the best that is found."""
-    findings = state.findings
-    exhaustive = free == goal.sample.inputs.shape[2]
-    wrong_share = 1.0 if exhaustive else likely_wrong_share(goal, score)
-    leeway = Leeway(state.spare_memory, wrong_share, np.bool_(True))
-    problem = fix_strongest(problem_of_beating(goal, score, P, leeway), hebb, free)
+def _round(state: _Climb, goal: Goal, hebb: Hebb, round_: int, to_beat: float, P: int) -> bool:
+    """Search on P patterns, and keep the best that is found. Returns whether it listed all."""
+    bounds, free = state.bounds, state.rounds.free[round_]
+    is_exhaustive = round_ == state.rounds.free.size - 1
+    wrong_share = 1.0 if is_exhaustive else likely_wrong_share(goal, to_beat)
+    leeway = Leeway(state.spare_memory, wrong_share, np.bool_(True), 0, 1)
+    problem = fix_strongest(problem_of_beating(goal, to_beat, P, leeway), hebb, free)
+    any_will_do = goal.kind != Score.STABILITY and to_beat + 1 >= bounds[_CEILING]
+    enough = 1 if any_will_do else len(state.found)
+    findings = Findings(state.found, state.counts, enough, 0, ALL_KEPT, state.stop)
     findings.counts[0] = findings.counts[1] = 0
-    if free <= SMALL_BRANCH:
-        state.small_search(problem, findings)
+    if problem.errors <= state.rounds.strict_errors[round_]:
+        state.strict(problem, findings)
+    elif free <= SMALL_BRANCH:
+        state.small(problem, findings)
     else:
-        state.large_search(problem, findings)
+        state.lenient(problem, findings)
 
     for index in range(findings.counts[1]):
-        restore(hebb, findings.codes[index], state.candidate)
-        reached = score_of(goal, state.candidate, P, score)
-        if reached > score:
-            score = reached
+        restore(hebb, findings.codes[index], free, state.candidate)
+        reached = score_of(goal, state.candidate, P, bounds[_SCORE])
+        if reached > bounds[_SCORE]:
+            bounds[_SCORE] = reached
             _copy(state.candidate, state.best)
-    return score
+    listed_all = findings.counts[0] < enough
+    if listed_all and is_exhaustive and not is_raised(state.stop):
+        bounds[_CEILING] = max(bounds[_SCORE], to_beat)
+    return listed_all
+
+
+@step
+def _start(state: _Climb, goal: Goal, ceiling: float) -> None:
+    state.bounds[_SCORE] = score_of(goal, state.best, np.int64(0), -np.inf)
+    state.bounds[_CEILING] = min(ceiling, highest_score(goal))
+
+
+@step
+def _is_open(state: _Climb) -> bool:
+    return state.bounds[_SCORE] < state.bounds[_CEILING] and not is_raised(state.stop)
+
+
+@step
+def _note(state: _Climb, optima: Optima, index: int, row: int) -> None:
+    optima.scores[index, row] = state.bounds[_SCORE]
+    optima.ceilings[index, row] = state.bounds[_CEILING]
+    _copy(state.best, optima.witnesses[index, row])
 
 
 @step
 def _copy(codes: NDArray[np.int64], target: NDArray[np.int64]) -> None:
-    for branch in range(codes.size):
-        target[branch] = codes[branch]
-
-
-@step
-def _listed_all(findings: Findings) -> bool:
-    return findings.counts[0] < findings.enough
-
-
-@step
-def _last_early_round(K: int, n: int) -> int:
-    """How many weights of a branch it leaves free, or n if there is no early round."""
-    if K == 1 and n > SMALL_BRANCH:
-        return max(n - _PERCEPTRON_GAP, SMALL_BRANCH - _GAP)
-    return n - _GAP if n > _GAP else n
-
-
-@step
-def _first_round(K: int, n: int) -> int:
-    """Few enough weights for a small search, and in step with the later rounds."""
-    last = _last_early_round(K, n)
-    return min(last, SMALL_BRANCH - (SMALL_BRANCH - last) % _FREED_A_ROUND)
-
-
-@step
-def _next_round(free: int, K: int, n: int) -> int:
-    """In steps up to the last early round, then n, then n + 1 for the end."""
-    return free + _FREED_A_ROUND if free < _last_early_round(K, n) else max(free + 1, n)
+    for word in range(codes.size):
+        target[word] = codes[word]

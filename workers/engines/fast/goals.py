@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...compiling.jit import allocating, step
 from ...model.decoders import Decoder, stability_of
-from ...model.samples import Sample, field_of, largest_field
+from ...model.samples import Sample, largest_field, whole_field
 from ..interface import Score
 from ..searches.problem import Leeway, Problem
 
@@ -30,7 +30,10 @@ def with_P(goal: Goal, P: int) -> Goal:
 
 @step
 def highest_score(goal: Goal) -> float:
-    return goal.P if goal.kind == Score.PREFIX else np.inf if goal.kind == Score.STABILITY else 0.0
+    if goal.kind == Score.PREFIX:
+        return goal.P
+    # A stability is a cosine, but for rounding.
+    return 0.0 if goal.kind == Score.FEWEST_ERRORS else 1.0 + 1e-12 * (goal.kind == Score.STABILITY)
 
 
 @allocating
@@ -71,6 +74,8 @@ def score_of(goal: Goal, codes: NDArray[np.int64], stored: int, to_beat: float) 
     """The score of these weights, exact if above `to_beat`. A prefix of `stored` is known."""
     if goal.kind == Score.PREFIX:
         return _stored_prefix(goal, codes, stored)
+    if goal.kind == Score.ALL_STORED:
+        return 1.0 * (_stored_prefix(goal, codes, stored) == goal.P)
     if goal.kind == Score.STABILITY:
         return _least_stability(goal, codes, to_beat)
     return -_errors(goal, codes, -to_beat)
@@ -87,8 +92,8 @@ def _stored_prefix(goal: Goal, codes: NDArray[np.int64], stored: int) -> float:
 def _least_stability(goal: Goal, codes: NDArray[np.int64], to_beat: float) -> float:
     least = np.inf
     for mu in range(goal.P):
-        for branch in range(codes.size):
-            field = field_of(goal.sample.inputs, branch, mu, codes[branch])
+        for branch in range(len(goal.sample.inputs)):
+            field = whole_field(goal.sample.inputs, branch, mu, codes)
             goal.cosines[branch] = field / goal.sample.norms[branch, mu]
         least = min(least, stability_of(goal.decoder, goal.cosines))
         if least <= to_beat:
@@ -109,8 +114,8 @@ def _errors(goal: Goal, codes: NDArray[np.int64], too_many: float) -> float:
 @step
 def _is_stored(goal: Goal, codes: NDArray[np.int64], mu: int) -> bool:
     right = 0
-    for branch in range(codes.size):
-        field = field_of(goal.sample.inputs, branch, mu, codes[branch])
+    for branch in range(len(goal.sample.inputs)):
+        field = whole_field(goal.sample.inputs, branch, mu, codes)
         if goal.decoder.zero_fails and field == 0:
             return False
         right |= (field > goal.sample.margins[branch, mu]) << branch

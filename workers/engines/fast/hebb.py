@@ -18,14 +18,14 @@ _DECAY = 0.7
 
 
 class Hebb(NamedTuple):
-    codes: NDArray[np.int64]  # (K,): the weights that the Hebb rule gives
+    codes: NDArray[np.int64]  # the weights that the Hebb rule gives
     order: NDArray[np.int64]  # (K, n): inputs from its weakest vote to its strongest
 
 
 @allocating
 def hebb_rule(sample: Sample, P: int) -> Hebb:
     K, _, n = sample.inputs.shape
-    hebb = Hebb(np.zeros(K, np.int64), np.empty((K, n), np.int64))
+    hebb = Hebb(np.zeros(K + (n > 64), np.int64), np.empty((K, n), np.int64))
     votes, strengths = np.zeros((K, n)), np.zeros(P)
     for _ in range(_SWEEPS):
         for mu in range(P):
@@ -35,7 +35,7 @@ def hebb_rule(sample: Sample, P: int) -> Hebb:
             _learn(sample, mu, change, votes)
     for branch in range(K):
         for i in range(n):
-            hebb.codes[branch] |= (votes[branch, i] < 0) << i
+            hebb.codes[branch + (i >> 6)] |= np.int64(votes[branch, i] < 0) << (i & 63)
             rank = 0
             for j in range(n):
                 rank += (abs(votes[branch, j]), j) < (abs(votes[branch, i]), i)
@@ -73,7 +73,7 @@ def fix_strongest(problem: Problem, hebb: Hebb, free: int) -> Problem:
     for branch in range(K):
         for rank in range(hebb.order.shape[1]):
             i = hebb.order[branch, rank]
-            sign = 1 - 2 * (hebb.codes[branch] >> i & 1)
+            sign = 1 - 2 * (hebb.codes[branch + (i >> 6)] >> (i & 63) & 1)
             for mu in range(P):
                 if rank < free:
                     inputs[branch, mu, rank] = sign * problem.inputs[branch, mu, i]
@@ -83,9 +83,11 @@ def fix_strongest(problem: Problem, hebb: Hebb, free: int) -> Problem:
 
 
 @step
-def restore(hebb: Hebb, flips: NDArray[np.int64], codes: NDArray[np.int64]) -> None:
+def restore(hebb: Hebb, flips: NDArray[np.int64], free: int, codes: NDArray[np.int64]) -> None:
     """Turn a solution of that problem into codes of the sample's own weights."""
-    for branch in range(codes.size):
-        codes[branch] = hebb.codes[branch]
-        for rank in range(hebb.order.shape[1]):
-            codes[branch] ^= (flips[branch] >> rank & 1) << hebb.order[branch, rank]
+    for word in range(codes.size):
+        codes[word] = hebb.codes[word]
+    for branch in range(len(hebb.order)):
+        for rank in range(free):
+            i, is_flipped = hebb.order[branch, rank], flips[branch + (rank >> 6)] >> (rank & 63) & 1
+            codes[branch + (i >> 6)] ^= is_flipped << (i & 63)

@@ -54,7 +54,7 @@ def _list_sample(
 ) -> int:
     """Its lists go after the rows that are `used`. Returns the rows used then."""
     sample = draw_sample(shard.stream, shard.first + index, Ps[-1])
-    leeway = Leeway(shard.spare_memory, 1.0, np.bool_(False))
+    leeway = Leeway(shard.spare_memory, 1.0, np.bool_(False), 0, 1)
     codes, table, start, count = listing.codes, listing.table, used, listing.room + 1
     for row in range(Ps.size):
         if Ps[row] > listing.most_storable:

@@ -32,12 +32,15 @@ class Gray:
                 found, _ = self._scan(work, index, drawn := 2 * drawn)
             value, codes = {
                 Score.PREFIX: (found.p_max, found.p_max_codes),
+                Score.ALL_STORED: (found.p_max == P, found.p_max_codes),
                 Score.STABILITY: (found.k_opt, found.k_opt_codes),
                 Score.FEWEST_ERRORS: (-(found.density > 0).argmax(), found.min_errors_codes),
             }[score]
             if work.stop[0]:
                 return
-            yield Answer(work.N, P, np.array([value]), weights_of(codes[None], work.N))
+            yield Answer(
+                work.N, P, np.array([value]), weights_of(codes[None], work.network, work.N)
+            )
 
     def count(
         self, work: Work, Ps: Sequence[int], kept: Kept, more: NDArray[np.int64] | int = 0

@@ -5,6 +5,7 @@ import platform
 from functools import cache
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +18,16 @@ from .problem import Leeway, Problem
 @cache
 def pointer_to(folder: ModuleType) -> Pointer:
     _keep_freed_memory()
+    return pointer_like_a_search(import_module(".search", folder.__name__).search)
+
+
+def pointer_like_a_search(function: Any) -> Pointer:
     # Only the types of these arguments matter.
     cube, table, row = (np.empty((0,) * dimensions, np.int64) for dimensions in (3, 2, 1))
-    decoder, leeway = Decoder(np.empty(0, np.bool_), cube, False), Leeway(0, 1.0, np.False_)
+    decoder = Decoder(np.empty(0, np.bool_), cube, False, 1)
+    leeway = Leeway(0, 1.0, np.False_, 0, 1)
     findings = Findings(table, row, 0, 0, 0, np.empty(0, np.uint8))
-    search = import_module(".search", folder.__name__).search
-    return Pointer(search, Problem(cube, table, decoder, 0, leeway), findings)
+    return Pointer(function, Problem(cube, table, decoder, 0, leeway), findings)
 
 
 def _keep_freed_memory() -> None:

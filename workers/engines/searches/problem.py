@@ -23,8 +23,12 @@ class Leeway(NamedTuple):
     # 1 skips none.
     wrong_share: float
     # It may skip weights that have the same mask as others. If it did, and has found a solution, it
-    # counts `enough` of them. It may also skip a parity machine's sign copies of a solution.
+    # counts `enough` of them. It may also skip a parity machine's sign copies of a solution, and
+    # report a solution with errors twice.
     skips_copies: np.bool_
+    # It finds only the solutions of this piece. Each solution is in exactly one of so many.
+    piece: int
+    pieces: int
 
 
 class Problem(NamedTuple):
@@ -46,6 +50,13 @@ def with_patterns(
     problem: Problem, inputs: NDArray[np.int64], thresholds: NDArray[np.int64]
 ) -> Problem:
     return Problem(inputs, thresholds, problem.decoder, problem.errors, problem.leeway)
+
+
+@step
+def share_of(problem: Problem, count: int) -> tuple[int, int]:
+    """Where this piece starts and ends, among so many things to try."""
+    piece, pieces = problem.leeway.piece, problem.leeway.pieces
+    return count * piece // pieces, count * (piece + 1) // pieces
 
 
 @step

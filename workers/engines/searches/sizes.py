@@ -27,3 +27,14 @@ def table_memory(K: int, n: int, P: int) -> int:
     """Each half in 16 bits and in bytes, and one half once more while it is transposed."""
     rows = 3 * K * (2 ** right_bits(n) + 2 ** max(n - right_bits(n), 0)) + 2 ** right_bits(n)
     return base_memory(K, n, P) + 64 * words_for(P) * rows
+
+
+def list_memory(voters: int, bits: int, P: int, copies: int) -> int:
+    """The distinct masks of voters with so many weights, their hash table, and further copies."""
+    return voters * 2**bits * (24 + (1 + copies) * (8 * words_for(P) + 4))
+
+
+def listed_branch(K: int, largest_N: int) -> int:
+    """The most inputs, an odd number, of a branch whose masks are all listed."""
+    largest = min(23, largest_N // K)
+    return largest - 1 + largest % 2

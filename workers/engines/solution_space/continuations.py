@@ -80,9 +80,10 @@ def _keep_storing(
     for place in range(order.size):
         solution, right = np.uint64(order[place]), 0
         for branch in range(len(shares)):
-            code, field = solutions[solution, branch], 0
+            field = 0
             for group in range(shares.shape[1]):
-                field += shares[branch, group, np.uint64(code >> 4 * group & 15)]
+                code = solutions[solution, np.uint64(branch + (group >> 4))]
+                field += shares[branch, group, np.uint64(code >> (4 * group & 63) & 15)]
             right |= (field > margin) << branch
         order[place], order[kept] = order[kept], solution
         kept += np.uint64(decoder.stores[np.uint64(right)])

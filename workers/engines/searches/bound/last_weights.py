@@ -5,107 +5,121 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ....compiling.floats import LANES, as_whole, at_most, doubles, magnitude, read
 from ....compiling.intrinsics import count_ones, lowest_one
-from ....compiling.jit import allocating, step
-from ....compiling.vectors import Vector, filled, larger, load, store, to_bits
-from ....model.samples import field_of
+from ....compiling.jit import allocating, routine, step
+from ....compiling.vectors import store, to_bits
+from ....model.samples import whole_field
 from ...findings import Findings, report
 from ..problem import Problem
-from .coarse_fields import ANY_PARITY, LANES, Coarse
+from .choices import FIRST_PATTERN, RIGHT, WRONG, Choices
+from .rows import ANY_PARITY, ROUNDING, Array, Rows, aligned_zeros, fields_of
 
 _HALF = 4
 LAST_WEIGHTS = 2 * _HALF
-_ODD_CHOICES = sum(choice.bit_count() % 2 << choice for choice in range(1 << _HALF))
+# The k-th weight of a half, in each of its choices: −1 where bit k is set.
+_SIGNS = 1.0 - 2 * (np.arange(LANES) >> np.arange(_HALF)[:, None] & 1)
+_ODD_CHOICES = sum(choice.bit_count() % 2 << choice for choice in range(LANES))
 
 
-class Halves(NamedTuple):
-    """Bit k of a choice is set where the k-th weight of that half is −1."""
+class Last(NamedTuple):
+    """All scratch."""
 
-    fields: NDArray[np.int16]  # (2, choices, width); the second half's include all that is fixed
-    highest: NDArray[np.int16]  # (width,): over the first half's choices
-    codes: NDArray[np.int64]  # (1,): scratch
+    free: NDArray[np.int64]
+    # (pattern, choice of the first half and then of the second, which has all that is fixed too)
+    tables: Array
+    excess: Array
+    fixed: NDArray[np.int64]
+    codes: NDArray[np.int64]
 
 
 @allocating
-def new_halves(width: int) -> Halves:
-    fields = np.empty((2, 1 << _HALF, width), np.int16)
-    return Halves(fields, np.empty(width, np.int16), np.empty(1, np.int64))
+def new_last(n: int, P: int) -> Last:
+    words = n + 63 >> 6
+    free, codes = np.empty(n + 1, np.int64), np.empty((2, words), np.int64)
+    tables = aligned_zeros(P + 1, 2 * LANES)
+    return Last(free, tables[:P], tables[P], codes[0], codes[1])
 
 
-@step
+@routine
 def try_last_weights(
-    problem: Problem,
-    coarse: Coarse,
-    excess: NDArray[np.int16],
-    free: NDArray[np.uint8],
-    code: int,
-    halves: Halves,
-    findings: Findings,
+    problem: Problem, rows: Rows, choices: Choices, last: Last, findings: Findings
 ) -> None:
-    """`excess` is the field of the fixed weights, `code`, less the need."""
-    split = min(free.size, _HALF)
-    for mu in range(0, excess.size, LANES):
-        _tabulate(coarse, free[:split], filled(0, 16, LANES), halves.fields[0], mu)
-        _tabulate(coarse, free[split:], load(excess, mu, LANES), halves.fields[1], mu)
-        highest = filled(0, 16, LANES)
-        for i in free[:split]:
-            column = load(coarse.inputs, (i, mu), LANES)
-            highest = highest + larger(column, filled(0, 16, LANES) - column)
-        store(halves.highest, mu, highest)
-    for second in range(1 << free.size - split):
-        passing = _passing_choices(halves, second, 1 << split)
-        if coarse.parity != ANY_PARITY:
-            is_odd = (coarse.parity + count_ones(code) + count_ones(second)) & 1
+    """With any weights free, no errors may be left."""
+    free, minuses = _note_weights(len(rows.by_weight), choices, last)
+    count = _tabulate(rows, choices, last, free) if free else 0
+    for second in range(1 << max(free - _HALF, 0)):
+        least = doubles(1)
+        for row in range(count):
+            least = at_most(read(last.tables, (row, 0)) + last.tables[row, LANES + second], least)
+        passing = ~to_bits(as_whole(least + ROUNDING)) & (1 << (1 << min(free, _HALF))) - 1
+        doubtful = -1 if problem.errors or not free else to_bits(as_whole(least - ROUNDING))
+        if rows.parity != ANY_PARITY:
+            is_odd = rows.parity + minuses + count_ones(second) & 1
             passing &= _ODD_CHOICES if is_odd else ~_ODD_CHOICES
         while passing:
             first = lowest_one(passing)
             passing &= passing - 1
-            halves.codes[0] = code
-            for k in range(free.size):
-                halves.codes[0] |= ((second << split | first) >> k & 1) << free[k]
-            if _settle_doubts(problem, coarse, halves, first, second):
-                report(findings, halves.codes)
+            _write_codes(last, second << _HALF | first)
+            if not doubtful >> first & 1 or _is_solution(problem, choices, last.codes):
+                report(findings, last.codes)
 
 
 @step
-def _tabulate(
-    coarse: Coarse, inputs: NDArray[np.uint8], start: Vector, table: NDArray[np.int16], mu: int
-) -> None:
-    store(table, (0, mu), start)
-    for k in range(inputs.size):
-        column = load(coarse.inputs, (inputs[k], mu), LANES)
-        for choice in range(1 << k):
-            fields = load(table, (choice, mu), LANES)
-            store(table, (choice, mu), fields + column)
-            store(table, (choice | 1 << k, mu), fields - column)
+def _note_weights(n: int, choices: Choices, last: Last) -> tuple[int, int]:
+    """Returns how many are free, and how many are −1."""
+    free = minuses = 0
+    last.fixed[0] = last.fixed[-1] = 0
+    for i in range(n):
+        last.free[free], is_minus = i, np.int64(choices.values[i] < 0)
+        last.fixed[i >> 6] |= is_minus << (i & 63)
+        free, minuses = free + (choices.values[i] == 0), minuses + is_minus
+    return free, minuses
 
 
 @step
-def _passing_choices(halves: Halves, second: int, choices: int) -> int:
-    """A bit for each choice of the first half with which no pattern is certainly wrong."""
-    passing = (1 << choices) - 1
-    for mu in range(0, halves.highest.size, LANES):
-        rest = load(halves.fields, (1, second, mu), LANES)
-        if not passing or to_bits(rest + load(halves.highest, mu, LANES)):
-            return 0
-        for first in range(choices):
-            is_wrong = to_bits(rest + load(halves.fields, (0, first, mu), LANES)) != 0
-            passing &= ~(is_wrong << first)
-    return passing
+def _tabulate(rows: Rows, choices: Choices, last: Last, free: int) -> int:
+    """Fill a row for each pattern that must be right and might not be. Returns how many."""
+    count = 0
+    for start in range(0, rows.needs.size, LANES):
+        excess = worst = fields_of(rows, choices.values, start) - read(rows.halfways, start)
+        store(last.excess, 0, excess)
+        for k in range(free):
+            worst = worst - magnitude(read(rows.by_weight, (last.free[k], start)))
+        at_risk = to_bits(as_whole(worst - ROUNDING))
+        at_risk &= ~to_bits(as_whole(read(choices.values, FIRST_PATTERN + start)))
+        while at_risk:
+            lane = lowest_one(at_risk)
+            at_risk &= at_risk - 1
+            first, second = doubles(0), doubles(last.excess[lane])
+            for k in range(min(free, _HALF)):
+                first = first + rows.by_pattern[start + lane, last.free[k]] * read(_SIGNS, (k, 0))
+            for k in range(free - _HALF):
+                value = rows.by_pattern[start + lane, last.free[_HALF + k]]
+                second = second + value * read(_SIGNS, (k, 0))
+            store(last.tables, (count, 0), first)
+            store(last.tables, (count, LANES), second)
+            count += 1
+    return count
 
 
 @step
-def _settle_doubts(
-    problem: Problem, coarse: Coarse, halves: Halves, first: int, second: int
-) -> bool:
-    """Whether the patterns that are too close to call are right, by their exact fields."""
-    for start in range(0, halves.highest.size, LANES):
-        excess = load(halves.fields, (0, first, start), LANES)
-        excess = excess + load(halves.fields, (1, second, start), LANES)
-        doubtful = to_bits(load(coarse.doubts, start, LANES) > excess)
-        while doubtful:
-            mu = start + lowest_one(doubtful)
-            doubtful &= doubtful - 1
-            if field_of(problem.inputs, 0, mu, halves.codes[0]) <= problem.thresholds[0, mu]:
-                return False
+def _write_codes(last: Last, choice: int) -> None:
+    last.codes[0], last.codes[-1] = last.fixed[0], last.fixed[-1]
+    while choice:
+        i = last.free[lowest_one(choice)]
+        last.codes[np.uint64(i >> 6)] |= 1 << (i & 63)
+        choice &= choice - 1
+
+
+@step
+def _is_solution(problem: Problem, choices: Choices, codes: NDArray[np.int64]) -> bool:
+    """By the exact fields. It belongs to this node only if the patterns have the chosen fates."""
+    errors = 0
+    for mu in range(problem.inputs.shape[1]):
+        is_wrong = whole_field(problem.inputs, 0, mu, codes) <= problem.thresholds[0, mu]
+        errors += is_wrong
+        is_elsewhere = choices.values[FIRST_PATTERN + mu] == (RIGHT if is_wrong else WRONG)
+        if errors > problem.errors or (is_elsewhere and not problem.leeway.skips_copies):
+            return False
     return True

@@ -1,18 +1,12 @@
 """Meeting in the middle, for a parity machine that makes no error."""
 
-import numpy as np
-from numpy.typing import NDArray
-
+from .....common.networks import Network
 from ...interface import Cost
 from ..sizes import base_memory
 
 
-def fits(decoder: NDArray[np.bool_], allows_errors: bool) -> bool:
-    wrong_votes = np.bitwise_count(np.arange(decoder.size))[::-1]
-    return decoder.size > 2 and np.array_equal(decoder, wrong_votes % 2 == 0) and not allows_errors
-
-
-def cost(K: int, n: int, P: int) -> Cost:
+def cost(network: Network, n: int, P: int) -> Cost:
+    K = network.branches
     # The codes of half the branches share 31 bits. Three branches run out of time before that.
     largest, rows = 23 if K == 3 else 30 // (K // 2), 2 ** (K // 2 * (n - 1))
     # Three lists of half the branches, at 12 bytes a row, and the starts of their buckets.
@@ -20,3 +14,8 @@ def cost(K: int, n: int, P: int) -> Cost:
     # Sorting the halves, whose rows cost more as they outgrow the caches, and the look-ups.
     seconds = 1e-5 + 2e-9 * rows**1.25 + K % 2 * 8e-10 * rows * 2 ** (n - 1)
     return Cost(largest - 1 + largest % 2, memory, seconds)
+
+
+def pieces(network: Network, n: int, threads: int) -> int:
+    """Each lists the halves anew, and that is most of the work unless there is a spare branch."""
+    return threads if network.branches % 2 else 1

@@ -19,7 +19,7 @@ from ....compiling.intrinsics import highest_one, is_raised, lowest_one
 from ....compiling.jit import allocating, kernel, routine, step
 from ....model.samples import field_of
 from ...findings import Findings, is_over, report
-from ..problem import Problem
+from ..problem import Problem, share_of
 from .signatures import Listing, list_branches
 
 _NONE = -1
@@ -69,7 +69,8 @@ def search(problem: Problem, findings: Findings) -> None:
     # Reversing an even number of branches gives 2^(K−1) copies of each solution.
     sign_copies = 1 if problem.leeway.skips_copies else 1 << (K - 1)
     match = _Match(problem.inputs, P, sign_copies, findings, np.empty(K, np.int64))
-    _meet(match, first, second, spare, _new_index(first, min(half_bits + 6, _TAG_BITS)))
+    index = _new_index(first, min(half_bits + 6, _TAG_BITS))
+    _meet(match, first, second, spare, index, share_of(problem, 1 << key_bits))
 
 
 @step
@@ -108,9 +109,16 @@ def _new_index(buckets: _Buckets, tag_bits: int) -> _Index:
 
 
 @routine
-def _meet(match: _Match, first: _Buckets, second: _Buckets, spare: _Buckets, index: _Index) -> None:
+def _meet(
+    match: _Match,
+    first: _Buckets,
+    second: _Buckets,
+    spare: _Buckets,
+    index: _Index,
+    keys: tuple[int, int],
+) -> None:
     key_bits = highest_one(first.starts.size - 1)
-    for key in range(1 << key_bits):
+    for key in range(keys[0], keys[1]):
         if is_over(match.findings):
             return
         rows = slice(first.starts[key], first.starts[key + 1])

@@ -1,20 +1,24 @@
 """Three disjoint masks, for a committee of three that makes no error."""
 
-import numpy as np
-from numpy.typing import NDArray
-
+from .....common.networks import Network
 from ...interface import Cost
-from ..sizes import KEY_BITS, TILE, table_memory, words_for
+from ..sizes import KEY_BITS, TILE, right_bits, table_memory, words_for
 
 
-def fits(decoder: NDArray[np.bool_], allows_errors: bool) -> bool:
-    return np.array_equal(decoder, np.bitwise_count(np.arange(8)) >= 2) and not allows_errors
-
-
-def cost(K: int, n: int, P: int) -> Cost:
+def cost(network: Network, n: int, P: int) -> Cost:
     lists = least_room(n) * bytes_a_place(P)
-    memory = table_memory(K, n, P) + lists + K * 2**n // TILE + 2 ** key_bits(n)
+    memory = table_memory(3, n, P) + lists + 3 * 2**n // TILE + 2 ** key_bits(n)
     return Cost(35, memory, 5e-5 + 2.2e-8 * 2**n)
+
+
+def pieces(network: Network, n: int, threads: int) -> int:
+    """Each has to go through all tiles, so there are as few as can be."""
+    return threads if n >= 24 else 1
+
+
+def tiles_shape(n: int) -> tuple[int, int, int]:
+    """The branches, the tiles of a right half, and the codes of a left half."""
+    return 3, (1 << right_bits(n)) // TILE, 1 << n - right_bits(n)
 
 
 def ample_room(n: int) -> int:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from ....compiling.intrinsics import is_raised
 from ....compiling.jit import allocating, routine, step
 from ....compiling.vectors import Vector, filled, smallest
-from ..byte_tables import NO_ERRORS, Tables, build_tables, errors_on
 from ..problem import Problem
 from ..sizes import TILE
+from .byte_tables import NO_ERRORS, Tables, build_tables, errors_on
 from .pattern_masses import TOTAL_MASS, weigh_patterns
 
 
@@ -24,30 +24,36 @@ class Branches(NamedTuple):
 
 
 @allocating
-def new_branches(unsorted: Problem, stop: NDArray[np.uint8]) -> Branches:
-    """It is left unfinished if `stop` is raised."""
+def new_branches(
+    unsorted: Problem, lightest: NDArray[np.int8], stop: NDArray[np.uint8]
+) -> Branches:
+    """Without `lightest` and `floors`. The tables are left unfinished if `stop` is raised."""
     problem, masses = weigh_patterns(unsorted)
     weighed = masses.size
     while not masses[weighed - 1]:
         weighed -= 1
     tables = build_tables(problem, stop)
-    lightest = np.empty((3, tables.tiles.shape[1], tables.left.shape[1]), np.int8)
-    branches = Branches(problem, masses, weighed, tables, lightest, np.empty(3, np.int64))
-    for branch in range(3):
-        branches.floors[branch] = _note_lightest(branches, branch, stop)
-    return branches
+    return Branches(problem, masses, weighed, tables, lightest, np.empty(3, np.int64))
 
 
 @routine
-def _note_lightest(branches: Branches, branch: int, stop: NDArray[np.uint8]) -> int:
+def note_lightest(branches: Branches, first: int, end: int, stop: NDArray[np.uint8]) -> None:
+    """For these tiles, which are counted through all three branches."""
     _, tiles, left_codes = branches.lightest.shape
-    floor = TOTAL_MASS
-    for tile in range(tiles):
+    for place in range(first, end):
+        branch, tile = divmod(place, tiles)
         for left_code in range(0 if is_raised(stop) else left_codes):
-            lightest = smallest(weigh_tile(branches, branch, tile, left_code))
-            branches.lightest[branch, tile, left_code] = lightest
-            floor = min(floor, lightest - NO_ERRORS)
-    return floor
+            masses = weigh_tile(branches, branch, tile, left_code)
+            branches.lightest[branch, tile, left_code] = smallest(masses)
+
+
+@step
+def note_floors(branches: Branches) -> None:
+    for branch in range(3):
+        floor = np.int8(NO_ERRORS + TOTAL_MASS)
+        for lightest in branches.lightest[branch].flat:
+            floor = min(floor, lightest)
+        branches.floors[branch] = floor - NO_ERRORS
 
 
 @step

@@ -14,9 +14,9 @@ from ....compiling.intrinsics import count_ones
 from ....compiling.jit import allocating, step
 from ....compiling.vectors import load, store, to_bits
 from ...findings import scramble
-from ..byte_tables import NO_ERRORS, mask_word
 from ..sizes import TILE
 from .branch_masses import Branches, weigh_tile
+from .byte_tables import NO_ERRORS, mask_word
 
 LIGHTEST = -1
 _TILES_POLLED = 12

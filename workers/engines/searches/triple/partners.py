@@ -16,7 +16,7 @@ from ..sizes import words_for
 from .disjoint_pairs import Join, add_task, new_join, next_pairs
 from .mask_lists import LEAST, MASS, MOST, MaskList, new_list
 from .short_masks import encode_batch, encode_stored
-from .sieves import Sieve, fit_sieve, new_sieve
+from .sieves import Sieve, fit_sieve
 from .sifting import Feed, fill_batch
 
 _RECORDS, _POSITION = 0, 1
@@ -35,11 +35,11 @@ class Meeting(NamedTuple):
 
 @allocating
 def new_meeting(
-    P: int, stored_room: int, batch_room: int, key_bits: int, scales: NDArray[np.int64]
+    P: int, stored_room: int, batch_room: int, sieve: Sieve, scales: NDArray[np.int64]
 ) -> Meeting:
     return Meeting(
         scales,
-        new_sieve(key_bits, np.int64(0)),
+        sieve,
         new_list(batch_room, words_for(P), np.int64(1)),
         new_join(stored_room, batch_room, P),
         np.empty(2, np.int64),

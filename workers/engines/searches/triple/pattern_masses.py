@@ -71,8 +71,19 @@ def _describe(problem: Problem, branch: int, mu: int, directions: Array) -> tupl
     for i in range(len(directions)):
         directions[i, mu] = problem.inputs[branch, mu, i] * scale
     wrong, right = fields_around(problem.inputs[branch, mu], problem.thresholds[branch, mu])
-    z = min(max((wrong / 2 + right / 2) * scale, -5.0), 5.0)
-    return 0.5 * math.erfc(-z / math.sqrt(2)), math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    return _normal(min(max((wrong / 2 + right / 2) * scale, -5.0), 5.0))
+
+
+@step
+def _normal(z: float) -> tuple[float, float]:
+    """Nearly the normal distribution and density (Abramowitz & Stegun 26.2.16).
+
+    A maths library could round differently on two workers, whose pieces must agree on the masses.
+    """
+    density = (1 - z * z / 2048) ** 1024 / math.sqrt(2 * math.pi)
+    t = 1 / (1 + 0.33267 * abs(z))
+    tail = density * t * (0.4361836 + t * (-0.1201676 + t * 0.937298))
+    return tail if z < 0 else 1 - tail, density
 
 
 @step

@@ -11,26 +11,46 @@ from numpy.typing import NDArray
 
 from ....compiling.jit import allocating, routine, step
 from ....compiling.vectors import filled, larger, load, minus_saturating, store
-from ..byte_tables import NO_ERRORS
+from .byte_tables import NO_ERRORS
 from .mask_lists import LEAST, MOST, MaskList
 
 NOTHING_PASSES = NO_ERRORS - 1
+EVERY_BRANCH = -1
 _LANES = 64
 _LANE_NUMBERS = np.arange(_LANES, dtype=np.int8)
+
+
+class Hand(NamedTuple):
+    """Some tiles of one branch, or of EVERY_BRANCH: those are dealt out into `count` hands."""
+
+    branch: int
+    index: int
+    count: int
+
+
+@step
+def has_branch(hand: Hand, branch: int) -> bool:
+    return hand.branch in (branch, EVERY_BRANCH)
+
+
+@step
+def all_tiles() -> Hand:
+    return Hand(np.int64(EVERY_BRANCH), np.int64(0), np.int64(1))
 
 
 class Sieve(NamedTuple):
     bits: int  # of a key
     limits: NDArray[np.int8]  # by key: NO_ERRORS plus a mass; padded for vector loads
     loosest: NDArray[np.int64]  # (1,): the highest of the limits
+    hand: Hand  # it passes no other tiles
 
 
 @allocating
-def new_sieve(bits: int, mass: int) -> Sieve:
+def new_sieve(bits: int, mass: int, hand: Hand) -> Sieve:
     """Without bits, it is ready to pass the masks of up to this mass."""
     limits, loosest = np.empty((1 << bits) + 2 * _LANES, np.int8), np.empty(1, np.int64)
     loosest[0] = NO_ERRORS + mass
-    return Sieve(bits, limits, loosest)
+    return Sieve(bits, limits, loosest, hand)
 
 
 @routine

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from ....compiling.intrinsics import count_ones, lowest_one
 from ....compiling.jit import allocating, routine, step
 from ....compiling.vectors import Vector, filled, from_bits, load, paired, store, summed, to_bits
-from ...findings import Findings, is_over
-from ..byte_tables import Tables, errors_on, mask_word
+from ...findings import Findings, is_over, scramble
 from ..sizes import TILE
 from .branch_masses import Branches, weigh_tile
+from .byte_tables import Tables, errors_on, mask_word
 from .duplicate_masks import SLOTS, drop_copies
 from .mask_lists import MASS, MaskList, room_left
-from .sieves import Sieve
+from .sieves import Hand, Sieve
 
 # With more candidates among 64, it is quicker to look up the limits of all.
 _MANY = 20
@@ -67,11 +67,18 @@ def _add_codes(feed: Feed, branch: int, sieve: Sieve, position: int, batch: Mask
         if is_over(feed.findings):
             break
         for left_code in range(max(0, position - tile * left_codes), left_codes):
-            if lightest[branch, tile, left_code] <= loosest:
+            place = tile * left_codes + left_code
+            if lightest[branch, tile, left_code] <= loosest and _is_dealt(sieve.hand, place):
                 if room_left(batch) < TILE:
-                    return tile * left_codes + left_code
+                    return place
                 _sift_tile(feed, branch, tile, left_code, sieve, batch)
     return -1
+
+
+@step
+def _is_dealt(hand: Hand, place: int) -> bool:
+    """At random, so that the hands are equally hard."""
+    return hand.count == 1 or (scramble(place) & 2**32 - 1) * hand.count >> 32 == hand.index
 
 
 @step

@@ -2,24 +2,24 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..common.experiment import Experiment
-from ..common.margins import margin_label, without_noise
-from ..common.networks import Unfit, parse_network
-from ..storage.pattern_files import writing
-from ..storage.pattern_files.arrays import MAX_BYTES
-from ..storage.pattern_files.reading import read_sample
-from ..workers.limits import MAX_GIVEN_PATTERNS, check_size
-from ..workers.measures import DEFAULT_IN_WORDS, OF_ONE_SAMPLE, default_measures
-from .errors import InputError, checking_input
-from .messages import tracked
-from .request.grid import patterns_at
+from ...common.experiment import Experiment
+from ...common.margins import margin_label, without_noise
+from ...common.networks import Unfit, parse_network
+from ...storage.pattern_files import writing
+from ...storage.pattern_files.arrays import MAX_BYTES
+from ...storage.pattern_files.reading import read_sample
+from ...workers.limits import MAX_GIVEN_PATTERNS, check_size
+from ...workers.measures import DEFAULT_IN_WORDS, OF_ONE_SAMPLE, default_measures
+from ..errors import InputError, checking_input
+from ..messages import tracked
+from ..request.grid import patterns_at
 
 MEASURE_HELP = (
     f"Any of {', '.join(OF_ONE_SAMPLE)}, with commas between. By default {DEFAULT_IN_WORDS}. "
@@ -28,9 +28,17 @@ MEASURE_HELP = (
 
 
 def solve_file(
-    path: str, *, network: str, kappa: float, measure: Sequence[str], engine: str, **reading: Any
-) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """What was asked of the sample in a file, by its Python names, and how the file was read."""
+    path: str,
+    reading: dict[str, Any],
+    tell: Callable[[Sequence[str]], None],
+    *,
+    network: str,
+    kappa: float,
+    measure: Sequence[str],
+    engine: str,
+    **options: Any,
+) -> dict[str, Any]:
+    """What was asked of a file's sample, by its Python names. `tell` hears how it was read."""
     with checking_input():
         kappa = without_noise(Experiment(network, kappa=kappa).kappa)
         parsed = parse_network(network)
@@ -46,15 +54,18 @@ def solve_file(
         fits(0)  # An unknown measure is not the file's fault.
         xi, labels, notes = read_sample(path, fits, MAX_GIVEN_PATTERNS, **reading)
         # Only now, so that a bad file is refused without waiting for Numba.
-        from ..workers.single import solve
+        from .solving import solve
 
+        if fits(xi.shape[1]):
+            tell(notes)
         try:
-            answer = solve(xi, labels, network=network, kappa=kappa, measure=measure, engine=engine)
+            options |= {"network": network, "kappa": kappa, "measure": measure, "engine": engine}
+            answer = solve(xi, labels, **options)
         except Unfit as error:
             raise InputError(f"{error}, or check --network and --labels ({notes[-1]})") from None
     P, N = len(xi), xi.shape[1] * parsed.weights_per_input
     found = {key: value for key, value in vars(answer).items() if value is not None}
-    return {"network": parsed.name, "kappa": kappa, "N": N, "P": P, **found}, notes
+    return {"network": parsed.name, "kappa": kappa, "N": N, "P": P, **found}
 
 
 def pattern_count(N: int, P: int | None, alpha: float | None) -> int:
@@ -69,7 +80,7 @@ def pattern_count(N: int, P: int | None, alpha: float | None) -> int:
 
 def draw_file(path: str, labels_file: str | None, *, overwrite: bool, **sample: Any) -> None:
     """Write the sample that `capsweep.draw(**sample)` gives, with its labels or apart from them."""
-    from ..workers.single import draw
+    from ...workers.single import draw
 
     with checking_input():
         writing.check_destination(path, overwrite=overwrite)
@@ -94,7 +105,8 @@ def draw_set(
     **settings: Any,
 ) -> int:
     """Write samples of `Experiment(**settings)` with their answers. Returns how many were kept."""
-    from ..workers.single import draw, solve
+    from ...workers.single import draw
+    from .solving import solve
 
     with checking_input():
         settings["kappa"] = margin_label(settings["kappa"])
@@ -112,7 +124,7 @@ def draw_set(
         kept = 0
         for sample in tracked(samples, "Solving", shown=os.isatty(2)):
             xi, labels = draw_one(sample=sample)
-            solution = solve_one(xi, labels, measure="storable")
+            solution = solve_one(xi, labels, measure="storable", progress=False)
             if solution.storable or not storable_only:
                 row = {"sample": sample, "xi": xi, "labels": labels, **vars(solution)}
                 for name, array in arrays.items():

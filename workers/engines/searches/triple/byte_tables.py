@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiling.intrinsics import is_raised
-from ...compiling.jit import allocating, step
-from ...compiling.vectors import Vector, aligned_bytes, filled, larger, load, narrowed, store
-from . import sizes
-from .half_fields import LANES, Half, exact_word, split_fields, visit_values
-from .problem import Problem, fields_around
-from .sizes import KEY_BITS, TILE, words_for
+from ....compiling.intrinsics import is_raised
+from ....compiling.jit import allocating, step
+from ....compiling.vectors import Vector, aligned_bytes, filled, larger, load, narrowed, store
+from .. import sizes
+from ..half_fields import LANES, Half, exact_word, split_fields, visit_values
+from ..problem import Problem, fields_around
+from ..sizes import KEY_BITS, TILE, words_for
 
 # Sums over a tile's errors are signed bytes that start from here.
 NO_ERRORS = -127

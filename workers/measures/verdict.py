@@ -1,0 +1,22 @@
+"""Whether one given sample can be stored, without how much of it can."""
+
+import numpy as np
+
+from ...common.variables import Values
+from ..engines.interface import Answer
+from ..engines.questions import ALL_STORED
+from .measure import Measure
+
+
+def _values(answer: Answer) -> Values:
+    is_stored = answer.value > 0
+    return {"storable": is_stored} | ({"weights": answer.weights} if is_stored.all() else {})
+
+
+MEASURE = Measure(
+    ALL_STORED,
+    _values,
+    without_patterns=lambda N: {"storable": True, "weights": np.ones(N, np.int64)},
+    variables=(),
+    has_bounds=True,
+)

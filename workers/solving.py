@@ -98,7 +98,9 @@ def find(work: Work, names: list[str], P: int) -> Any:
             if len(answer.value):
                 yield answer
 
-    found, fields, bounds = measure_rows({Row(name): P for name in names}, [ask]), {}, None
+    found = measure_rows({Row(name): P for name in names}, [ask])
+    fields: dict[str, Any] = {}
+    bounds: dict[str, tuple] | None = None
     for name in names:
         measure, values = ALL_MEASURES[name], found.get(Row(name), {})
         if values and all(map(len, values.values())):

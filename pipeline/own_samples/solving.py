@@ -109,7 +109,8 @@ class _Attempts:
         self, work: Work, names: list[str], P: int, deadline: float, stack: ExitStack
     ) -> None:
         self._work, self._names, self._P, self._deadline = work, names, P, deadline
-        self._stack, self._spread = stack, None
+        self._stack = stack
+        self._spread: Any = None
         self._running: Future = Future()
 
     def start(self, work: Work) -> None:

@@ -44,7 +44,8 @@ class Fast:
             arguments = shard_of(work), rows, optima
             done = self._call(work, parity_prefixes, [kind.searches.strict], *arguments)
             if score is Score.ALL_STORED:
-                optima = Optima(optima.scores >= rows, optima.ceilings >= rows, codes)
+                for ends in optima.scores, optima.ceilings:
+                    ends[:] = ends >= rows
         else:
             rounds = only_round(kind.n) if self.forced else rounds_of(kind, score)
             rest = rounds, score, shard_of(work), rows, optima

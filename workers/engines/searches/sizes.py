@@ -1,6 +1,6 @@
 """The sizes of the buffers that several searches use. Imports no Numba."""
 
-# Up to this many inputs a branch, the tree search is the quickest for every network but parity.
+# Up to this many inputs a branch, listing all masks is the quickest search.
 SMALL_BRANCH = 7
 # Weight vectors whose errors are counted side by side.
 TILE_BITS = 8

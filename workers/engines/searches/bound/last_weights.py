@@ -71,7 +71,7 @@ def _note_weights(n: int, choices: Choices, last: Last) -> tuple[int, int]:
     free = minuses = 0
     last.fixed[0] = last.fixed[-1] = 0
     for i in range(n):
-        last.free[free], is_minus = i, np.int64(choices.values[i] < 0)
+        last.free[free], is_minus = i, int(choices.values[i] < 0)
         last.fixed[i >> 6] |= is_minus << (i & 63)
         free, minuses = free + (choices.values[i] == 0), minuses + is_minus
     return free, minuses

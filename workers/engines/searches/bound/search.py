@@ -174,12 +174,12 @@ def _most_urgent(tableau: Tableau, cut: Cut) -> tuple[int, float]:
         while weights:
             row = np.uint64(start + lowest_one(weights))
             weights &= weights - 1
-            i, value = np.int64(tableau.row_variables[row]), tableau.values[row]
+            i, value = int(np.int64(tableau.row_variables[row])), tableau.values[row]
             urgency = cut.sways[i] ** 2 * value * (2 - value) / tableau.norms[row]
             if urgency > most or chosen == NOWHERE:
                 chosen, most, distance = i, urgency, value
     if chosen == NOWHERE:
         for i in tableau.column_variables[: tableau.columns[0]]:
             if i < FIRST_PATTERN and (chosen == NOWHERE or cut.sways[i] > most):
-                chosen, most = np.int64(i), cut.sways[i]
+                chosen, most = int(np.int64(i)), cut.sways[i]
     return chosen, tableau.directions[chosen] * (-1 if distance > 1 else 1)

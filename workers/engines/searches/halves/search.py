@@ -124,9 +124,9 @@ def _sort_into_groups(keys: Keys, groups: _Groups) -> None:
     for left in range(groups.members.size):
         groups.worst[left] = smallest(_worst_of(keys, left))
     for key in groups.worst:
-        group = np.uint16(key)
-        groups.mildest[group] = max(groups.mildest[group], level_of(key))
-        groups.starts[group + np.uint64(2)] += 1
+        pattern = np.uint16(key)
+        groups.mildest[pattern] = max(groups.mildest[pattern], level_of(key))
+        groups.starts[pattern + np.uint64(2)] += 1
     for group in range(groups.mildest.size):
         groups.starts[group + 2] += groups.starts[group + 1]
     for left, key in enumerate(groups.worst):

@@ -21,11 +21,11 @@ _LANE_NUMBERS = np.arange(_LANES, dtype=np.int8)
 
 
 class Hand(NamedTuple):
-    """Some tiles of one branch, or of EVERY_BRANCH: those are dealt out into `count` hands."""
+    """Some tiles of one branch, or of EVERY_BRANCH: those are dealt out into so many `hands`."""
 
-    branch: int
-    index: int
-    count: int
+    branch: int | np.int64
+    number: int | np.int64
+    hands: int | np.int64
 
 
 @step

@@ -78,7 +78,7 @@ def _add_codes(feed: Feed, branch: int, sieve: Sieve, position: int, batch: Mask
 @step
 def _is_dealt(hand: Hand, place: int) -> bool:
     """At random, so that the hands are equally hard."""
-    return hand.count == 1 or (scramble(place) & 2**32 - 1) * hand.count >> 32 == hand.index
+    return hand.hands == 1 or (scramble(place) & 2**32 - 1) * hand.hands >> 32 == hand.number
 
 
 @step

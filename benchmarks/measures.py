@@ -1,8 +1,8 @@
-"""The cost of the other measures and networks, and of structured samples.
+"""The cost of K_opt for the committee of three, and that of degenerate samples.
 
-    python benchmarks/measures.py [k_opt] [structured] [reach]
+    python benchmarks/measures.py [k_opt] [structured]
 
-All three take about two minutes on a quiet machine.
+Both take about two minutes on a quiet machine.
 """
 
 import sys
@@ -11,7 +11,6 @@ from collections import Counter, defaultdict
 
 import numpy as np
 from numpy.typing import NDArray
-from peers import unit_seconds
 from timing import print_table, seconds_a_sample
 
 import capsweep
@@ -20,15 +19,6 @@ from capsweep.common.variables import Row
 from capsweep.pipeline.request.grid import patterns_at
 
 GAUSSIAN = Experiment(patterns="gaussian")
-
-# Measure, N, alpha and samples.
-REACH = [
-    ("solutions", 57, 0.9, 30),
-    ("overlap", 57, 0.8, 8),
-    ("min_errors", 33, 1.5, 50),
-    ("min_errors", 39, 1.5, 5),
-    ("density_of_states", 27, 1.5, 4),
-]
 
 
 def k_opt() -> None:
@@ -73,22 +63,14 @@ def structured() -> None:
         for sample in range(Q):
             for name, xi in _structured_samples(N, sample).items():
                 start = time.perf_counter()
-                capsweep.solve(xi, measure="k_opt")
+                capsweep.solve(xi, measure="k_opt", workers=1, progress=False)
                 seconds[name][N] += time.perf_counter() - start
     usual = seconds.pop("random")
     rows = ([name, *(times[N] / usual[N] for N in sizes)] for name, times in seconds.items())
     print_table(["p_max and K_opt, in random samples, at N", *sizes], rows)
 
 
-def reach() -> None:
-    unit, rows = unit_seconds(), []
-    for measure, N, alpha, Q in REACH:
-        seconds = seconds_a_sample(GAUSSIAN, N, Q, (Row(measure, patterns_at(N, alpha)),))
-        rows.append([measure, N, alpha, Q, seconds / unit])
-    print_table(["measure", "N", "α", "samples", f"G ({unit:.3f} s)"], rows)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (k_opt, structured, reach)}
+    parts = {part.__name__: part for part in (k_opt, structured)}
     for name in sys.argv[1:] or parts:
         parts[name]()

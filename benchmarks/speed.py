@@ -45,6 +45,8 @@ HARDEST = [
     ("perceptron", 35, 10, "min_errors", 53),
     ("committee:3", 39, 30, "min_errors", 59),
     ("committee:3", 27, 20, "density_of_states", 41),
+    ("committee:3", 57, 30, "solutions", 51),
+    ("committee:3", 57, 8, "overlap", 46),
 ]
 # The network, N and the sample.
 ON_TWO_CORES = [("committee:3", 87, 2), ("perceptron", 61, 1)]

@@ -83,7 +83,7 @@ def _stage(
         find_unions(state)
         longest = max(state.lacking[0].size[0], state.lacking[1].size[0], state.lacking[2].size[0])
         # All pieces' unions must fit in one list. And a solution must be told of dropped copies.
-        if longest * 2 * own.count > len(state.lacking[0].masks) or findings.counts[0]:
+        if longest * 2 * own.hands > len(state.lacking[0].masks) or findings.counts[0]:
             handed = state.lacking
     complete_unions(state, handed)
     return state.lacking, state.feed.has_dropped_copies[0]

@@ -146,7 +146,7 @@ def error_contests() -> Iterator[Contest]:
         for kind, ensemble in ENSEMBLES.items():
             yield Contest(network, ensemble.title, "min_errors", drawn(network, kind, N, P, Q))
     for kind in KINDS:
-        samples = [structured(kind, 45, index) for index in range(STRUCTURED_SAMPLES)]
+        samples = [structured(kind, 35, index) for index in range(STRUCTURED_SAMPLES)]
         yield Contest("perceptron", kind, "min_errors", samples)
 
 

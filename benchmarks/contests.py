@@ -40,8 +40,9 @@ RANDOM = {
 ERRORS = [("perceptron", 35, 33, 6), ("perceptron", 27, 40, 4), ("committee:3", 27, 40, 4)]
 DIGITS = [("3", "8"), ("1", "8"), ("02468", "13579")]
 STRUCTURED_N, STRUCTURED_SAMPLES = 55, 4
-# A peer is stopped once it is so many times behind capsweep, and has had so many seconds.
-HOPELESS, LEAST_SECONDS = 30, 3.0
+# A peer is stopped once it is so many times behind capsweep, or so many seconds, on a whole row.
+HOPELESS, MOST_SECONDS_BEHIND = 30, 30.0
+LEAST_SECONDS = 3.0
 
 
 class Contest(NamedTuple):
@@ -85,8 +86,9 @@ def row_of(contest: Contest) -> list[object]:
     start = time.process_time()
     ours = [our_answer(network, question, sample) for sample in samples]
     spent = time.process_time() - start
+    limit = min(max(HOPELESS * spent, LEAST_SECONDS), spent + MOST_SECONDS_BEHIND)
     times = {
-        name: peer_time(name, contest, ours, max(HOPELESS * spent, LEAST_SECONDS))
+        name: peer_time(name, contest, ours, limit)
         for name in PEERS
         if takes(name, network, question, *samples[0])
     }

@@ -151,6 +151,9 @@ def _public(
 def _warm_up(solver: Callable[[Model], Search]) -> None:
     """Load the solver once, so that no child pays for it."""
     solver(model_of(parse_network("committee:3"), np.ones((1, 3, 3), np.int64)))()
+    # Exact takes these signals for itself, and then nothing would stop the benchmark.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _is_binary(inputs: NDArray) -> bool:

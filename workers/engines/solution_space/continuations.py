@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...compiling.jit import allocating, kernel, step
+from ...compiling.vectors import filled, load, store
 from ...model.decoders import Decoder
 from ...model.samples import largest_field
 from ...model.streams import draw_pattern, new_points
@@ -18,6 +19,8 @@ from ..shard import Shard
 
 # Pattern j of continuation r is pattern (r + 1) 2^32 + j of the sample's stream.
 _APART = 2**32
+# By weight of a group, and by code: all ones where that weight is −1.
+_FLIPS = -(np.arange(16) >> np.arange(4)[:, None] & 1)
 
 
 @kernel
@@ -59,12 +62,12 @@ def _tabulate(row: NDArray[np.int64], label: int, shares: NDArray[np.int64]) -> 
     n = row.size // K
     for branch in range(K):
         for group in range(groups):
-            for code in range(16):
-                shares[branch, group, code] = 0
+            fields = filled(0, 64, 16)
             for bit in range(min(4, n - 4 * group)):
                 value = label * row[branch * n + 4 * group + bit]
-                for code in range(16):
-                    shares[branch, group, code] += -value if code >> bit & 1 else value
+                flips = load(_FLIPS, (bit, 0), 16)
+                fields = fields + (flips & -2 * value) + value
+            store(shares, (branch, group, 0), fields)
 
 
 @step
@@ -80,10 +83,11 @@ def _keep_storing(
     for place in range(order.size):
         solution, right = np.uint64(order[place]), 0
         for branch in range(len(shares)):
-            field = 0
+            code, field = solutions[solution, branch], 0
             for group in range(shares.shape[1]):
-                code = solutions[solution, np.uint64(branch + (group >> 4))]
                 field += shares[branch, group, np.uint64(code >> (4 * group & 63) & 15)]
+                if group == 15 and shares.shape[1] > 16:  # Only a perceptron has a second word.
+                    code = solutions[solution, 1]
             right |= (field > margin) << branch
         order[place], order[kept] = order[kept], solution
         kept += np.uint64(decoder.stores[np.uint64(right)])

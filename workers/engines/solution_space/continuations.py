@@ -83,12 +83,21 @@ def _keep_storing(
     for place in range(order.size):
         solution, right = np.uint64(order[place]), 0
         for branch in range(len(shares)):
-            code, field = solutions[solution, branch], 0
-            for group in range(shares.shape[1]):
-                field += shares[branch, group, np.uint64(code >> (4 * group & 63) & 15)]
-                if group == 15 and shares.shape[1] > 16:  # Only a perceptron has a second word.
-                    code = solutions[solution, 1]
+            field = _field_of_word(shares, branch, 0, solutions[solution, branch])
+            if shares.shape[1] > 16:  # Only a perceptron has a second word.
+                field += _field_of_word(shares, branch, 16, solutions[solution, 1])
             right |= (field > margin) << branch
         order[place], order[kept] = order[kept], solution
         kept += np.uint64(decoder.stores[np.uint64(right)])
     return int(np.int64(kept))
+
+
+@step
+def _field_of_word(shares: NDArray[np.int64], branch: int, first_group: int, code: int) -> int:
+    """A loop of fixed length is unrolled, where one over the groups would become slow gathers."""
+    field = 0
+    for group in range(16):
+        field += shares[branch, first_group + group, np.uint64(code >> 4 * group & 15)]
+        if first_group + group + 1 == shares.shape[1]:
+            break
+    return field

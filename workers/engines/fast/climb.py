@@ -183,6 +183,8 @@ def _round(state: _Climb, goal: Goal, hebb: Hebb, round_: int, to_beat: float, P
     leeway = Leeway(state.spare_memory, wrong_share, np.bool_(True), 0, 1)
     problem = fix_strongest(problem_of_beating(goal, to_beat, P, leeway), hebb, free)
     any_will_do = goal.kind != Score.STABILITY and to_beat + 1 >= bounds[_CEILING]
+    # Where a bisection has few solutions to find, each takes as long as the first.
+    any_will_do |= goal.kind == Score.PREFIX and to_beat > state.rounds.many_patterns
     enough = 1 if any_will_do else len(state.found)
     findings = Findings(state.found, state.counts, enough, 0, ALL_KEPT, state.stop)
     findings.counts[0] = findings.counts[1] = 0

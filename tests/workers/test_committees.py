@@ -37,7 +37,12 @@ def test_it_agrees_with_the_triple_search(data, kappa, P):
 
 @pytest.mark.parametrize(
     ("network", "N"),
-    [("committee:3", 27), ("committee:5", 25), ("committee:7", 28), ("tree:3x3", 27)],
+    [
+        ("committee:3", 27),
+        ("committee:5", 25),
+        pytest.param("committee:7", 28, marks=pytest.mark.extended),
+        pytest.param("tree:3x3", 27, marks=pytest.mark.extended),
+    ],
 )
 @settings(max_examples=8)
 @given(data=st.data(), kappa=KAPPAS, P=st.integers(20, 80))

@@ -39,6 +39,7 @@ def test_either_search_alone_matches_numpy(data, kappa, N, P):
     assert found == [expected.p_max, len(expected.solutions), -expected.min_errors]
 
 
+@extended
 @settings(max_examples=200)
 @given(data=st.data(), kappa=KAPPAS, P=st.integers(1, 40) | st.sampled_from(WORD_EDGES))
 def test_the_searches_agree(data, kappa, P):

@@ -94,8 +94,8 @@ def test_they_agree_when_the_left_halves_are_grouped(network, patterns, N, P):
 @pytest.mark.parametrize("kind", CORRELATED)
 @pytest.mark.parametrize("N", [64, 126])
 def test_a_teacher_of_correlated_patterns_is_matched(kind, N):
-    # In four dimensions, the share of weights that match falls as P^−3, and no bound finds them.
-    P = (4 if kind == "manifold" else 30) * N
+    # In four dimensions few weights match many patterns, and at N = 64 finding them takes minutes.
+    P = (4 if (kind, N) == ("manifold", 64) else 30) * N
     xi, labels, _ = taught(kind, N, P, seed=N)
     verdict = solve(xi, labels, "verdict")
     assert brute_force.judge(xi, labels, verdict.weights, "perceptron")[0].all()

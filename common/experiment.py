@@ -18,6 +18,7 @@ from .settings import Setting, setting
 # Names the recipe in streams.py. Stored samples depend on it, so that recipe can never change.
 STREAM_VERSION = 1
 MAX_PATTERNS = 1024
+_MOST_WALKER_FACTOR = 1000
 
 _NETWORKS = "perceptron, committee:K, parity:K, tree:3x3, full-committee:K or symmetric."
 _PATTERNS = "binary, gaussian, or module:function for your own."
@@ -30,6 +31,7 @@ class Experiment:
     network: str = setting("committee:3", "network", help=_NETWORKS, words="{}")
     patterns: str = setting("binary", "kind of patterns", help=_PATTERNS, words="{} patterns")
     kappa: float = setting(0.0, "margin κ")
+    walker_factor: float = setting(1.0, "multiple of the default population of first_moment")
     seed: int = setting(0, "seed of the samples", is_axis=False)
 
     def __post_init__(self) -> None:
@@ -37,6 +39,11 @@ class Experiment:
             object.__setattr__(self, name, _like(default, name, scalar(getattr(self, name))))
         object.__setattr__(self, "network", self.parsed_network.name)
         self.parsed_network.check_margin(self.kappa)
+        if not 0 < self.walker_factor <= _MOST_WALKER_FACTOR:
+            raise ValueError(
+                f"walker_factor must be above 0 and at most {_MOST_WALKER_FACTOR}, "
+                f"not {self.walker_factor:g}"
+            )
 
     @classmethod
     def of(cls, attrs: Mapping[str, Any]) -> "Experiment":

@@ -79,12 +79,19 @@ def fingerprint(experiment: Experiment, N: int, rows: Rows) -> str:
     return _digest(experiment, network.branches * (n - 1 + n % 2), *names)
 
 
+def miniature(experiment: Experiment, N: int, rows: Rows) -> Experiment:
+    """Settings at which these rows do the same kind of work, but as little of it as will do."""
+    for row in _built_in(rows):
+        experiment = MEASURES[row.measure].miniature(experiment, N)
+    return experiment
+
+
 @cache
 def _digest(experiment: Experiment, N: int, *names: str) -> str:
     P = max(1, round(min(p_max_bound(experiment, N, -3), 4 * N)))
     rows = tuple(Row(name, P if MEASURES[name].per_cell else None) for name in names)
     digest = hashlib.sha256(f"stream {STREAM_VERSION}".encode())
-    for row, values in compute_shard(experiment, N, range(4), rows).items():
+    for row, values in compute_shard(miniature(experiment, N, rows), N, range(4), rows).items():
         for variable in MEASURES[row.measure].variables:
             if not variable.is_witness:
                 digest.update(values[variable.name].astype("<f8").tobytes())
@@ -129,7 +136,9 @@ def _costs(experiment: Experiment, N: int, rows: Rows) -> dict[Row, Cost]:
     engine = engine_for(network, N, {row.measure for row in ours})
     longest = _prefix_bound(experiment, N, 20)
     return {
-        row: MEASURES[row.measure].question.cost(engine, network, N, row.P or longest)
+        row: measure.cost(experiment, N)
+        if (measure := MEASURES[row.measure]).cost
+        else measure.question.cost(engine, network, N, row.P or longest)
         for row in ours
     }
 

@@ -62,6 +62,8 @@ class Estimator(NamedTuple):
     objection: Callable[[Experiment], str | None] = lambda experiment: None
     # At a given Q, its error falls like 1/N to this power.
     narrowing: float = 0.5
+    # Fewer samples say too little about their own error.
+    first_check: int = 100
 
 
 class Statistic(NamedTuple):
@@ -73,6 +75,8 @@ class Statistic(NamedTuple):
     coordinates: tuple[RootVariable, ...] = ()
     # A run improves these by measuring the first of `reads`.
     estimators: tuple[Estimator, ...] = ()
+    # And likewise these, which bound α_N and have root variables of their own.
+    bounds: tuple[Estimator, ...] = ()
     is_always_in_root: bool = False
     # Given the root at the end of a run: what its user must know, if anything.
     warning: Callable[[xr.Dataset], str | None] = lambda root: None

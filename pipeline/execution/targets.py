@@ -13,10 +13,8 @@ from ..aggregation.tally import Tally
 from ..errors import InputError
 from ..request.sweep import Demand, Sweep
 
-# Fewer samples say too little about their own error.
-FIRST_CHECK = 100
-# With no estimate by here there will be none: the grid does not bracket the crossing.
-_LAST_BLIND_CHECK = 1600
+# With no estimate by so many times the first check, there will be none.
+_PATIENCE = 16
 # A small excess saves most of the further rounds.
 _EXCESS = 1.03
 
@@ -31,7 +29,7 @@ class Target:
             self._ledger.target_error, self._ledger.target_expected = demand.target_error, 0
             self._ledger.target_check = min(group.done[row].prefix for row in demand.rows)
         if self.aiming:
-            self._check_at(max(self._ledger.target_check, FIRST_CHECK))
+            self._check_at(max(self._ledger.target_check, first_check(demand)))
 
     @property
     def expected(self) -> int:
@@ -42,7 +40,8 @@ class Target:
         self.error = standard_error(tally, self._demand)
         target = self._demand.target_error or math.inf
         blind = math.isnan(self.error)
-        hopeless = self._demand.samples <= self.Q or (blind and self.Q >= _LAST_BLIND_CHECK)
+        last_blind_check = _PATIENCE * first_check(self._demand)
+        hopeless = self._demand.samples <= self.Q or (blind and last_blind_check <= self.Q)
         if self.error <= target or hopeless:
             self.aiming, self._ledger.target_expected = False, self.Q
             return
@@ -61,6 +60,10 @@ def estimators_for(demand: Demand) -> list[Estimator]:
     return [
         estimator for name in ESTIMATORS_OF if name in measures for estimator in ESTIMATORS_OF[name]
     ]
+
+
+def first_check(demand: Demand) -> int:
+    return max(estimator.first_check for estimator in estimators_for(demand))
 
 
 def require_estimates(sweep: Sweep) -> None:

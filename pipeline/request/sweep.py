@@ -148,7 +148,8 @@ def parse_request(
 
         def checked(experiment: Experiment, N: int) -> Demand:
             check_rows(experiment, N, rows := _rows(experiment, N, loads, measures))
-            _check_loads(N, loads)
+            if any(map(_uses_loads, rows)):
+                _check_loads(N, loads)
             return Demand(experiment, N, rows, *wanted[N], choices.axes)
 
         demands, notes = fitting_cases(choices, wanted, checked)
@@ -226,6 +227,11 @@ def _rows(
         for name in measures or default_measures(network, is_binary=is_binary)
         for P in (Ps if name not in MEASURES or MEASURES[name].per_cell else [None])
     )
+
+
+def _uses_loads(row: Row) -> bool:
+    """A search over the whole stream gives f at each load."""
+    return row.P is not None or MEASURES[row.measure].question.needs_search
 
 
 def _check_loads(N: int, loads: tuple[float, ...]) -> None:

@@ -67,7 +67,7 @@ def _forecasts(sweep: Sweep, options: Options) -> list[Forecast]:
             spread = spreads[demand.experiment] = _spread(sweep, _trial(demand)) or spread
         if demand.target_error and spread > 0:
             expected = targets.expected_samples(1, spread / _narrowing(demand), demand.target_error)
-            Q = min(max(expected, targets.FIRST_CHECK), demand.samples)
+            Q = min(max(expected, targets.first_check(demand)), demand.samples)
             demand = replace(demand, samples=Q)
         asked = demand.asked(demand.samples)
         for is_cheap in False, True:

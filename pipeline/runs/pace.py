@@ -12,7 +12,7 @@ from ...common.experiment import Experiment
 from ...common.variables import Row
 from ...workers.limits import check_rows
 from ...workers.own import NO_FUNCTIONS, Functions
-from ...workers.shards import Rows, bytes_per_sample, compute_shard, seconds_per_sample
+from ...workers.shards import Rows, bytes_per_sample, compute_shard, miniature, seconds_per_sample
 from ..errors import checking_input
 from ..execution import memory
 from ..execution.background import in_background
@@ -38,7 +38,10 @@ class Pace(NamedTuple):
 def pace_of(experiment: Experiment, N: int, rows: Rows, own: Functions = NO_FUNCTIONS) -> Pace:
     need, pace = bytes_per_sample(experiment, N, rows), Pace(0.0, 0)
     if need <= memory.local_budget(need):
-        pace = _timed(experiment, N, rows, own)
+        small = experiment if own else miniature(experiment, N, rows)
+        pace = _timed(small, N, rows, own)
+        ratio = seconds_per_sample(experiment, N, rows) / seconds_per_sample(small, N, rows)
+        pace = pace._replace(seconds=ratio * pace.seconds)
     if pace.timed or own:  # A user's function need not work at other sizes.
         return pace
     return Pace(max(pace.seconds, _extrapolated(experiment, N, rows)), 0)

@@ -79,6 +79,13 @@ def read(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def as_singles(typing_context: Any, whole: Any) -> Any:
+    """16 whole numbers in single precision."""
+    floats = Floats(types.float32)
+    return floats(whole), emitting(lambda builder, vector: builder.sitofp(vector, floats.llvm))
+
+
+@intrinsic
 def spread(typing_context: Any, number: Any) -> Any:
     """In single precision."""
     return Floats(types.float32)(number), _generator(lambda builder, vector: vector)

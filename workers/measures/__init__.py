@@ -18,6 +18,7 @@ _FILES = (
     "p_bethe",
     "refined",
     "refined_control",
+    "first_moment",
 )
 
 MEASURES: dict[str, Measure] = {key: import_module(f".{key}", __name__).MEASURE for key in _FILES}

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ...common.experiment import Experiment
 from ...common.networks import Network
 from ...common.variables import Values, Variable
-from ..engines.interface import Answer, Question
+from ..engines.interface import Answer, Cost, Question
 
 
 class Measure(NamedTuple):
@@ -26,6 +27,10 @@ class Measure(NamedTuple):
     largest_load: float = math.inf
     # Whether its values are monotone in the answer, so that bounds on the one bound the others.
     has_bounds: bool = False
+    # Where the experiment's settings decide the cost of a sample at N, and not the question.
+    cost: Callable[[Experiment, int], Cost] | None = None
+    # Settings at which a sample does the same kind of work, but so little that it can be timed.
+    miniature: Callable[[Experiment, int], Experiment] = lambda experiment, N: experiment
 
     @property
     def per_cell(self) -> bool:

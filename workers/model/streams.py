@@ -7,6 +7,7 @@ and √, which IEEE 754 fixes to the last bit, so no maths library can change a 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ from ..compiling.jit import allocating, kernel, routine, step
 
 # The two words of Philox's key, and the last of its counter.
 Key = tuple[int, int, int]
+# A number, or a vector of `Floats`.
+Real = Any
 
 _MULTIPLIERS = (np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157))
 _KEY_STEPS = (np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B))
@@ -54,6 +57,12 @@ def draw_pattern(
     else:
         _fill_binary(row, key, mu, sample)
     return _sign(_philox(key, 0, mu, sample)[0], 0)
+
+
+@routine
+def draw_uniform(seed: int, kind: int, N: int, sample: int, mu: int) -> float:
+    """A number in [0, 1) that is independent of every pattern: the second word of block 0."""
+    return (_philox((seed, 2 * N + kind % 2, kind // 2), 0, mu, sample)[1] & 2**53 - 1) / 2**53
 
 
 @step
@@ -119,3 +128,13 @@ def logarithm(x: float) -> float:
     for coefficient in _ATANH_SERIES:
         series = series * (ratio * ratio) + coefficient
     return exponent * _LN_2 + 2 * ratio * series
+
+
+@step
+def exponential(x: Real) -> Real:
+    """Roughly exp x, to 2 parts in 100,000 if |x| < 6, and smooth and positive up to |x| = 64."""
+    y = x * (1 / 64)
+    power = 1 + y * (1 + y * (0.5 + y * (1 / 6)))
+    for _ in range(6):
+        power = power * power
+    return power

@@ -19,6 +19,7 @@ _FILES = (
     "p_bethe",
     "refined",
     "bethe_gap",
+    "first_moment",
 )
 
 # A measure that has no file of its name, and is no control, gets the mean of each of its numbers.
@@ -36,7 +37,9 @@ STATISTICS: tuple[Statistic, ...] = (
 ESTIMATORS = {
     estimator.name: estimator for statistic in STATISTICS for estimator in statistic.estimators
 }
-# The estimators that each measure serves.
+# The estimators and bounds that each measure serves.
 ESTIMATORS_OF = {
-    statistic.reads[0]: statistic.estimators for statistic in STATISTICS if statistic.estimators
+    statistic.reads[0]: served
+    for statistic in STATISTICS
+    if (served := statistic.estimators + statistic.bounds)
 }

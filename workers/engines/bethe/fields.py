@@ -1,5 +1,7 @@
 """For a block of patterns: the Gaussian field of each branch, and the chance Ψ of being stored."""
 
+from typing import Protocol
+
 import numpy as np
 
 from ...compiling.floats import (
@@ -16,9 +18,9 @@ from ...compiling.floats import (
 )
 from ...compiling.jit import routine, step
 from ...compiling.vectors import store
-from ...model.decoders import RIGHT, UNDECIDED, WRONG
+from ...model.decoders import RIGHT, UNDECIDED, WRONG, Decoder
 from ...model.streams import logarithm
-from .graph import PRESENT, Graph, fill
+from .graph import PRESENT, Graph, Singles, fill
 
 # Guards, which come into play only where weights are all but frozen.
 LEAST_VARIANCE = 1e-6
@@ -39,7 +41,18 @@ _TAIL_FIT = (
 EXCESS, VARIANCE, IF_WRONG, GAIN = range(4)
 # The chance to be in a state before a branch votes, and from there to store the pattern.
 _REACH, _STORE = 0, 1
-_LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
+LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
+
+
+class Votes(Protocol):
+    """What `decode` reads and writes, as in a `Graph`."""
+
+    @property
+    def decoder(self) -> Decoder: ...
+    @property
+    def branches(self) -> Singles: ...
+    @property
+    def chances(self) -> Singles: ...
 
 
 @routine
@@ -58,7 +71,7 @@ def find_fields(graph: Graph, block: int) -> None:
 
 
 @routine
-def decode(graph: Graph) -> Floats:
+def decode(graph: Votes) -> Floats:
     """Ψ, and how it depends on each vote: the decoder's automaton, run forwards and backwards."""
     moves, chances, branches = graph.decoder.moves, graph.chances, graph.branches
     K, states, _ = moves.shape
@@ -118,5 +131,5 @@ def normal_cdf(z: Floats) -> Floats:
 @step
 def if_present(graph: Graph, block: int, values: Floats, otherwise: float) -> Floats:
     """The last block may have lanes beyond the patterns that count."""
-    beyond = read(_LANE_NUMBERS, 0) - (graph.counts[PRESENT] - block * LANES)
+    beyond = read(LANE_NUMBERS, 0) - (graph.counts[PRESENT] - block * LANES)
     return if_negative(beyond, values, otherwise)

@@ -44,10 +44,10 @@ def _crude_zeros(work: Work, Ps: Sequence[int]) -> list[Answer]:
     return [Answer(work.N, Ps[0], walk_to(work, LEVEL)[:, 1])]
 
 
-_along_stream = partial(Question, most_patterns=LONGEST_WALK, needs_stream=True, needs_search=False)
+along_stream = partial(Question, most_patterns=LONGEST_WALK, needs_stream=True, needs_search=False)
 # S_B, and whether its messages converged.
 ENTROPY = Question(_entropies, partial(cost, 35), needs_search=False)
 # The P at which S_B reaches zero, and whether its messages converged there.
-ZERO = _along_stream(_zeros, partial(cost, 100))
+ZERO = along_stream(_zeros, partial(cost, 100))
 # That P, guessed from the patterns up to LEVEL alone.
-CRUDE_ZERO = _along_stream(_crude_zeros, partial(cost, 10))
+CRUDE_ZERO = along_stream(_crude_zeros, partial(cost, 10))

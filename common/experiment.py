@@ -115,6 +115,8 @@ SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in 
 DEFAULTS = {name: declared.default for name, declared in SETTINGS.items()}
 # The settings in which the experiments of one store may differ, in the order of their dimensions.
 AXES = tuple(name for name, declared in SETTINGS.items() if declared.is_axis)
+# Those that names and titles leave out while they have their defaults.
+OPTIONAL = AXES[AXES.index("kappa") + 1 :]
 
 
 def _like(default: Any, name: str, value: Any) -> Any:

@@ -68,9 +68,13 @@ def coverage() -> Records:
             for seed in range(1, sweeps + 1)
         ]
         # This takes in the sweeps that gave no bound, so it has no bias.
-        patterns = [root.first_moment_tau_mean - 0.5 + 2 * root.first_moment_Z_mean for root in roots]
+        patterns = [
+            root.first_moment_tau_mean - 0.5 + 2 * root.first_moment_Z_mean for root in roots
+        ]
         truth = np.mean(patterns) / N
-        misses = np.array([(root.alpha_N_upper - truth) / root.alpha_N_upper_stderr for root in roots])
+        misses = np.array(
+            [(root.alpha_N_upper - truth) / root.alpha_N_upper_stderr for root in roots]
+        )
         given = misses[~np.isnan(misses)]
         yield {
             **{"network": network, "N": N, "factor": factor, "sweeps": sweeps, "given": len(given)},

@@ -75,7 +75,7 @@ class Statistic(NamedTuple):
     coordinates: tuple[RootVariable, ...] = ()
     # A run improves these by measuring the first of `reads`.
     estimators: tuple[Estimator, ...] = ()
-    # And likewise these, which bound α_N and have root variables of their own.
+    # And likewise these, which bound α_N in the root variables alpha_N_<name> and ..._stderr.
     bounds: tuple[Estimator, ...] = ()
     is_always_in_root: bool = False
     # Given the root at the end of a run: what its user must know, if anything.

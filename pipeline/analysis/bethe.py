@@ -1,7 +1,8 @@
-"""What the Bethe entropy says about the drift of α_N.
+"""What belief propagation says about the drift of α_N, size by size.
 
 In patterns, N (α_N − α_S) = shift + gap, where shift = E P_B − N α_S takes no search, and
-gap = E p_max + 1/2 − E P_B is how long solutions outlast the entropy.
+gap = E p_max + 1/2 − E P_B is how long solutions outlast the entropy. The bound of
+`first_moment` limits their sum.
 """
 
 import math
@@ -12,10 +13,12 @@ import numpy as np
 import xarray as xr
 
 from .capacity import with_error
-from .pooling import shared_experiment
+from .pooling import Point, shared_experiment
 from .results import describe, pattern_name, predicted_capacity
 
 _LONG_NAMES = {
+    "alpha_N_upper": "upper bound on the capacity at size N",
+    "alpha_N_upper_stderr": "standard error of that bound",
     "shift": "mean P_B - N alpha_S",
     "shift_stderr": "standard error of the shift",
     "shift_converged": "share of the samples whose P_B converged",
@@ -28,7 +31,7 @@ _LONG_NAMES = {
 
 
 def bethe_by_size(results: Sequence[xr.Dataset]) -> xr.Dataset:
-    """The shift and the gap over (patterns, N), and ln Z − S_B over (patterns, N, alpha).
+    """The bound, the shift and the gap over (patterns, N), and ln Z − S_B over (patterns, N, alpha).
 
     It holds only those that were measured.
     """
@@ -55,6 +58,9 @@ def _parts(result: xr.Dataset, alpha_S: float) -> Iterator[tuple[str, xr.Dataset
         arrays |= {name: count / samples for name, count in shares.items()}
         return xr.Dataset({name: arrays[name].reset_coords(drop=True) for name in arrays})
 
+    if "alpha_N_upper" in result:
+        bound = result.alpha_N_upper, result.alpha_N_upper_stderr
+        yield "alpha_N_upper", part(*bound, result.first_moment_samples)
     if "p_bethe_mean" in result:
         whole = result.isel(alpha=0)
         shift, samples = whole.p_bethe_mean - whole.N * alpha_S, whole.p_bethe_samples
@@ -79,22 +85,34 @@ def _pooled(name: str, parts: list[xr.Dataset]) -> xr.Dataset:
 
 
 def bethe_records(fits: xr.Dataset) -> dict[str, list[dict[str, Any]]]:
-    """Under `sizes` the shift and the gap, and under `cells` ln Z − S_B, where they exist."""
+    """Under `sizes` the bound, shift and gap, and under `cells` ln Z − S_B, where they exist."""
     records = {}
-    for key, starts in ("sizes", ("shift", "gap")), ("cells", "excess"):
+    for key, starts in ("sizes", ("alpha_N_upper", "shift", "gap")), ("cells", "excess"):
         if names := [name for name in fits if str(name).startswith(starts)]:
             frame = fits[names].to_dataframe().dropna(how="all")
             records[key] = frame.reset_index().to_dict("records")
     return records
 
 
-def bethe_tables(fits: xr.Dataset) -> Iterator[tuple[str, list[str], list[list[str]]]]:
-    """The title, columns and rows of text of each table."""
+def bethe_tables(
+    fits: xr.Dataset, points: Sequence[Point]
+) -> Iterator[tuple[str, list[str], list[list[str]]]]:
+    """The title, columns and rows of text of each table. The points are those that were fitted."""
     records, subject = bethe_records(fits), describe(fits.attrs)
-    if "sizes" in records:
+    if "alpha_N_upper" in fits:
+        exact = {(one.patterns, one.N): with_error(one.alpha_N, one.stderr) for one in points}
+        rows = [
+            [*_size(row), exact.get((row["patterns"], row["N"]), "-"), *_bound(row, fits)]
+            for row in records["sizes"]
+            if not math.isnan(row["alpha_N_upper"])
+        ]
+        columns = ["patterns", "N", "α_N", "bound", "N (bound − α_S)"]
+        yield f"The bound of first_moment beside α_N: {subject}", columns, rows
+    if "shift" in fits:
         rows = [
             [*_size(row), _value(row, "shift"), _value(row, "gap"), _share(row, "shift_converged")]
             for row in records["sizes"]
+            if not math.isnan(row["shift"])
         ]
         title = f"N (α_N − α_S) = shift + gap, in patterns: {subject}"
         yield title, ["patterns", "N", "shift", "gap", "P_B converged"], rows
@@ -109,6 +127,11 @@ def bethe_tables(fits: xr.Dataset) -> Iterator[tuple[str, list[str], list[list[s
 
 def _size(record: dict[str, Any]) -> list[str]:
     return [pattern_name(record["patterns"]), str(record["N"])]
+
+
+def _bound(record: dict[str, Any], fits: xr.Dataset) -> list[str]:
+    N, bound, stderr = (record[key] for key in ("N", "alpha_N_upper", "alpha_N_upper_stderr"))
+    return [with_error(bound, stderr), with_error(N * (bound - fits.attrs["alpha_S"]), N * stderr)]
 
 
 def _value(record: dict[str, Any], name: str) -> str:

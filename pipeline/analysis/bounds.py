@@ -3,7 +3,8 @@
 Given weights store a fresh pattern with some probability p, so each further pattern multiplies
 the expected number of solutions by p. Where the entropy is S at the load α, none are left beyond
 α + S/(−ln p). At α = 0 that is the annealed bound. If the entropy is also concave in α, it stays
-below its tangent, which falls faster.
+below its tangent, which falls faster. The bound of `first_moment` holds at each N, and so needs
+only that it does not rise again beyond the largest.
 """
 
 import math
@@ -29,6 +30,7 @@ def upper_bounds(attrs: Mapping[str, Any], bethe: xr.Dataset) -> xr.Dataset:
     with suppress(ValueError):  # Beyond the solver's range.
         if has_theory(attrs):
             found.extend(_bounds(attrs, _tested_load(bethe, attrs["alpha_S"])))
+    found[1:1] = _first_moment_bound(bethe)
     names, values, assumptions = np.array(found, object).reshape(-1, 3).T
     return xr.Dataset(
         {
@@ -57,6 +59,14 @@ def _bounds(attrs: Mapping[str, Any], alpha: float | None) -> Iterator[tuple[str
         alpha + entropy * 2 * _STEP / (before - after),
         f"that the entropy is the replica one up to α = {alpha:g}, and concave",
     )
+
+
+def _first_moment_bound(bethe: xr.Dataset) -> Iterator[tuple[str, float, str]]:
+    """At the largest N, and two standard errors higher. Both kinds of pattern have one limit."""
+    if "alpha_N_upper" in bethe:
+        safe = (bethe.alpha_N_upper + 2 * bethe.alpha_N_upper_stderr).dropna("N", how="all")
+        assumption = f"that the bound on α_N does not rise again beyond N = {int(safe.N[-1])}"
+        yield "first_moment", float(safe.isel(N=-1).min()), assumption
 
 
 def _tested_load(bethe: xr.Dataset, alpha_S: float) -> float | None:

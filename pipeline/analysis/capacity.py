@@ -8,12 +8,13 @@ from typing import Any
 import xarray as xr
 
 from ...common.experiment import DEFAULTS, Experiment
-from ..aggregation.statistics import ESTIMATORS, ESTIMATORS_OF
+from ..aggregation.statistics import BOUNDS, ESTIMATORS, ESTIMATORS_OF
 from .results import capacity_origin, predicted_capacity
 
-_FIRST_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stderr")
+_FIRST_COLUMNS = "network patterns N samples method alpha_N stderr kappa seed".split()
 CSV_COLUMNS = (*_FIRST_COLUMNS, *(name for name in DEFAULTS if name not in _FIRST_COLUMNS))
 
+_METHODS = ESTIMATORS | BOUNDS
 _NO_ESTIMATE = (
     f"α_N needs finished samples of {' or '.join(ESTIMATORS_OF)}, and there are none; for other "
     "measures use capsweep plot, or capsweep.open"
@@ -40,15 +41,16 @@ class Estimate:
 
 
 def estimates_in(result: xr.Dataset, unfinished: Set[int] = frozenset()) -> list[Estimate]:
-    """One estimate for each N and each method whose measure has samples; α_N may be NaN.
+    """One estimate for each N and each method or bound whose measure has samples; α_N may be NaN.
 
     The `unfinished` sizes lack samples that were asked for, so a larger Q would not help them.
     """
     sizes = [result.sel(N=N) for N in result.N.values]
+    bounds = [name for name in BOUNDS if f"alpha_N_{name}" in result]
     found = [
         _estimate(size, method, int(size.N) in unfinished)
         for size in sizes
-        for method in result.estimator.values.tolist()
+        for method in result.estimator.values.tolist() + bounds
     ]
     return [estimate for estimate in found if estimate.samples]
 
@@ -84,7 +86,7 @@ def _by_reason(estimates: Iterable[Estimate], others: Mapping[str, Set[int]]) ->
 def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
     """Columns and rows of text: one row for each N, then the replica prediction."""
     estimates = {(estimate.N, estimate.method): estimate for estimate in estimates_in(result)}
-    methods = [method for method in ESTIMATORS if any(key[1] == method for key in estimates)]
+    methods = [method for method in _METHODS if any(key[1] == method for key in estimates)]
     windows = {estimate.N: estimate.window for estimate in estimates.values() if estimate.window}
     rows = []
     for N in sorted({N for N, _ in estimates}):
@@ -115,8 +117,15 @@ def csv_rows(records: Iterable[dict[str, Any]]) -> list[list]:
 
 
 def _estimate(size: xr.Dataset, method: str, is_unfinished: bool) -> Estimate:
-    alpha_N, stderr = float(size.alpha_N.loc[method]), float(size.alpha_N_stderr.loc[method])
-    samples, note, window = ESTIMATORS[method].basis(size)
+    alpha_N, stderr = (
+        float(
+            size[f"alpha_N_{method}{part}"]
+            if method in BOUNDS
+            else size[f"alpha_N{part}"].loc[method]
+        )
+        for part in ("", "_stderr")
+    )
+    samples, note, window = _METHODS[method].basis(size)
     if not math.isnan(alpha_N):
         note = "too few samples for an error: raise Q" if math.isnan(stderr) else None
     if is_unfinished and note and note.endswith("raise Q"):

@@ -33,7 +33,7 @@ def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
     """
 
     def settings_of_limit(result: xr.Dataset) -> dict[str, Any]:
-        free = ("patterns", "seed") if has_theory(result.attrs) else ("seed",)
+        free = {"walker_factor", "seed", *["patterns"] * has_theory(result.attrs)}
         return {name: result.attrs[name] for name in DEFAULTS if name not in free}
 
     first, *others = map(settings_of_limit, results)

@@ -18,7 +18,7 @@ from ..request.experiments import chosen_settings, require_among
 from ..results import reading
 
 # The theory holds only at the default of any other setting.
-_KNOWN_TO_THEORY = {"network", "patterns", "kappa", "seed"}
+_KNOWN_TO_THEORY = {"network", "patterns", "kappa", "walker_factor", "seed"}
 
 
 def experiments_in(result: Any) -> list[xr.Dataset]:

@@ -73,7 +73,7 @@ def scaling(
         last five again as `pinned_...` with the limit at the replica value. A fit that cannot be
         tested is NaN, and `note` says why. `excluded_by` names an `upper_bound` that a limit
         exceeds, and `assumption` says what that needs. Where they were measured, there are also
-        `shift`, `gap` and `excess` (ln Z − S_B).
+        `alpha_N_upper`, `shift`, `gap` and `excess` (ln Z − S_B).
 
     Examples
     --------

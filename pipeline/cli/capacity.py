@@ -13,8 +13,8 @@ def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
     """Print α_N with errors, beside the replica prediction.
 
     Each estimator that has samples gets a column, such as `half` (where half the samples are
-    storable) and `mean` (from the mean p_max). Errors are one standard error. A note says why an
-    estimate is missing.
+    storable) and `mean` (from the mean p_max). `upper` is the bound of first_moment. Errors are one
+    standard error. A note says why an estimate is missing.
     """
     from ..analysis.capacity import (
         CSV_COLUMNS,

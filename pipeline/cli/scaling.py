@@ -52,10 +52,12 @@ def command(
 
     Each form is fitted with a free limit, and with the limit pinned at the replica value. "Held
     out" is by how many standard errors a fit without the largest N misses it. Stores with results
-    of belief propagation add the shift and the gap, or ln Z − S_B and tighter upper bounds.
+    of belief propagation add the shift and the gap, or ln Z − S_B. Those and first_moment add
+    upper bounds, and a limit above one is marked as excluded.
     """
     from ..analysis.bethe import bethe_tables
     from ..analysis.bounds import bounds_table
+    from ..analysis.pooling import pooled_points
     from ..analysis.results import as_results, chosen
     from ..analysis.scaling import exclusions, scaling, scaling_records, scaling_table
 
@@ -70,7 +72,8 @@ def command(
         print_json(scaling_records(fits))
     else:
         tables = [scaling_table(fits, series) for series in fits.series.values]
-        for title, columns, rows in *tables, *bethe_tables(fits), bounds_table(fits):
+        tables += bethe_tables(fits, pooled_points(results, method))
+        for title, columns, rows in *tables, bounds_table(fits):
             print_table(columns, rows, title=title)
             click.echo()
         for paragraph in fits.attrs["summary"], *exclusions(fits):

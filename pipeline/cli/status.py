@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ...common.cases import in_words
-from ...common.experiment import AXES, SETTINGS
+from ...common.experiment import AXES, DEFAULTS, OPTIONAL
 from ..messages import format_duration, format_time_left
 from .output import print_json, print_notes, print_table
 
@@ -27,7 +27,8 @@ def command(store: str, as_json: bool) -> None:
 
 def _print_report(report: dict[str, Any]) -> None:
     axes = [key for key in AXES if isinstance(report[key], list)]
-    shared = {key: report[key] for key in SETTINGS if key not in axes}
+    unsaid = [*axes, *(key for key in OPTIONAL if report[key] == DEFAULTS[key])]
+    shared = {key: report[key] for key in DEFAULTS if key not in unsaid}
     title = f"{report['store']}: {in_words(shared)}"
     rows = [
         [

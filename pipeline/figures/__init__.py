@@ -10,6 +10,7 @@ solved when needed, unless `theory` holds a store's `theory` group, or is False.
 """
 
 from .bethe import entropy_excess, shift_and_gap
+from .bound import capacity_and_bound
 from .experiments import capacity_by_branches, capacity_by_margin
 from .finite_size import extrapolations, p_max_distribution, p_max_variance, scaled_shift
 from .measures import measure_mean
@@ -21,6 +22,7 @@ from .thermal import thermodynamics
 from .upstart_curves import capacity_per_weight, perceptron_errors, upstart_capacity, upstart_slope
 
 __all__ = [
+    "capacity_and_bound",
     "capacity_by_branches",
     "capacity_by_margin",
     "capacity_by_size",

@@ -12,7 +12,7 @@ from ..analysis.pooling import shared_experiment
 from ..analysis.results import as_results, describe, pattern_name
 from .docstrings import documented
 from .selection import mark_selection
-from .style import GUIDE, POINTS, SERIES, NothingToDraw, finish, kind_style, new_axes
+from .style import GUIDE, POINTS, SERIES, NothingToDraw, finish, kind_style, log_size_axis, new_axes
 
 # The shift and the gap are drawn hollow where a smaller share of the samples converged.
 _SOUND_SHARE = 0.9
@@ -35,9 +35,7 @@ def shift_and_gap(results: Any, *, ax: Axes | None = None) -> Axes:
         label = f"under {_SOUND_SHARE:.0%} of $P_B$ converged"
         ax.plot([], [], "o", color="0.4", mfc="white", ms=4.5, label=label)
     ax.axhline(0, **GUIDE)
-    ax.set_xscale("log")
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.xaxis.set_minor_formatter(lambda N, _: f"{N:g}" if f"{N:g}"[0] in "235" else "")
+    log_size_axis(ax)
     return finish(ax, "$N$", r"shift and gap, in patterns", title)
 
 

@@ -76,6 +76,8 @@ def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
 
 def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Named]:
     yield from _drawn(*(partial(draw, result, theory=theory) for draw in _OF_RESULT))
+    method = "refined" if np.any(result.get("refined_samples", 0)) else "mean"
+    yield from _drawn(partial(figures.capacity_and_bound, result, method=method))
     for name in from_text(result.attrs.get(FUNCTIONS_KEY)):
         mean = partial(figures.measure_mean, result, name)
         yield from _drawn(**{f"{name}_mean": mean})
@@ -111,6 +113,7 @@ def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator
     return _drawn(
         partial(figures.extrapolations, results, fits),
         partial(figures.scaled_shift, results, method=fits.attrs["method"]),
+        partial(figures.capacity_and_bound, results, method=fits.attrs["method"]),
         partial(figures.p_max_distribution, results),
         partial(figures.p_max_variance, results),
         partial(figures.shift_and_gap, results),

@@ -70,7 +70,11 @@ def _falls_off_the_grid(cells: dict[int, xr.Dataset]) -> list[float]:
 def capacity_by_size(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
     """α_N against 1/N by each method, with the replica prediction for infinite N."""
     result = as_result(result)
-    estimates = [estimate for estimate in estimates_in(result) if not np.isnan(estimate.alpha_N)]
+    estimates = [
+        estimate
+        for estimate in estimates_in(result)
+        if estimate.method in ESTIMATORS and not np.isnan(estimate.alpha_N)
+    ]
     if not estimates:
         raise NothingToDraw("there is nothing to draw: no size has an estimate of α_N")
     ax = new_axes(ax)

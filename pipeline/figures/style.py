@@ -105,6 +105,12 @@ def log_y_axis(ax: Axes) -> None:
     ax.yaxis.set_minor_formatter(NullFormatter())
 
 
+def log_size_axis(ax: Axes) -> None:
+    ax.set_xscale("log")
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(lambda N, _: f"{N:g}" if f"{N:g}"[0] in "235" else "")
+
+
 def finish(ax: Axes, xlabel: str, ylabel: str, title: str) -> Axes:
     """Label the axes, and add a legend. A figure of ours has it below, where it hides nothing."""
     ax.set(xlabel=xlabel, ylabel=ylabel)

@@ -10,12 +10,11 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ...common.cases import Case
-from ...common.experiment import AXES, DEFAULTS, Experiment
+from ...common.experiment import DEFAULTS, OPTIONAL, Experiment
 
-_LATER = AXES[AXES.index("kappa") + 1 :]
 _EXPERIMENT = re.compile(
     r"(?P<network>[a-z\d-]+)_(?P<patterns>\w+)_kappa(?P<kappa>-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
-    + "".join(f"(?:_{axis}(?P<{axis}>[^_/]+))?" for axis in _LATER)
+    + "".join(f"(?:_{axis}(?P<{axis}>[^_/]+))?" for axis in OPTIONAL)
 )
 SIZE_GROUP = re.compile(rf"N([1-9]\d*)(?:_({_EXPERIMENT.pattern}))?")
 
@@ -23,7 +22,7 @@ SIZE_GROUP = re.compile(rf"N([1-9]\d*)(?:_({_EXPERIMENT.pattern}))?")
 def experiment_name(settings: Mapping[str, Any]) -> str:
     """Zarr advises against a colon in a name."""
     network = settings["network"].replace(":", "-")
-    later = (axis for axis in _LATER if settings[axis] != DEFAULTS[axis])
+    later = (axis for axis in OPTIONAL if settings[axis] != DEFAULTS[axis])
     return f"{network}_{settings['patterns']}_kappa{float(settings['kappa'])!r}" + "".join(
         f"_{axis}{quote(str(settings[axis]), safe='+')}" for axis in later
     )
@@ -38,8 +37,8 @@ def group_name(case: Case, first: str | None) -> str:
 def case_named(path: str, first: str | None, seed: int) -> Case | None:
     """The case of a group, or None if capsweep gives no group this name.
 
-    >>> case_named("N9_full-committee-3_my_teacher_kappa-0.5", None, 0).settings()
-    {'network': 'full-committee:3', 'patterns': 'my_teacher', 'kappa': -0.5}
+    >>> case_named("N9_full-committee-3_my_teacher_kappa-0.5", None, 0).label(["patterns", "kappa"])
+    'N = 9 (my_teacher patterns, kappa -0.5)'
     """
     group = SIZE_GROUP.fullmatch(path)
     if not group or not (match := _EXPERIMENT.fullmatch(group[2] or first or "")):

@@ -37,6 +37,7 @@ STATISTICS: tuple[Statistic, ...] = (
 ESTIMATORS = {
     estimator.name: estimator for statistic in STATISTICS for estimator in statistic.estimators
 }
+BOUNDS = {bound.name: bound for statistic in STATISTICS for bound in statistic.bounds}
 # The estimators and bounds that each measure serves.
 ESTIMATORS_OF = {
     statistic.reads[0]: served

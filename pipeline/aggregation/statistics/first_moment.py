@@ -54,7 +54,7 @@ def _doubt(populations: int, Z: float, stderr: float, families: float) -> str | 
     if families < _LEAST_FAMILIES:
         return (
             f"its populations are too small, with {families:.1f} families at the end where "
-            f"{_LEAST_FAMILIES} are needed: run it with a larger walker_factor"
+            f"{_LEAST_FAMILIES} are needed: use a larger walker_factor, and another store"
         )
     if populations < _LEAST_POPULATIONS:
         return f"it needs {_LEAST_POPULATIONS} populations, and has {populations}: raise Q"
@@ -81,7 +81,9 @@ def _warning(root: xr.Dataset) -> str | None:
 
 
 _VARIABLES = (
-    RootVariable("alpha_N_upper", "upper bound on the capacity at size N", ("N",), is_estimate=True),
+    RootVariable(
+        "alpha_N_upper", "upper bound on the capacity at size N", ("N",), is_estimate=True
+    ),
     RootVariable("alpha_N_upper_stderr", "standard error of that bound", ("N",), is_estimate=True),
     RootVariable("first_moment_tau_mean", "mean stopping time", ("N",)),
     RootVariable("first_moment_tau_stderr", "standard error of the mean stopping time", ("N",)),
@@ -91,5 +93,5 @@ _VARIABLES = (
     RootVariable("first_moment_samples", "populations finished", ("N",), "int64"),
 )
 
-BOUND = Estimator("upper", "upper bound", _basis, narrowing=1, first_check=_LEAST_POPULATIONS)
-STATISTIC = Statistic((_ROW.measure,), BoundSums, _VARIABLES, bounds=(BOUND,), warning=_warning)
+_BOUND = Estimator("upper", "upper bound", _basis, narrowing=1, first_check=_LEAST_POPULATIONS)
+STATISTIC = Statistic((_ROW.measure,), BoundSums, _VARIABLES, bounds=(_BOUND,), warning=_warning)

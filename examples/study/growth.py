@@ -1,7 +1,7 @@
 """From what grows with N to an interval for the capacity, alike for every network.
 
-A capacity other than α_S would make the shift, the gap or ln Z − S_B grow in proportion to N.
-Each is given a straight line through the larger half of its sizes.
+A capacity other than α_S would make the shift or the gap grow in proportion to N, and a larger one
+would make N (bound − α_S) do so too. Each is given a straight line through its larger sizes.
 """
 
 from typing import NamedTuple
@@ -14,6 +14,8 @@ from capsweep.theory import replica
 
 # Each end of an interval allows this many standard errors.
 SIGMAS = 2
+# The line through the bound starts here, where the exact searches end.
+BOUND_FROM = 85
 
 
 class Slope(NamedTuple):
@@ -21,16 +23,6 @@ class Slope(NamedTuple):
     stderr: float
     p_value: float  # of the straight line
     sizes: tuple[int, int]
-
-
-class Interval(NamedTuple):
-    shift: Slope
-    gap: Slope
-    excess: Slope
-    load: float  # at which the entropy is tested
-    tangent: float  # the upper bound if ln Z − S_B does not grow
-    low: float
-    high: float
 
 
 def slope_of(values: xr.DataArray, stderr: xr.DataArray, N_min: int | None = None) -> Slope:
@@ -42,22 +34,26 @@ def slope_of(values: xr.DataArray, stderr: xr.DataArray, N_min: int | None = Non
     return Slope(line[0], covariance[0, 0] ** 0.5, chdtrc(N.size - 2, chi2), (N[0], N[-1]))
 
 
-def interval(fits: xr.Dataset, load: float) -> Interval:
-    """`fits` is what `capsweep.scaling` gives for one pattern kind.
+def slope_in(series: xr.Dataset, name: str) -> Slope:
+    return slope_of(series[name], series[f"{name}_stderr"])
 
-    Both ends start from the measured limit of P_B/N, which is α_S plus the slope of the shift. A
-    falling gap lowers the lower end, and a rising ln Z − S_B lifts the entropy's tangent.
+
+def bound_in_patterns(root: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray]:
+    """N (bound − α_S), and its error."""
+    alpha_S = replica.capacity(network=root.attrs["network"])
+    return root.N * (root.alpha_N_upper - alpha_S), root.N * root.alpha_N_upper_stderr
+
+
+def lower_end(series: xr.Dataset) -> float:
+    """The limit of P_B/N, which is α_S plus the slope of the shift. A falling gap lowers it.
+
+    `series` is what `capsweep.scaling` gives for one pattern kind.
     """
-    series = fits.sel(patterns=fits.patterns.item())
-    shift, gap = (slope_of(series[name], series[f"{name}_stderr"]) for name in ("shift", "gap"))
-    excess = slope_of(series.excess.sel(alpha=load), series.excess_stderr.sel(alpha=load))
-    before, entropy, after = replica.symmetric_solution(
-        load + np.array([-1e-3, 0, 1e-3]), network=fits.attrs["network"]
-    ).entropy
-    steepness = (before - after) / 2e-3
-    tangent = load + entropy / steepness
-    low = fits.attrs["alpha_S"] + shift.value - SIGMAS * shift.stderr
-    low += min(0, gap.value - SIGMAS * gap.stderr)
-    high = tangent + shift.value + SIGMAS * shift.stderr
-    high += max(0, excess.value + SIGMAS * excess.stderr) / steepness
-    return Interval(shift, gap, excess, load, tangent, low, high)
+    shift, gap = slope_in(series, "shift"), slope_in(series, "gap")
+    low = series.attrs["alpha_S"] + shift.value - SIGMAS * shift.stderr
+    return low + min(0, gap.value - SIGMAS * gap.stderr)
+
+
+def upper_end(root: xr.Dataset) -> float:
+    """The bound at the largest N."""
+    return float((root.alpha_N_upper + SIGMAS * root.alpha_N_upper_stderr)[-1])

@@ -7,55 +7,68 @@ import re
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import tables
 import xarray as xr
-from growth import interval
 from matplotlib.axes import Axes
-from tables import KINDS, NETWORKS
+from tables import KINDS
 
 import capsweep
 from capsweep.pipeline import figures
+from capsweep.pipeline.figures.style import finish, new_axes, size_colours
 
-# The loads at which the entropy is tested: about a pattern in eight short of the capacity.
-LOADS = {"committee": 0.8, "perceptron": 0.72}
+NETWORKS = "committee", "perceptron"
 
 
 def main(docs: Path) -> None:
     data = docs / "study" / "data"
     roots = {path.stem: xr.load_dataset(path, engine="scipy") for path in data.glob("*.nc")}
-
-    def results(network: str, *kinds: str) -> list[xr.Dataset]:
-        found = [roots[f"{network}-{kind}"] for kind in kinds]
-        counts = (roots[f"{network}-{kind}-counts"] for kind in kinds)
-        return found + [root.sel(alpha=[LOADS[network]]) for root in counts]
-
-    both = {network: results(network, *KINDS) for network in NETWORKS}
-    joint = {
-        network: capsweep.scaling(stores, method="refined") for network, stores in both.items()
+    checks = {path.stem: pd.read_csv(path) for path in data.glob("*.csv")}
+    results = {
+        network: [roots[f"{network}-{kind}{end}"] for kind in KINDS for end in ("", "-bound")]
+        for network in NETWORKS
     }
-    fits = {
-        (network, kind): joint[network].sel(patterns=[kind]) for network in both for kind in KINDS
-    }
-    intervals = {key: interval(fit, LOADS[key[0]]) for key, fit in fits.items()}
-    tangents = {network: found.tangent for (network, _), found in intervals.items()}
+    joint = {network: capsweep.scaling(results[network], method="refined") for network in NETWORKS}
+    fits = {f"{name}-{kind}": joint[name].sel(patterns=kind) for name in NETWORKS for kind in KINDS}
 
-    for network, stores in both.items():
-        save(figures.shift_and_gap(stores), docs, f"{network}_shift_and_gap")
-        save(figures.entropy_excess(stores), docs, f"{network}_excess")
-    save(figures.extrapolations(both["committee"], joint["committee"]), docs, "extrapolations")
+    save(headline(results["committee"]), docs, "capacity_and_bound")
+    save(figures.shift_and_gap(results["committee"]), docs, "shift_and_gap")
+    save(pushes(checks["pushes"]), docs, "pushes")
     overlaps = figures.overlap_distribution(roots["solution-space"], alpha=0.76)
     save(overlaps, docs, "overlap_distribution")
     write_tables(
         docs / "study.md",
-        committee=tables.sizes("committee", roots, fits),
-        perceptron=tables.sizes("perceptron", roots, fits),
-        intervals=tables.intervals(intervals, fits),
-        extrapolations=tables.extrapolations(joint, tangents),
-        clusters=tables.clusters(pd.read_csv(data / "clusters.csv"), fits["committee", "gaussian"]),
-        variances=tables.variances(pd.read_csv(data / "variances.csv"), roots),
+        committee=tables.sizes("committee", roots),
+        perceptron=tables.sizes("perceptron", roots),
+        five=tables.five(roots["five-gaussian-bound"]),
+        intervals=tables.intervals(roots, fits),
+        extrapolations=tables.extrapolations(joint),
+        counts=tables.counts(checks["counts"]),
+        coverage=tables.coverage(checks["coverage"]),
+        populations=tables.populations(roots),
+        variances=tables.variances(checks["variances"], roots),
         predictions=tables.predictions(roots["solution-space"]),
     )
+
+
+def headline(results: list[xr.Dataset]) -> Axes:
+    ax = figures.capacity_and_bound(results, method="refined")
+    ax.set(xlim=(8, 1100), ylim=(0.89, 0.97))
+    ax.set_title("How many patterns can a committee of three store?", fontsize="medium")
+    ax.axvspan(8, 21.7, color="0.93", zorder=0)
+    ax.text(13.2, 0.8915, "reach in 1992", ha="center", va="bottom", fontsize="small", color="0.3")
+    return ax
+
+
+def pushes(table: pd.DataFrame) -> Axes:
+    ax, colours = new_axes(None), size_colours(table.N)
+    for (network, N), rows in table.groupby(["network", "N"]):
+        style = "o-" if network == "committee:3" else "s:"
+        label = f"$N = {N}$, {network}"
+        ax.plot(rows.lean, np.log10(rows.part), style, c=colours[N], ms=3, lw=1, label=label)
+    xlabel = r"$(J \cdot m - m \cdot m)/N$ at the stop"
+    return finish(ax, xlabel, r"$\log_{10}$ of the part of E$\,Z$", "Gaussian patterns")
 
 
 def save(ax: Axes, docs: Path, name: str) -> None:

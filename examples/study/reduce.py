@@ -1,4 +1,4 @@
-"""Reduce the stores of run.sh to the few files that ship with the study.
+"""Reduce the stores of run.sh and bounds.sh to the few files that ship with the study.
 
 python examples/study/reduce.py FOLDER_OF_STORES
 """
@@ -16,9 +16,6 @@ import capsweep
 
 DATA = Path(__file__).parents[2] / "docs" / "study" / "data"
 KINDS = "gaussian", "binary"
-# A cell is near the end of its solutions if its S_B converged, and is this near to zero.
-NEAR_ZERO = 1.0
-RESAMPLES = 400
 
 
 def trimmed(root: xr.Dataset) -> xr.Dataset:
@@ -59,45 +56,14 @@ def combined(name: str, one: tuple, sign: int, other: tuple) -> dict[str, float]
     return {name: one[0] + sign * other[0], f"{name}_stderr": np.hypot(one[1], other[1])}
 
 
-def clusters(store: Path) -> Iterator[dict[str, float]]:
-    """The last solutions of each sample. Its cells are correlated, so whole samples are redrawn."""
-    rng = np.random.default_rng(0)
-    for N in capsweep.open(store).N.values:
-        cells = capsweep.open_samples(store, N).dropna("P", how="all").dropna("sample")
-        is_near = ((abs(cells.bethe_entropy) <= NEAR_ZERO) & (cells.bethe_converged == 1)).values
-        Q = cells.sizes["sample"]
-        sample = np.nonzero(is_near)[1]
-        near = [cells[name].values[is_near] for name in ("bethe_entropy", "solutions", "clusters")]
-        found = last_solutions(*near, np.ones(len(sample)))
-        redrawn = pd.DataFrame(
-            last_solutions(*near, np.bincount(rng.integers(Q, size=Q), minlength=Q)[sample])
-            for _ in range(RESAMPLES)
-        )
-        yield {"N": N, "cells": len(sample), **found, **redrawn.std().add_suffix("_stderr")}
-
-
-def last_solutions(entropy: NDArray, Z: NDArray, groups: NDArray, weights: NDArray) -> dict:
-    """For solutions and for clusters: their number over exp(S_B), and how far from Poisson."""
-    found = {"empty": np.average(Z == 0, weights=weights), "size": weights @ Z / (weights @ groups)}
-    for name, counts in ("solutions", Z), ("clusters", groups):
-        found[name] = weights @ counts / (weights @ np.exp(entropy))
-        expected = found[name] * np.exp(entropy)
-        found[f"{name}_empty"] = np.average(np.exp(-expected), weights=weights)
-        found[f"{name}_dispersion"] = weights @ (counts - expected) ** 2 / (weights @ expected)
-    return found
-
-
 def main(folder: Path) -> None:
     DATA.mkdir(exist_ok=True)
     for store in sorted(folder.glob("*.zarr")):
         trimmed(capsweep.open(store)).to_netcdf(DATA / f"{store.stem}.nc", engine="scipy")
-    for rows, suffix in (variances, ""), (clusters, "-counts"):
-        table = pd.DataFrame(
-            {"patterns": kind, **row}
-            for kind in KINDS
-            for row in rows(folder / f"committee-{kind}{suffix}.zarr")
-        )
-        table.to_csv(DATA / f"{rows.__name__}.csv", index=False, float_format="%.5g")
+    exact = {kind: folder / f"committee-{kind}.zarr" for kind in KINDS}
+    if all(store.exists() for store in exact.values()):
+        rows = ({"patterns": kind, **row} for kind in KINDS for row in variances(exact[kind]))
+        pd.DataFrame(rows).to_csv(DATA / "variances.csv", index=False, float_format="%.5g")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The sweeps of docs/study.md, into stores in the working directory. Run it again to resume.
+# The exact sweeps of docs/study.md, into stores in the working directory. Run it again to resume.
 set -eu
 
 for kind in gaussian binary; do
@@ -16,16 +16,6 @@ for kind in gaussian binary; do
     $perceptron --measure refined -N 33:49:4 --target-error 0.0005,0.0005,0.0007,0.0007,0.001
     $perceptron --measure p_bethe -N 9:49:4 -Q 10000
     $perceptron --measure p_bethe -N 73,105,147,207,297 -Q 4000
-
-    # ln Z − S_B, and the clusters near the transition.
-    counts="capsweep run --patterns $kind --store committee-$kind-counts.zarr"
-    case $kind in
-        gaussian) samples=20000,20000,12000,5000,400 ;;
-        binary) samples=10000,10000,5000,2000,400 ;;
-    esac
-    $counts --measure solutions,bethe_entropy,clusters -N 21:69:12 --alpha 0.8:1.04:0.04 -Q $samples
-    capsweep run --network perceptron --patterns $kind --store perceptron-$kind-counts.zarr \
-        --measure solutions,bethe_entropy -N 17:49:8 --alpha 0.68,0.72 -Q 10000,5000,2000,600,150
 done
 
 # The other predictions of the replica theory.

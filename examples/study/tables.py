@@ -5,20 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 import xarray as xr
-from growth import Interval, Slope, slope_of
+from growth import BOUND_FROM, Slope, bound_in_patterns, lower_end, slope_in, slope_of, upper_end
 
 from capsweep.theory import replica
 
 KINDS = {"gaussian": "Gaussian", "binary": "±1"}
-NETWORKS = {"committee": "committee:3", "perceptron": "perceptron"}
+# The experiments that have a bound, by the names of their files.
+SERIES = {
+    "committee-gaussian": "`committee:3`, Gaussian",
+    "committee-binary": "`committee:3`, ±1",
+    "perceptron-gaussian": "`perceptron`, Gaussian",
+    "perceptron-binary": "`perceptron`, ±1",
+    "five-gaussian": "`committee:5`, Gaussian",
+}
 PASSING = 0.05
 # The variance of p_max is a straight line from here on.
 VARIANCE_FROM = 21
 BEYOND_THE_SEARCH = 105
 
 Rows = Iterator[list[str]]
-# By network and pattern kind.
-Fits = dict[tuple[str, str], xr.Dataset]
+# By the names of their files.
+Datasets = dict[str, xr.Dataset]
 
 
 def measured(value: float, stderr: float, sign: str = "") -> str:
@@ -38,60 +45,62 @@ def growth(slope: Slope, unit: float = 1) -> str:
     return measured(unit * slope.value, unit * slope.stderr, "+")
 
 
-def ends(found: Interval) -> tuple[str, str]:
-    """Rounded outwards."""
-    return f"{np.floor(found.low * 1e3) / 1e3:.3f}", f"{np.ceil(found.high * 1e3) / 1e3:.3f}"
-
-
-def sizes(network: str, roots: dict[str, xr.Dataset], fits: Fits) -> Rows:
-    yield ["N", *(f"{name}, {kind}" for kind in KINDS.values() for name in ("α_N", "shift", "gap"))]
-    for N in roots[f"{network}-gaussian"].N.values:
+def sizes(network: str, roots: Datasets) -> Rows:
+    yield [
+        "N",
+        *(
+            f"{name}, {kind}"
+            for kind in KINDS.values()
+            for name in ("α_N", "bound", "N (bound − α_S)")
+        ),
+    ]
+    every = roots[f"{network}-gaussian-bound"].N
+    for N in every.values:
         row = [str(N)]
         for kind in KINDS:
-            capacity = roots[f"{network}-{kind}"].sel(N=N, estimator="refined")
-            parts = fits[network, kind].sel(N=N, patterns=kind)
-            row += [field(capacity, "alpha_N"), field(parts, "shift", "+")]
-            row += [field(parts, "gap", "+")]
+            exact, bound = (
+                roots[f"{network}-{kind}{end}"].reindex(N=every).sel(N=N) for end in ("", "-bound")
+            )
+            row += [field(exact.sel(estimator="refined"), "alpha_N"), field(bound, "alpha_N_upper")]
+            row += [measured(*bound_in_patterns(bound))]
         yield row
 
 
-def intervals(found: dict[tuple[str, str], Interval], fits: Fits) -> Rows:
-    columns = list(found.values())
-    limits = [fits[key].attrs["alpha_S"] for key in found]
-    yield ["", *(f"{network}, {KINDS[kind]}" for network, kind in found)]
-    for name, title in ("shift", "the shift"), ("gap", "the gap"), ("excess", "ln Z − S_B"):
-        slopes = [getattr(column, name) for column in columns]
-        yield [
-            f"growth of {title}, per 100 weights",
-            *(f"{growth(slope, 100)}, N = {slope.sizes[0]}–{slope.sizes[1]}" for slope in slopes),
-        ]
-    yield [
-        "p of those three lines",
-        *(", ".join(f"{line.p_value:.2f}" for line in column[:3]) for column in columns),
-    ]
-    yield [
-        "limit of P_B/N",
-        *(
-            measured(limit + column.shift.value, column.shift.stderr)
-            for limit, column in zip(limits, columns, strict=True)
-        ),
-    ]
-    yield [
-        "tangent to the entropy",
-        *(f"{column.tangent:.4f} from α = {column.load}" for column in columns),
-    ]
-    yield ["**interval**", *("**{} to {}**".format(*ends(column)) for column in columns)]
-    yield ["replica α_S", *(f"{limit:.4f}" for limit in limits)]
+def five(root: xr.Dataset) -> Rows:
+    columns = [root.sel(N=N) for N in root.N.values]
+    yield ["N", *map(str, root.N.values)]
+    yield ["bound", *(field(size, "alpha_N_upper") for size in columns)]
+    yield ["N (bound − α_S)", *(measured(*bound_in_patterns(size)) for size in columns)]
 
 
-def extrapolations(joint: dict[str, xr.Dataset], tangents: dict[str, float]) -> Rows:
-    yield [
-        "network",
-        "fits that pass",
-        "their limits",
-        "above the tangent",
-        "pass if pinned at α_S",
-    ]
+def intervals(roots: Datasets, fits: Datasets) -> Rows:
+    """`fits` has the shift and the gap of each series that has exact samples."""
+
+    def line(slope: Slope, unit: float) -> str:
+        return (
+            f"{growth(slope, unit)}, N = {slope.sizes[0]}–{slope.sizes[1]}, p = {slope.p_value:.2f}"
+        )
+
+    def column(name: str) -> list[str]:
+        root = roots[f"{name}-bound"]
+        alpha_S = replica.capacity(network=root.attrs["network"])
+        slope = slope_of(*bound_in_patterns(root), BOUND_FROM)
+        # Rounded outwards.
+        high = f"{np.ceil(upper_end(root) * 1e4) / 1e4:.4f}"
+        lower, ends = ["", ""], f"**at most {high}**"
+        if name in fits:
+            lower = [line(slope_in(fits[name], part), 1000) for part in ("shift", "gap")]
+            ends = f"**{np.floor(lower_end(fits[name]) * 1e4) / 1e4:.4f} to {high}**"
+        limit = measured(alpha_S + slope.value, slope.stderr)
+        return [SERIES[name], f"{alpha_S:.5f}", ends, limit, line(slope, 1000), *lower]
+
+    titles = ["", "replica α_S", "**interval**", "limit of the bound"]
+    titles += [f"growth of {name}" for name in ("N (bound − α_S)", "the shift", "the gap")]
+    yield from map(list, zip(titles, *map(column, SERIES), strict=True))
+
+
+def extrapolations(joint: Datasets) -> Rows:
+    yield ["network", "fits that pass", "their limits", "excluded by the bound"]
     for network, fits in joint.items():
         fits = fits.stack(fit=("series", "form", "N_min"))
         passing = fits.isel(fit=(fits.p_value >= PASSING).values).sortby("limit")
@@ -100,42 +109,52 @@ def extrapolations(joint: dict[str, xr.Dataset], tangents: dict[str, float]) -> 
             network,
             f"{passing.sizes['fit']} of {int(fits.limit.count())}",
             " to ".join(extremes),
-            str(int((passing.limit > tangents[network]).sum())),
-            str(int((fits.pinned_p_value >= PASSING).sum())),
+            str(int((passing.excluded_by != "").sum())),
         ]
 
 
-def independent_gap(number: float, stderr: float) -> str:
-    """If things are Poisson with a mean of `number` exp(S_B), the last one outlives S_B = 0 so."""
-    alpha_S, step = replica.capacity(), 1e-3
-    loss = float(replica.symmetric_solution(alpha_S - step).entropy) / step
-    return measured((np.euler_gamma + np.log(number)) / loss, stderr / number / loss, "+")
+def counts(table: pd.DataFrame) -> Rows:
+    def cell(row: pd.Series) -> str:
+        ratio = row.planted / row.exact
+        stderr = ratio * np.hypot(row.planted_stderr / row.planted, row.exact_stderr / row.exact)
+        return measured(ratio, stderr)
+
+    yield ["planted / exact E Z", *(f"N = {N}" for N in table.N.unique())]
+    for (kind, kappa), rows in table.groupby(["patterns", "kappa"], sort=False):
+        yield [f"{KINDS[kind]}, κ = {kappa:g}", *(cell(row) for _, row in rows.iterrows())]
 
 
-def clusters(table: pd.DataFrame, fits: xr.Dataset) -> Rows:
+def coverage(table: pd.DataFrame) -> Rows:
     yield [
+        "network",
         "N",
-        "solutions a cluster",
-        "variance / mean of the clusters",
-        "cells without a solution",
-        "predicted from solutions; clusters",
-        "gap",
-        "predicted from solutions; clusters",
+        "`walker_factor`",
+        "families",
+        "sweeps",
+        "with a bound",
+        "within one error",
+        "within two",
     ]
-    for _, row in table[table.patterns == "gaussian"].iterrows():
-        units = "solutions", "clusters"
+    for row in table.itertuples():
         yield [
-            str(row.N),
-            field(row, "size"),
-            field(row, "clusters_dispersion"),
-            field(row, "empty"),
-            "; ".join(field(row, f"{unit}_empty") for unit in units),
-            field(fits.sel(N=row.N, patterns="gaussian"), "gap", "+"),
-            "; ".join(independent_gap(row[unit], row[f"{unit}_stderr"]) for unit in units),
+            *(f"`{row.network}`", str(row.N), f"{row.factor:g}", f"{row.families:.0f}"),
+            *(str(row.sweeps), str(row.given), f"{row.within_1:.0%}", f"{row.within_2:.0%}"),
         ]
 
 
-def variances(table: pd.DataFrame, roots: dict[str, xr.Dataset]) -> Rows:
+def populations(roots: Datasets) -> Rows:
+    yield ["network", "N", "E Z", "four times the walkers", "bound", "four times the walkers"]
+    for network in "committee", "perceptron":
+        larger = roots[f"{network}-larger"].isel(N=0)
+        both = roots[f"{network}-gaussian-bound"].sel(N=larger.N), larger
+        yield [
+            *(f"`{larger.attrs['network']}`", str(larger.N.item())),
+            *(measured(size.first_moment_Z_mean, size.first_moment_Z_stderr) for size in both),
+            *(field(size, "alpha_N_upper") for size in both),
+        ]
+
+
+def variances(table: pd.DataFrame, roots: Datasets) -> Rows:
     names = {"p_max": "Var `p_max`", "p_bethe": "Var P_B", "rest": "their difference"}
     yield ["slope of", *(f"{kind} patterns" for kind in KINDS.values()), "replica theory"]
     by_kind = [table[table.patterns == kind].set_index("N").to_xarray() for kind in KINDS]

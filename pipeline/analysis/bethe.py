@@ -31,7 +31,7 @@ _LONG_NAMES = {
 
 
 def bethe_by_size(results: Sequence[xr.Dataset]) -> xr.Dataset:
-    """The bound, the shift and the gap over (patterns, N), and ln Z − S_B over (patterns, N, alpha).
+    """The bound, shift and gap over (patterns, N), and ln Z − S_B over (patterns, N, alpha).
 
     It holds only those that were measured.
     """

@@ -7,12 +7,12 @@ from typing import Any
 
 import xarray as xr
 
-from ...common.experiment import DEFAULTS, Experiment
+from ...common.experiment import DEFAULTS, OPTIONAL, Experiment
 from ..aggregation.statistics import BOUNDS, ESTIMATORS, ESTIMATORS_OF
 from .results import capacity_origin, predicted_capacity
 
-_FIRST_COLUMNS = "network patterns N samples method alpha_N stderr kappa seed".split()
-CSV_COLUMNS = (*_FIRST_COLUMNS, *(name for name in DEFAULTS if name not in _FIRST_COLUMNS))
+_FIRST_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stderr")
+CSV_COLUMNS = (*_FIRST_COLUMNS, "kappa", "seed", *OPTIONAL)
 
 _METHODS = ESTIMATORS | BOUNDS
 _NO_ESTIMATE = (

@@ -27,7 +27,8 @@ def populations(tau=40.0, Z=0.5, families=50.0, count=16):
 def test_the_bound_follows_from_its_terms(kappa, chance_lost):
     size = result_of({45: populations()}, kappa=kappa).sel(N=45)
     assert size.alpha_N_upper == pytest.approx((40 - 0.5 + 0.5 / chance_lost) / 45)
-    stderr = 0.01 * (1 + 1 / chance_lost) / 15**0.5 / 45
+    student = 2.1812 / 2  # Of 15 degrees of freedom, for 95.45%.
+    stderr = student * 0.01 * (1 + 1 / chance_lost) / 15**0.5 / 45
     assert size.alpha_N_upper_stderr == pytest.approx(stderr, rel=1e-4)
 
 

@@ -7,6 +7,7 @@ of its first walkers have descendants at the end, or in that few populations car
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+from scipy.special import ndtr, stdtrit
 
 from ....common.experiment import Experiment
 from ....common.variables import Row
@@ -36,7 +37,9 @@ class BoundSums(Sums):
         mean, stderr = self._moments.mean, self._moments.stderr
         if _doubt(self._moments.count, mean[_Z], stderr[_Z], mean[_FAMILIES]):
             return {"upper": NO_ESTIMATE}
-        return {"upper": (mean[_PATTERNS] / self.N, stderr[_PATTERNS] / self.N)}
+        # Few populations know their own scatter poorly. So widened, two errors still cover 95%.
+        student = stdtrit(self._moments.count - 1, ndtr(2)) / 2
+        return {"upper": (mean[_PATTERNS] / self.N, student * stderr[_PATTERNS] / self.N)}
 
     def root_values(self, P: NDArray) -> Record:
         mean, stderr = self._moments.mean, self._moments.stderr

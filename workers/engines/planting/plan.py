@@ -9,7 +9,7 @@ class Plan(NamedTuple):
     candidate_blocks: int
     # 1/Ψ has heavy tails, so Ψ counts as at least this. Each pattern below it delays the stop.
     least_chance: float
-    # A sample stops once its running guess at the solutions is below this, or with so many patterns.
+    # A sample stops once its running guess at Z is below this, or with so many patterns.
     last_guess: float
     most_patterns: int
     # Roughly the entropy that a pattern costs near the end.

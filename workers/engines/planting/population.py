@@ -1,9 +1,9 @@
 """E Z at the stopping time, from a population of walkers.
 
-All weight vectors are alike, so E Z = 2^N Prob(J stores the first τ patterns) for the planted J, all
-+1. A walker draws only patterns that J stores, with a chance proportional to 1/Ψ. That makes it look
-like an ordinary sample, of which J is a typical solution. Its weight undoes the choice, and times
-the running guess at its stop it is an unbiased estimate of E Z.
+All weight vectors are alike, so E Z = 2^N Prob(J stores the first τ patterns) for the planted
+J = (1, ..., 1). A walker draws only patterns that J stores, with a chance proportional to 1/Ψ. That
+makes it look like an ordinary sample, of which J is a typical solution. Its weight undoes the
+choice, and times the running guess at its stop it is an unbiased estimate of E Z.
 """
 
 from typing import NamedTuple

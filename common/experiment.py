@@ -31,8 +31,8 @@ class Experiment:
     network: str = setting("committee:3", "network", help=_NETWORKS, words="{}")
     patterns: str = setting("binary", "kind of patterns", help=_PATTERNS, words="{} patterns")
     kappa: float = setting(0.0, "margin κ")
-    walker_factor: float = setting(1.0, "multiple of the default population of first_moment")
     seed: int = setting(0, "seed of the samples", is_axis=False)
+    walker_factor: float = setting(1.0, "multiple of the default population of first_moment")
 
     def __post_init__(self) -> None:
         for name, default in DEFAULTS.items():

@@ -146,5 +146,5 @@ def test_a_setting_is_one_line_and_like_a_new_variable_costs_old_stores_nothing(
         samples.to_zarr(tmp_path / f"{N}.zarr", consolidated=False)
     add_measure(package, "last_load", LOAD)
     line = re.search(r"^    bias: .*", ARCHITECTURE, re.MULTILINE)[0]
-    add_line(package / "common/experiment.py", '"margin κ")', line)
+    add_line(package / "common/experiment.py", 'of first_moment")', line)
     run_with(package, OLD_STORE)

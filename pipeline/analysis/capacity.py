@@ -11,8 +11,7 @@ from ...common.experiment import DEFAULTS, OPTIONAL, Experiment
 from ..aggregation.statistics import BOUNDS, ESTIMATORS, ESTIMATORS_OF
 from .results import capacity_origin, predicted_capacity
 
-_FIRST_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stderr")
-CSV_COLUMNS = (*_FIRST_COLUMNS, "kappa", "seed", *OPTIONAL)
+_COLUMNS = ("network", "patterns", "N", "samples", "method", "alpha_N", "stderr", "kappa", "seed")
 
 _METHODS = ESTIMATORS | BOUNDS
 _NO_ESTIMATE = (
@@ -110,10 +109,13 @@ def capacity_records(result: xr.Dataset, unfinished: Set[int]) -> list[dict[str,
     return [experiment | asdict(estimate) | limit for estimate in estimates_in(result, unfinished)]
 
 
-def csv_rows(records: Iterable[dict[str, Any]]) -> list[list]:
-    """Of `capacity_records`, the estimates that exist, under `CSV_COLUMNS`."""
-    keys = ["alpha_N_stderr" if column == "stderr" else column for column in CSV_COLUMNS]
-    return [[row[key] for key in keys] for row in records if not math.isnan(row["alpha_N"])]
+def csv_table(records: Sequence[dict[str, Any]]) -> tuple[list[str], list[list]]:
+    """Of `capacity_records`, the estimates that exist. A further setting in use gets a column."""
+    used = (name for name in OPTIONAL if any(row[name] != DEFAULTS[name] for row in records))
+    columns = [*_COLUMNS, *used]
+    keys = ["alpha_N_stderr" if column == "stderr" else column for column in columns]
+    rows = (row for row in records if not math.isnan(row["alpha_N"]))
+    return columns, [[row[key] for key in keys] for row in rows]
 
 
 def _estimate(size: xr.Dataset, method: str, is_unfinished: bool) -> Estimate:

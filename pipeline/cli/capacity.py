@@ -16,13 +16,7 @@ def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
     storable) and `mean` (from the mean p_max). `upper` is the bound of first_moment. Errors are one
     standard error. A note says why an estimate is missing.
     """
-    from ..analysis.capacity import (
-        CSV_COLUMNS,
-        capacity_records,
-        capacity_table,
-        csv_rows,
-        notes_on,
-    )
+    from ..analysis.capacity import capacity_records, capacity_table, csv_table, notes_on
     from ..analysis.results import describe, experiments_in
     from ..results.reading import open_with_unfinished
 
@@ -38,11 +32,11 @@ def command(stores: tuple[str, ...], as_json: bool, as_csv: bool) -> None:
             }
             names = [store] * (len(stores) > 1) + [describe(result.attrs)] * (len(results) > 1)
             found.append((result, sizes, "".join(f"{name}: " for name in names)))
-    records = (row for result, sizes, _ in found for row in capacity_records(result, sizes))
+    records = [row for result, sizes, _ in found for row in capacity_records(result, sizes)]
     if style == "json":
-        print_json(list(records))
+        print_json(records)
     elif style == "csv":
-        print_csv(CSV_COLUMNS, csv_rows(records))
+        print_csv(*csv_table(records))
     else:
         for result, _, _ in found:
             columns, rows = capacity_table(result)

@@ -351,6 +351,7 @@ def writing(location: Location, schema: Schema, identity: Mapping[str, Any]) -> 
         store.widen(identity)
         if store.schema.functions:
             store.set_attribute(FUNCTIONS_KEY, to_text(store.schema.functions))
-        store.set_attribute("format_version", FORMAT)
+        for key, value in (store.identity | {"format_version": FORMAT}).items():
+            store.set_attribute(key, value)  # An older store lacks the later settings.
         store.set_attribute("capsweep_version", version("capsweep"))
         yield store

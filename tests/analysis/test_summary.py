@@ -37,6 +37,10 @@ def every_measure():
         "p_bethe_converged": {None: rng.integers(0, 2, Q)},
         "refined_p_max": {None: rng.integers(4, 13, (Q, 5))},
         "refined_control": {None: rng.normal(8, 1, Q)},
+        **{
+            f"first_moment_{name}": {None: rng.normal(20, 1, Q)}
+            for name in ("tau", "Z", "families")
+        },
     }
 
 

@@ -1,5 +1,6 @@
 """The bound of `first_moment` in sweeps, tables and figures, and where it is withheld."""
 
+import csv
 import json
 import re
 
@@ -48,10 +49,14 @@ def test_there_is_no_bound_where_a_diagnostic_fails(changes, reason):
     assert re.match(f"N = 45: first_moment gives no bound, as .*{reason}", note)
 
 
-def test_real_populations_that_are_too_small_give_no_bound():
+def test_real_populations_that_are_too_small_give_no_bound(tmp_path, capsys):
     with pytest.warns(RuntimeWarning, match="at N = 45, first_moment gives no bound"):
-        root = capsweep.run(45, samples=16, walker_factor=[0.05, 0.5], **BOUND)
+        root = capsweep.run(
+            45, samples=16, walker_factor=[0.05, 0.5], store=tmp_path / "a", **BOUND
+        )
     assert root.alpha_N_upper.sel(N=45).isnull().values.tolist() == [True, False]
+    (row,) = csv.DictReader(command(capsys, "capacity", tmp_path / "a", "--csv")[1].splitlines())
+    assert (row["method"], row["walker_factor"]) == ("upper", "0.5")
 
 
 def test_populations_are_resumed_and_merged_like_any_samples(tmp_path, capsys):

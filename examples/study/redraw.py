@@ -19,6 +19,7 @@ from capsweep.pipeline import figures
 from capsweep.pipeline.figures.style import finish, new_axes, size_colours
 
 NETWORKS = "committee", "perceptron"
+FEW_FAMILIES = 10
 
 
 def main(docs: Path) -> None:
@@ -66,7 +67,10 @@ def pushes(table: pd.DataFrame) -> Axes:
     for (network, N), rows in table.groupby(["network", "N"]):
         style = "o-" if network == "committee:3" else "s:"
         label = f"$N = {N}$, {network}"
-        ax.plot(rows.lean, np.log10(rows.part), style, c=colours[N], ms=3, lw=1, label=label)
+        ax.plot(rows.lean, np.log10(rows.part), style, c=colours[N], ms=3.5, lw=1, label=label)
+        few = rows[rows.families < FEW_FAMILIES]
+        ax.plot(few.lean, np.log10(few.part), style[0], c=colours[N], ms=3.5, mfc="white")
+    ax.plot([], [], "o", c="0.4", ms=3.5, mfc="white", label=f"under {FEW_FAMILIES} families")
     xlabel = r"$(J \cdot m - m \cdot m)/N$ at the stop"
     return finish(ax, xlabel, r"$\log_{10}$ of the part of E$\,Z$", "Gaussian patterns")
 

@@ -69,6 +69,7 @@ shards = [
 for kind in "binary", "gaussian":
     rows = (Row("refined_control"),)
     shards.append(compute_shard(Experiment(patterns=kind, kappa=0.1), 45, range(300), rows))
+    shards.append(compute_shard(Experiment(patterns=kind), 45, range(2), (Row("first_moment"),)))
 values = str([v.tolist() for shard in shards for row in shard.values() for v in row.values()])
 """
 ASSEMBLY = """

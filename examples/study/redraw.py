@@ -58,7 +58,7 @@ def headline(results: list[xr.Dataset]) -> Axes:
     ax.set(xlim=(8, 1100), ylim=(0.89, 0.97))
     ax.set_title("How many patterns can a committee of three store?", fontsize="medium")
     ax.axvspan(8, 21.7, color="0.93", zorder=0)
-    ax.text(13.2, 0.8915, "reach in 1992", ha="center", va="bottom", fontsize="small", color="0.3")
+    ax.text(13.2, 0.968, "reach\nin 1992", ha="center", va="top", fontsize="small", color="0.3")
     return ax
 
 
@@ -76,7 +76,7 @@ def pushes(table: pd.DataFrame) -> Axes:
 
 
 def save(ax: Axes, docs: Path, name: str) -> None:
-    ax.figure.savefig(docs / "study" / f"{name}.png", dpi=110)
+    ax.figure.savefig(docs / "study" / f"{name}.png", dpi=130)
 
 
 def write_tables(page: Path, **named: tables.Rows) -> None:

@@ -55,7 +55,8 @@ def sizes(network: str, roots: Datasets) -> Rows:
         ),
     ]
     every = roots[f"{network}-gaussian-bound"].N
-    for N in every.values:
+    # The figure has all of the small sizes.
+    for N in sorted({*every.values[::2], *every.values[-5:]}):
         row = [str(N)]
         for kind in KINDS:
             exact, bound = (

@@ -108,7 +108,7 @@ def log_y_axis(ax: Axes) -> None:
 def log_size_axis(ax: Axes) -> None:
     ax.set_xscale("log")
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.xaxis.set_minor_formatter(lambda N, _: f"{N:g}" if f"{N:g}"[0] in "235" else "")
+    ax.xaxis.set_minor_formatter(lambda N, _: f"{N:g}" if f"{N:g}"[0] in "25" else "")
 
 
 def finish(ax: Axes, xlabel: str, ylabel: str, title: str) -> Axes:

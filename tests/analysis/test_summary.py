@@ -153,6 +153,7 @@ def test_a_part_gives_no_estimates():
 
 # The variables without a P, and whose length each takes.
 WHOLE = {"refined_p_max": 1, "refined_control": 2, "p_bethe": 3, "p_bethe_converged": 3}
+WHOLE |= {f"first_moment_{name}": 0 for name in ("tau", "Z", "families")}
 
 
 def prefixes(lengths):
@@ -179,5 +180,5 @@ def test_catching_up_reads_only_new_samples():
     source = ArraySource(**VALUES)
     tally.catch_up(source)
     # Besides: S_B with its flag, those again with Z, P_B with its flag, refined with its control,
-    # and those four again for the gap.
-    assert source.values_read == 1 + 6 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 2 + 4
+    # those four again for the gap, and the three of first_moment.
+    assert source.values_read == 1 + 6 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 2 + 4 + 3

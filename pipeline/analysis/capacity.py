@@ -119,14 +119,10 @@ def csv_table(records: Sequence[dict[str, Any]]) -> tuple[list[str], list[list]]
 
 
 def _estimate(size: xr.Dataset, method: str, is_unfinished: bool) -> Estimate:
-    alpha_N, stderr = (
-        float(
-            size[f"alpha_N_{method}{part}"]
-            if method in BOUNDS
-            else size[f"alpha_N{part}"].loc[method]
-        )
-        for part in ("", "_stderr")
-    )
+    if method in BOUNDS:
+        alpha_N, stderr = float(size[f"alpha_N_{method}"]), float(size[f"alpha_N_{method}_stderr"])
+    else:
+        alpha_N, stderr = float(size.alpha_N.loc[method]), float(size.alpha_N_stderr.loc[method])
     samples, note, window = _METHODS[method].basis(size)
     if not math.isnan(alpha_N):
         note = "too few samples for an error: raise Q" if math.isnan(stderr) else None

@@ -108,11 +108,11 @@ def bethe_tables(
         ]
         columns = ["patterns", "N", "α_N", "bound", "N (bound − α_S)"]
         yield f"The bound of first_moment beside α_N: {subject}", columns, rows
-    if "shift" in fits:
+    if "shift_converged" in fits:  # Without an α_S there is a gap, but no shift.
         rows = [
             [*_size(row), _value(row, "shift"), _value(row, "gap"), _share(row, "shift_converged")]
             for row in records["sizes"]
-            if not math.isnan(row["shift"])
+            if not math.isnan(row["shift_converged"])
         ]
         title = f"N (α_N − α_S) = shift + gap, in patterns: {subject}"
         yield title, ["patterns", "N", "shift", "gap", "P_B converged"], rows

@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from .pipeline.own_samples.solving import solve
     from .pipeline.results.reading import open, open_samples
     from .pipeline.runs.running import run
+    from .workers.all_solutions import solutions
     from .workers.model.gauge import effective_couplings
-    from .workers.single import check, draw, solutions
+    from .workers.single import check, draw, teacher
 
 __all__ = [
     "check",
@@ -21,6 +22,7 @@ __all__ = [
     "scaling",
     "solutions",
     "solve",
+    "teacher",
 ]
 
 # Each name loads on first use, so that `capsweep --help` need not import Numba or xarray.
@@ -32,8 +34,9 @@ _HOMES = {
     "open_samples": ".pipeline.results.reading",
     "run": ".pipeline.runs.running",
     "scaling": ".pipeline.analysis.scaling",
-    "solutions": ".workers.single",
+    "solutions": ".workers.all_solutions",
     "solve": ".pipeline.own_samples.solving",
+    "teacher": ".workers.single",
 }
 
 

@@ -3,19 +3,21 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from .experiment import AXES, SETTINGS, Experiment
+from .experiment import SETTINGS, Experiment
 
 
 class Case(NamedTuple):
     experiment: Experiment
     N: int
 
-    def settings(self, axes: Collection[str] = AXES) -> dict[str, Any]:
-        return {axis: getattr(self.experiment, axis) for axis in AXES if axis in axes}
+    def settings(self, axes: Collection[str] | None = None) -> dict[str, Any]:
+        """By default on all axes."""
+        values = self.experiment.axes
+        return {axis: values[axis] for axis in values if axes is None or axis in axes}
 
     def along(self, dim: str) -> Any:
         """Its label on a dimension, which is N or a setting."""
-        return self.N if dim == "N" else getattr(self.experiment, dim)
+        return self.N if dim == "N" else self.experiment.values[dim]
 
     def label(self, axes: Collection[str]) -> str:
         """What tells it from the others, where experiments differ along these axes.
@@ -36,4 +38,5 @@ def in_words(settings: Mapping[str, Any]) -> str:
     texts = {
         key: f"{value:g}" if isinstance(value, float) else value for key, value in settings.items()
     }
-    return ", ".join((SETTINGS[key].words or f"{key} {{}}").format(texts[key]) for key in texts)
+    forms = {key: setting.words for key, setting in SETTINGS.items() if setting.words}
+    return ", ".join(forms.get(key, f"{key} {{}}").format(texts[key]) for key in texts)

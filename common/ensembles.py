@@ -7,6 +7,8 @@ from typing import NamedTuple
 BINARY, GAUSSIAN = 0, 1
 # Patterns that a user's function draws, in own/ensembles.py.
 OWN = -1
+# The stream of a teacher's weights and of its noise, which is the same for all patterns.
+TEACHERS = -2
 # Gaussian inputs are whole multiples of 1/GAUSSIAN_SCALE, so that fields are exact.
 GAUSSIAN_SCALE = 2**20
 

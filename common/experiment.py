@@ -1,17 +1,18 @@
 """What fixes the samples and their answers. This is the one list of an experiment's settings.
 
 Cases, the names of groups, dimensions, coordinates, keywords, flags and the keys of a sweep file
-all follow from its fields.
+all follow from its fields. The parameters of a user's functions are further settings, which have
+no default.
 """
 
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from .ensembles import Ensemble, ensemble_named
-from .networks import Network, parse_network
+from .networks import Network, Unfit, parse_network
 from .scalars import scalar
 from .settings import Setting, setting
 
@@ -19,9 +20,13 @@ from .settings import Setting, setting
 STREAM_VERSION = 1
 MAX_PATTERNS = 1024
 _MOST_WALKER_FACTOR = 1000
+RANDOM, TEACHER = "random", "teacher"
+# The attribute that lists the names of the parameters, each of which is an attribute too.
+PARAMETERS_KEY = "parameters"
 
 _NETWORKS = "perceptron, committee:K, parity:K, tree:3x3, full-committee:K or symmetric."
 _PATTERNS = "binary, gaussian, or module:function for your own."
+_LABELS = "random, or teacher: hidden weights of the same network give them."
 
 
 @dataclass(frozen=True, order=True)
@@ -32,12 +37,19 @@ class Experiment:
     patterns: str = setting("binary", "kind of patterns", help=_PATTERNS, words="{} patterns")
     kappa: float = setting(0.0, "margin κ")
     seed: int = setting(0, "seed of the samples", is_axis=False)
+    labels: str = setting(RANDOM, "source of the labels", help=_LABELS, words="{} labels")
+    noise: float = setting(0.0, "chance that a teacher's label is flipped")
     walker_factor: float = setting(1.0, "multiple of the default population of first_moment")
+    # By rising name. A whole number is an int.
+    parameters: tuple[tuple[str, float], ...] = ()
 
     def __post_init__(self) -> None:
         for name, default in DEFAULTS.items():
             object.__setattr__(self, name, _like(default, name, scalar(getattr(self, name))))
         object.__setattr__(self, "network", self.parsed_network.name)
+        plain = sorted((name, _parameter(name, scalar(value))) for name, value in self.parameters)
+        object.__setattr__(self, "parameters", tuple(plain))
+        self._check_labels()
         self.parsed_network.check_margin(self.kappa)
         if not 0 < self.walker_factor <= _MOST_WALKER_FACTOR:
             raise ValueError(
@@ -45,20 +57,49 @@ class Experiment:
                 f"not {self.walker_factor:g}"
             )
 
+    def _check_labels(self) -> None:
+        if self.labels not in (RANDOM, TEACHER):
+            raise ValueError(f"unknown labels {self.labels!r}: use {RANDOM} or {TEACHER}")
+        if not 0 <= self.noise <= 0.5:
+            raise ValueError(f"noise is a chance from 0 to 0.5, not {self.noise:g}")
+        if self.noise and not self.has_teacher:
+            raise Unfit("noise flips a teacher's labels: use labels = teacher, or leave noise out")
+        if self.has_teacher and self.parsed_network.is_two_sided:
+            raise Unfit(f"{self.network} has no labels for a teacher to give: use random labels")
+
     @classmethod
     def of(cls, attrs: Mapping[str, Any]) -> "Experiment":
         """From the attributes of a store or a result."""
-        return cls(**{name: attrs[name] for name in SETTINGS if name in attrs})
+        parameters = tuple((name, attrs[name]) for name in parameters_in(attrs))
+        settings = {name: attrs[name] for name in SETTINGS if name in attrs}
+        return cls(**settings, parameters=parameters)
 
     @classmethod
     def parse(cls, texts: Mapping[str, str], seed: int) -> "Experiment":
         """From what `str` makes of its axes."""
-        return cls(**{axis: type(DEFAULTS[axis])(texts[axis]) for axis in texts}, seed=seed)
+        settings = {axis: type(DEFAULTS[axis])(texts[axis]) for axis in texts if axis in AXES}
+        parameters = tuple((name, float(texts[name])) for name in texts if name not in AXES)
+        return cls(**settings, seed=seed, parameters=parameters)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Of its settings, and then of its parameters."""
+        return {name: getattr(self, name) for name in SETTINGS} | dict(self.parameters)
+
+    @property
+    def axes(self) -> dict[str, Any]:
+        """The values in which the experiments of one store may differ."""
+        return {axis: getattr(self, axis) for axis in AXES} | dict(self.parameters)
 
     @property
     def identity(self) -> dict[str, Any]:
         """What a store records, and what must be equal before samples are put together."""
-        return asdict(self) | {"stream_version": STREAM_VERSION}
+        names = {PARAMETERS_KEY: " ".join(dict(self.parameters))} if self.parameters else {}
+        return self.values | names | {"stream_version": STREAM_VERSION}
+
+    @property
+    def has_teacher(self) -> bool:
+        return self.labels == TEACHER
 
     @property
     def parsed_network(self) -> Network:
@@ -80,6 +121,11 @@ class Experiment:
     def is_drawn_in_kernels(self) -> bool:
         """Otherwise each sample is made in Python, and handed to the engines."""
         return not self.ensemble.is_own and not self.alterations
+
+    @property
+    def is_plainly_random(self) -> bool:
+        """Whether it has our own patterns and random labels, as the theory of the capacity does."""
+        return self.is_drawn_in_kernels and not self.has_teacher
 
     def branch_size(self, N: int) -> int:
         return self.parsed_network.branch_size(N)
@@ -111,12 +157,29 @@ class Experiment:
         )
 
 
-SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Experiment)}
+SETTINGS: dict[str, Setting] = {
+    each.name: each.metadata["setting"] for each in fields(Experiment) if each.metadata
+}
 DEFAULTS = {name: declared.default for name, declared in SETTINGS.items()}
 # The settings in which the experiments of one store may differ, in the order of their dimensions.
 AXES = tuple(name for name, declared in SETTINGS.items() if declared.is_axis)
 # Those that names and titles leave out while they have their defaults.
 OPTIONAL = AXES[AXES.index("kappa") + 1 :]
+
+
+def parameters_in(attrs: Mapping[str, Any]) -> tuple[str, ...]:
+    """The names of the parameters, from the attributes of a store or a result."""
+    return tuple(str(attrs.get(PARAMETERS_KEY, "")).split())
+
+
+def is_unsaid(name: str, value: Any) -> bool:
+    """Whether names, titles and tables leave out this value of a setting or a parameter."""
+    return name in OPTIONAL and value == DEFAULTS[name]
+
+
+def _parameter(name: str, value: Any) -> float:
+    number = _like(0.0, name, value)
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 
 def _like(default: Any, name: str, value: Any) -> Any:

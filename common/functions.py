@@ -1,11 +1,11 @@
-"""What a store remembers of a user's functions: names, digests and lengths, and never code."""
+"""What a store remembers of a user's functions: names, digests and forms, and never code."""
 
 import json
 import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from .variables import Axis, Variable
+from .forms import SOLE, Form, Forms
 
 ENSEMBLE, MEASURE = "ensemble", "measure"
 # How the name of a part begins that stands for the content of a data file.
@@ -17,8 +17,8 @@ class FunctionRecord(NamedTuple):
     kind: str
     # Of its values on a few fixed samples, by the key of that probe.
     digests: Mapping[str, str]
-    # Of a measure's vectors, by N as text. A number has none.
-    lengths: Mapping[str, int]
+    # Of a measure's results.
+    forms: Forms
     # For its code and each thing that it reads, the digests that have stood for it. Format 2 kept
     # none, so such a function is known only by its stored values.
     parts: Mapping[str, Collection[str]] = {}
@@ -33,8 +33,10 @@ class FunctionRecord(NamedTuple):
             edited = [name for name in names if name in self.parts and name in other.parts]
             if names:
                 return f"there is a difference in {', '.join((edited or names)[:3])}"
-        mine, theirs = ({**record.digests, **record.lengths} for record in (self, other))
-        is_same_form = bool(self.lengths) == bool(other.lengths)
+        mine, theirs = self.digests, other.digests
+        is_same_form = self.forms.keys() == other.forms.keys() and all(
+            form.agrees_with(other.forms[key]) for key, form in self.forms.items()
+        )
         if not is_same_form or any(mine[key] != theirs[key] for key in mine.keys() & theirs.keys()):
             return f"it gives other values on the same samples, so its code, {OTHER_CAUSES}"
         return None
@@ -50,20 +52,20 @@ class FunctionRecord(NamedTuple):
             name: sorted({*self.parts.get(name, ()), *other.parts.get(name, ())})
             for name in {**self.parts, **other.parts}
         }
-        digests, lengths = {**self.digests, **other.digests}, {**self.lengths, **other.lengths}
-        return FunctionRecord(self.kind, digests, lengths, parts)
+        forms = {key: form.joined(other.forms[key]) for key, form in self.forms.items()}
+        return FunctionRecord(self.kind, {**self.digests, **other.digests}, forms, parts)
 
-    def variable(self, name: str) -> Variable:
-        axis = Axis(f"{name}_entry", f"index in {name}", lambda N: self.lengths.get(str(N), 0))
-        return Variable(name, "float64", float("nan"), name, axis if self.lengths else None)
+    @classmethod
+    def of(cls, entry: dict) -> "FunctionRecord":
+        """From JSON. In format 2 a measure had one result, and was probed on other samples."""
+        is_measure = entry["kind"] == MEASURE
+        forms = {SOLE: Form(entry.get("lengths", {}))} if is_measure else {}
+        forms = {key: Form(*form) for key, form in entry.get("forms", forms).items()}
+        digests = entry["digests"] if entry.get("parts") or not is_measure else {}
+        return cls(entry["kind"], digests, forms, entry.get("parts", {}))
 
 
 Records = Mapping[str, FunctionRecord]
-
-
-def undefined_marks(name: str) -> Variable:
-    """The array that marks the samples for which a user's measure gave nothing but NaN."""
-    return Variable(f"{name}_undefined", "int8", 0, f"1 where {name} was computed, and is all NaN")
 
 
 def to_text(records: Records) -> str | None:
@@ -74,15 +76,10 @@ def to_text(records: Records) -> str | None:
 def from_text(text: str | None) -> dict[str, FunctionRecord]:
     """An attribute that someone else has given this name is no record."""
     try:
-        records = {name: FunctionRecord(**entry) for name, entry in json.loads(text or "").items()}
-    except (AttributeError, TypeError, ValueError):
+        records = {name: FunctionRecord.of(entry) for name, entry in json.loads(text or "").items()}
+    except (AttributeError, KeyError, TypeError, ValueError):
         return {}
-    return {
-        # Format 2 probed a measure on other samples.
-        name: record if record.parts or record.kind == ENSEMBLE else record._replace(digests={})
-        for name, record in records.items()
-        if re.fullmatch(r"\w+", name)
-    }
+    return {name: record for name, record in records.items() if re.fullmatch(r"\w+", name)}
 
 
 def joined(records: Records, others: Records) -> dict[str, FunctionRecord]:

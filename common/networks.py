@@ -173,9 +173,24 @@ def code_words(network: Network, N: int) -> int:
     return max(network.branches, math.ceil(N / network.branches / 64))
 
 
+def codes_of(weights: NDArray, network: Network) -> NDArray[np.int64]:
+    """Weights (..., N) of ±1 as codes (..., words)."""
+    K, (*stack, N) = network.branches, weights.shape
+    words = code_words(network, N)
+    bits = np.zeros((*stack, K, 64 * words // K), np.bool_)
+    bits[..., : N // K] = weights.reshape(*stack, K, N // K) < 0
+    return np.packbits(bits, axis=-1, bitorder="little").view("<i8").reshape(*stack, words)
+
+
 def weights_of(codes: NDArray[np.int64], network: Network, N: int) -> NDArray[np.int8]:
     """Codes (..., words) as weights (..., N) of ±1."""
     K, (*stack, words) = network.branches, codes.shape
     octets = codes.astype("<i8").view(np.uint8).reshape(*stack, K, 8 * words // K)
     bits = np.unpackbits(octets, axis=-1, count=N // K, bitorder="little").view(np.int8)
     return (1 - 2 * bits).reshape(*stack, N)
+
+
+def sorted_weights(codes: NDArray[np.int64], network: Network, N: int) -> NDArray[np.int8]:
+    """Codes (Z, words) as weights in lexicographic order, with −1 before +1."""
+    weights = weights_of(codes, network, N)
+    return weights[np.lexsort(np.packbits(weights > 0, axis=1).T[::-1])]

@@ -1,6 +1,6 @@
 """What the workers compute and a store keeps: rows of samples, each with its variables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,11 @@ class Axis(NamedTuple):
     name: str
     long_name: str
     length: Callable[[int], int]  # of N
+    # The dimension of its means. It is not `name`, since in a tree a name has one length.
+    in_root: str = ""
+    # Where its entries are not 0, 1, 2, ...: their labels at an N, and those of `in_root`.
+    labels: Callable[[int], Sequence] | None = None
+    root_labels: tuple = ()
 
 
 class Variable(NamedTuple):
@@ -42,9 +47,17 @@ class Variable(NamedTuple):
     is_witness: bool = False
     # A value that stands for "this or more". Readers are given ∞ for it.
     ceiling: float | None = None
+    # Whether a sample may have no value, which is then stored as UNDEFINED.
+    may_be_undefined: bool = False
 
     def dims(self, P: int | None) -> tuple[str, ...]:
         return (*["P"] * (P is not None), "sample", *([self.axis.name] if self.axis else []))
+
+    @property
+    def marks(self) -> "Variable":
+        """The array that marks the samples for which it is all NaN."""
+        meaning = f"1 where {self.name} was computed, and is all NaN"
+        return Variable(f"{self.name}_undefined", "int8", 0, meaning)
 
     def sample_shape(self, N: int) -> tuple[int, ...]:
         return (self.axis.length(N),) if self.axis else ()

@@ -75,6 +75,10 @@ def overlap(solutions):
 
 
 def clusters(solutions):
+    return len(cluster_sizes(solutions))
+
+
+def cluster_sizes(solutions):
     """Each solution takes the lowest label among its neighbours, until none changes."""
     Z, N = solutions.shape
     codes = (solutions < 0) @ (1 << np.arange(N))
@@ -84,8 +88,21 @@ def clusters(solutions):
         label_at[codes] = labels
         lowest = np.minimum(labels, label_at[codes[:, None] ^ 1 << np.arange(N)].min(axis=1))
         if (lowest == labels).all():
-            return len(set(labels))
+            return np.unique(labels, return_counts=True)[1]
         labels = lowest
+
+
+def local_entropies(solutions):
+    """(solution, d)."""
+    N = solutions.shape[1]
+    distances = (N - solutions @ solutions.T) // 2
+    return np.log([np.bincount(row, minlength=N + 1).cumsum() for row in distances]) / N
+
+
+def outputs(xi, weights, network):
+    """(W, P): ±1, or 0 where zero fields leave it open."""
+    plus, minus = (judge(xi, np.full(len(xi), sign), weights, network)[0] for sign in (1, -1))
+    return plus * 1 - minus
 
 
 def count_committee(xi, labels, level, cosine=False):

@@ -1,7 +1,5 @@
 """Root datasets from per-sample values that a test makes up, so that it knows the truth."""
 
-from dataclasses import asdict
-
 import numpy as np
 from scipy.stats import norm
 
@@ -54,7 +52,7 @@ def result_of(values_by_size, alpha=(0.8, 0.9, 1.0), **experiment):
     tallies = [Tally(experiment, N) for N in values_by_size]
     for tally in tallies:
         tally.catch_up(ArraySource(**values_by_size[tally.N]))
-    return summarised(tallies, alpha).assign_attrs(asdict(experiment))
+    return summarised(tallies, alpha).assign_attrs(experiment.values)
 
 
 def assert_honest(estimates, truth):

@@ -14,9 +14,9 @@ from .engines.fast.engine import Fast
 from .engines.gray.engine import Gray
 from .engines.interface import Engine
 from .engines.questions import MAX_LOG2_SOLUTIONS
-from .measures import ALL_MEASURES, MEASURES, OF_ONE_SAMPLE
+from .measures import ALL_MEASURES, OF_ONE_SAMPLE, OWN
 from .memory import free_bytes
-from .model.annealed import bits_per_pattern, p_max_bound
+from .model.annealed import p_max_bound, solution_bits
 
 ENGINES: dict[str, Callable[[], Engine]] = {"auto": Fast, "masks": Fast, "gray": Gray}
 MAX_GIVEN_PATTERNS = 2**15 - 1
@@ -24,14 +24,16 @@ MAX_GIVEN_PATTERNS = 2**15 - 1
 _NEVER_BITS = 50
 
 
-def engine_for(network: Network, N: int, names: Collection[str], choice: str = "auto") -> Engine:
-    """Refuses a measure that is unknown, undefined for this network, or out of reach at this N."""
-    check_size(network, N, names, choice)
+def engine_for(
+    experiment: Experiment, N: int, names: Collection[str], choice: str = "auto"
+) -> Engine:
+    """Refuses a measure that is unknown, undefined here, or out of reach at this N."""
+    check_size(experiment, N, names, choice)
     return ENGINES[choice]()
 
 
 def check_size(
-    network: Network,
+    experiment: Experiment,
     N: int,
     names: Collection[str],
     choice: str = "auto",
@@ -43,7 +45,7 @@ def check_size(
 
     `check_further` raises ValueError at the sizes that the caller would refuse for its own reasons.
     """
-    largest, why = _reach(network, names, choice)
+    network, (largest, why) = experiment.parsed_network, _reach(experiment, names, choice)
     cause = f"N = {N} is out of reach for {why}" if largest < N else network.misfit(N, odd=odd)
     if not cause:
         return
@@ -66,16 +68,17 @@ def check_size(
     raise Unfit(f"{cause}: use {advice}{'' if network.misfit(N) else ', or other patterns'}")
 
 
-def _reach(network: Network, names: Collection[str], choice: str) -> tuple[int, str]:
+def _reach(experiment: Experiment, names: Collection[str], choice: str) -> tuple[int, str]:
     """The largest N for all these measures, and what sets it."""
     for name in names:
         if name not in ALL_MEASURES:
             raise ValueError(f"unknown measure {name!r}: use {', '.join(OF_ONE_SAMPLE)}")
-        if reason := ALL_MEASURES[name].objection(network):
-            raise ValueError(f"{name} is undefined for {network.name}, as {reason}: leave it out")
+        if reason := ALL_MEASURES[name].objection(experiment):
+            raise ValueError(f"{name} is undefined {reason}: leave it out")
     if choice not in ENGINES:
         raise ValueError(f"unknown engine {choice!r}: use {', '.join(ENGINES)}")
-    engine, K = ENGINES[choice](), network.branches
+    engine, network = ENGINES[choice](), experiment.parsed_network
+    K = network.branches
     costs = {
         name: ALL_MEASURES[name].question.cost(engine, network, K, 1) for name in sorted(names)
     }
@@ -87,7 +90,7 @@ def _reach(network: Network, names: Collection[str], choice: str) -> tuple[int, 
 
 def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
     """Refuse what cannot be measured on the random samples of this experiment."""
-    rows = [row for row in rows if row.measure in MEASURES]
+    rows = [row for row in rows if row.measure != OWN]
 
     def check_same_loads(size: int) -> None:
         # A load is known only to half a pattern, so both ends must do.
@@ -95,18 +98,20 @@ def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
             scaled = [Row(name, P and round((P + half) * size / N)) for name, P in rows]
             _check_patterns(experiment, size, scaled)
 
-    network, names = experiment.parsed_network, {row.measure for row in rows}
-    check_size(network, N, names, odd=experiment.ensemble.is_binary, check_further=check_same_loads)
+    names, odd = {row.measure for row in rows}, experiment.ensemble.is_binary
+    check_size(experiment, N, names, odd=odd, check_further=check_same_loads)
     _check_patterns(experiment, N, rows)
 
 
 def _check_patterns(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
     for name, P in rows:
-        question = MEASURES[name].question
-        if question.needs_stream and not experiment.is_drawn_in_kernels:
+        question = ALL_MEASURES[name].question
+        if question.needs_stream and not experiment.is_plainly_random:
+            these = f"these {experiment.patterns} patterns"
             raise ValueError(
                 f"{name} draws further patterns by itself, which it can only for plain binary "
-                f"and gaussian, not for these {experiment.patterns} patterns: leave it out"
+                f"and gaussian, not for {'a teacher' if experiment.has_teacher else these}: "
+                "leave it out"
             )
         longest = question.most_patterns
         if longest and p_max_bound(experiment, N, _NEVER_BITS) > longest:
@@ -114,7 +119,7 @@ def _check_patterns(experiment: Experiment, N: int, rows: Sequence[Row]) -> None
                 f"with kappa = {experiment.kappa:g}, p_max at N = {N} could pass the limit of "
                 f"{longest} patterns: use {experiment.parsed_network.stricter_margin}"
             )
-        most = int(min(MAX_PATTERNS, MEASURES[name].largest_load * N))
+        most = int(min(MAX_PATTERNS, ALL_MEASURES[name].largest_load * N))
         if P is not None and not 1 <= P <= most:
             raise ValueError(
                 f"{name} at N = {N} needs from 1 to {most} patterns, not P = {P}: change alpha"
@@ -151,14 +156,16 @@ def check_given(
 def _check_count(
     experiment: Experiment, N: int, name: str, P: int, most_bits: float, most_patterns: int
 ) -> None:
-    bits = bits_per_pattern(experiment, N)
-    if N - P * bits > most_bits:
+    def is_within(patterns: int) -> bool:
+        return solution_bits(experiment, N, patterns) <= most_bits
+
+    if most_bits < math.inf and not is_within(P):
         way_out = experiment.parsed_network.stricter_margin
-        if N - most_patterns * bits <= most_bits:
-            least = math.ceil((N - most_bits) / bits)
+        if is_within(most_patterns):
+            least = bisect(range(most_patterns), False, key=is_within)
             way_out = f"at least {least} distinct patterns (alpha = {least / N:.2f})"
         raise ValueError(
             f"{name} visits every solution, and at N = {N}, P = {P} there are about "
-            f"2^{N - P * bits:.0f}, past the limit of 2^{most_bits}: "
+            f"2^{solution_bits(experiment, N, P):.0f}, past the limit of 2^{most_bits}: "
             f"use {way_out} or a smaller N"
         )

@@ -1,6 +1,7 @@
 """Measuring a range of the random samples of one N, and what that costs: the work of one task.
 
-Numba is imported only once something is computed.
+Numba is imported only once something is computed. All but `compute_shard` take rows in which the
+user's measures are anonymous: see `Functions.anonymous`.
 """
 
 import hashlib
@@ -13,15 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..common.experiment import MAX_PATTERNS, STREAM_VERSION, Experiment
-from ..common.variables import Row, Values, Variable
+from ..common.forms import own_variables
+from ..common.variables import UNDEFINED, Row, Values, Variable
 from .engines.interface import Cost, Work
 from .engines.searches.sizes import SMALL_BRANCH
 from .limits import engine_for
-from .measures import MEASURES
+from .measures import ALL_MEASURES, MEASURES, OWN
 from .measures.asking import measure_rows
-from .model.annealed import bits_per_pattern, p_max_bound
-from .own.answers import ask_each
-from .own.functions import NO_FUNCTIONS, Functions, measure_cells
+from .model.annealed import p_max_bound, solution_bits
+from .own.answers import ways_to_ask
+from .own.functions import NO_FUNCTIONS, Functions
+from .own.measures import measure_of
 
 Rows = tuple[Row, ...]
 
@@ -42,25 +45,27 @@ def compute_shard(
     It may take `spare_memory` bytes beyond `bytes_per_sample`, which changes only the time and the
     choice of witnesses. `functions` has the ensemble and the measures that are the user's own.
     """
-    names = {row.measure for row in _built_in(rows)}
-    chosen = engine_for(experiment.parsed_network, N, names, engine)
+    names = {row.measure for row in functions.anonymous(rows)} - {OWN}
+    chosen = engine_for(experiment, N, names, engine)
     stop = np.zeros(1, np.uint8) if stop is None else stop
-    work = Work(experiment, int(N), samples, chosen, stop, spare_memory)
+    work = functions.drawing(Work(experiment, int(N), samples, chosen, stop, spare_memory))
     # p_max starts with enough patterns for most samples, and draws more when it needs them.
-    horizon = _prefix_bound(experiment, N, 6) + 1
-    asked = {row: row.P or horizon for row in _built_in(rows)}
-    is_handed = not experiment.is_drawn_in_kernels and samples and asked
-    found = measure_rows(asked, ask_each(functions, work) if is_handed else [work.ask])
-    own = [row for row in rows if row not in asked]
-    results = measure_cells(functions, experiment, work, own) if own else {}
-    for row, values in found.items():
-        variables = MEASURES[row.measure].variables
-        results[row] = {kind.name: _stored(values[kind.name], kind, N) for kind in variables}
-    return results
+    horizon = min(_prefix_bound(experiment, N, 6) + 1, MAX_PATTERNS)
+    own = {function.name: function for function in functions}
+    measures = MEASURES | {name: measure_of(function) for name, function in own.items()}
+    variables = {name: measure.variables for name, measure in MEASURES.items()}
+    variables |= own_variables({name: function.forms for name, function in own.items()})
+    found = measure_rows(measures, {row: row.P or horizon for row in rows}, ways_to_ask(work))
+    return {
+        row: {kind.name: _stored(values[kind.name], kind, N) for kind in variables[row.measure]}
+        for row, values in found.items()
+    }
 
 
 def _stored(values: NDArray, variable: Variable, N: int) -> NDArray:
     array = np.asarray(values, variable.dtype)
+    if variable.may_be_undefined:
+        array.view(np.uint64)[np.isnan(array)] = UNDEFINED
     lacking = variable.axis.length(N) - array.shape[1] if variable.axis else 0
     return np.pad(array, [(0, 0), (0, lacking)]) if lacking else array
 
@@ -111,8 +116,8 @@ def seconds_per_sample(experiment: Experiment, N: int, rows: Rows) -> float:
     seconds = own * (1e-3 + 1e-7 * 2 ** (min(N, 100) / 3))
     for (name, P), cost in _costs(experiment, N, rows).items():
         seconds += cost.seconds
-        if P and MEASURES[name].question.most_solution_bits < math.inf:
-            seconds += 3e-8 * 2 ** (N - P * bits_per_pattern(experiment, N))
+        if P and ALL_MEASURES[name].question.most_solution_bits < math.inf:
+            seconds += 3e-8 * 2 ** solution_bits(experiment, N, P)
     return seconds
 
 
@@ -132,12 +137,12 @@ def samples_a_sample(experiment: Experiment, N: int, row: Row) -> int:
 
 
 def _costs(experiment: Experiment, N: int, rows: Rows) -> dict[Row, Cost]:
-    network, ours = experiment.parsed_network, _built_in(rows)
-    engine = engine_for(network, N, {row.measure for row in ours})
-    longest = _prefix_bound(experiment, N, 20)
+    network, ours = experiment.parsed_network, [row for row in rows if row.measure != OWN]
+    engine = engine_for(experiment, N, {row.measure for row in ours})
+    longest = MAX_PATTERNS if experiment.has_teacher else _prefix_bound(experiment, N, 20)
     return {
         row: measure.cost(experiment, N)
-        if (measure := MEASURES[row.measure]).cost
+        if (measure := ALL_MEASURES[row.measure]).cost
         else measure.question.cost(engine, network, N, row.P or longest)
         for row in ours
     }

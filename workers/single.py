@@ -1,9 +1,7 @@
-"""One sample at a time: draw it, list its solutions, check weights against it."""
+"""One sample at a time: draw it and its teacher, and check weights against it."""
 
 import math
-import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,16 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..common.docstrings import describing
 from ..common.ensembles import built_in
-from ..common.experiment import SETTINGS, Experiment, whole_number
-from ..common.networks import weights_of
+from ..common.experiment import RANDOM, SETTINGS, Experiment, whole_number
 from ..common.scalars import scalar
 from ..common.settings import with_keywords
-from .engines.interface import MAX_LISTED, Work
-from .engines.questions import LIST
-from .model.given import Given, read_given, read_patterns, signs
+from .model.given import Given, read_given, signs
 from .own.calls import Function, name_of
-from .own.ensembles import Drawing, sample_of
-from .solving import given_experiment, work_on
+from .own.ensembles import Drawing, Drawn
+from .solving import given_experiment
 
 MAX_DRAWN_INPUTS = 2**27
 _FIELDS_AT_ONCE = 2**20
@@ -43,6 +38,10 @@ def draw(
     sample: int = 0,
     seed: int = 0,
     patterns: str | Drawing = "binary",
+    labels: str = "random",
+    noise: float = 0.0,
+    network: str = "committee:3",
+    parameters: Mapping[str, float] | None = None,
     **settings: Any,
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """The first patterns of a sample, just as `run` sees them.
@@ -57,6 +56,14 @@ def draw(
         The sweep's seed.
     patterns : str or function
         "binary", "gaussian", or a function(rng, N) that yields (pattern, label).
+    labels : str
+        "random", or "teacher": the outputs of the weights that `teacher` gives.
+    noise : float
+        The chance that a teacher's label is flipped.
+    network : str
+        That of the teacher.
+    parameters : dict
+        Numbers for your function, by name.
 
     Returns
     -------
@@ -69,13 +76,52 @@ def draw(
     >>> xi.shape, labels.shape
     ((4, 9), (4,))
     """
-    own = Function(name_of(patterns), patterns) if callable(patterns) else None
-    name = own.name if own else built_in(scalar(patterns))
-    experiment = Experiment(patterns=name, seed=seed, **settings)
+    values = {name: scalar(value) for name, value in (parameters or {}).items()}
+    reals = frozenset(name for name, value in values.items() if isinstance(value, float))
+    own = Function(name_of(patterns), patterns, reals) if callable(patterns) else None
+    for name in (name for name in values if not own or not own.signature.takes(name)):
+        raise ValueError(f"these patterns take no parameter {name}: leave it out")
+    settings |= {"patterns": own.name if own else built_in(scalar(patterns)), "seed": seed}
+    settings |= {"labels": labels, "noise": noise, "parameters": tuple(values.items())}
+    # Random labels are the same for all networks.
+    experiment = (
+        Experiment(**settings) if scalar(labels) == RANDOM else Experiment(network, **settings)
+    )
     N = whole_number("N", N, 1, MAX_DRAWN_INPUTS)
     P = whole_number("P", P, 0, MAX_DRAWN_INPUTS // N)
     sample = whole_number("sample", sample, 0, 2**63 - 1)
-    return sample_of(experiment, N, sample, own)(P)
+    return Drawn(experiment, N, sample, own).first(P)
+
+
+def teacher(N: int, *, sample: int = 0, seed: int = 0) -> NDArray[np.int64]:
+    """The hidden weights that label a sample with labels="teacher", whatever the network.
+
+    Parameters
+    ----------
+    N : int
+        The number of weights.
+    sample : int
+        Its index in a sweep.
+    seed : int
+        The sweep's seed.
+
+    Returns
+    -------
+    array (N,)
+
+    Examples
+    --------
+    >>> xi, labels = draw(N=9, P=30, labels="teacher")
+    >>> bool(check(xi, labels, teacher(9)).all())
+    True
+    """
+    from .model.teachers import draw_teachers
+
+    N, sample = (
+        whole_number("N", N, 1, MAX_DRAWN_INPUTS),
+        whole_number("sample", sample, 0, 2**63 - 1),
+    )
+    return draw_teachers(Experiment(seed=seed).seed, N, sample, 1)[0]
 
 
 @documented
@@ -124,61 +170,3 @@ def _stored(given: Given, weights: NDArray[np.int64]) -> NDArray[np.bool_]:
         stored &= fields.all(axis=1)
     sides = given.network.sides
     return stored.reshape(len(weights), stored.shape[1] // sides, sides).all(axis=2)
-
-
-@documented
-def solutions(
-    xi: ArrayLike,
-    labels: ArrayLike | None = None,
-    *,
-    network: str = "committee:3",
-    kappa: float = 0.0,
-    limit: int = 1_000_000,
-) -> NDArray[np.int64]:
-    """All weight vectors that store the patterns.
-
-    Parameters
-    ----------
-    limit : int
-        With more solutions than this it raises ValueError, and never gives just some of them.
-
-    Returns
-    -------
-    array (Z, N)
-        In lexicographic order, with −1 before +1.
-
-    Examples
-    --------
-    >>> solutions([[1, 1, -1], [1, -1, -1]], network="perceptron")
-    array([[ 1, -1, -1],
-           [ 1,  1, -1]])
-    """
-    xi, limit = read_patterns(xi), whole_number("limit", limit, 1, MAX_LISTED)
-    work = work_on(xi, labels, given_experiment(network, kappa), ["solutions"], counts=False)
-    work, K = work._replace(most_listed=limit), work.network.branches
-    if len(xi):
-        (answer,) = _interruptibly(work, lambda: list(work.ask(LIST, [len(xi)])))
-        count, codes = answer.value[0], answer.lists.codes
-    else:
-        count = 2**work.N
-        codes = np.arange(min(count, limit))[:, None] >> work.N // K * np.arange(K)
-    if count > limit:
-        raise ValueError(
-            f"this sample has more than limit = {limit:,} solutions: raise limit (up to "
-            f"{MAX_LISTED:,}), give more patterns, or only count them with "
-            "solve(..., measure='solutions')"
-        )
-    found = weights_of(codes[:count], work.network, work.N)
-    return found[np.lexsort(np.packbits(found > 0, axis=1).T[::-1])].astype(np.int64)
-
-
-def _interruptibly(work: Work, compute: Callable[[], Any]) -> Any:
-    """Python handles Ctrl-C only in its main thread, so the kernel runs in another."""
-    if threading.current_thread() is not threading.main_thread():
-        return compute()
-    thread = ThreadPoolExecutor(1)
-    try:
-        return thread.submit(compute).result()
-    finally:
-        work.stop[0] = 1
-        thread.shutdown(wait=False)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..common.experiment import Experiment
 from ..common.margins import without_noise
+from ..common.networks import parse_network
 from ..common.variables import Row, Values
 from .engines.interface import Answer, Question, Work
 from .limits import ENGINES, check_given, check_size
@@ -21,7 +22,7 @@ from .model.given import is_binary, read_given
 _IS_SHOWN = {
     name: np.ndim(value) == 0 or name.endswith("weights")
     for measure in ALL_MEASURES.values()
-    for name, value in measure.without_patterns(1).items()
+    for name, value in measure.without_patterns(parse_network("perceptron"), 1).items()
 }
 Solution = make_dataclass(
     "Solution",
@@ -49,11 +50,13 @@ def measure_names(
     measure: str | Iterable[str] | None, experiment: Experiment, xi: NDArray[np.float64]
 ) -> list[str]:
     if measure is None:
-        measure = default_measures(experiment.parsed_network, is_binary=is_binary(xi))
+        measure = default_measures(experiment, is_binary=is_binary(xi))
     names = with_verdict([measure] if isinstance(measure, str) else list(measure))
     for name in names:
         if name in ALL_MEASURES and name not in OF_ONE_SAMPLE:
-            raise ValueError(f"{name} draws patterns of its own: measure it in a sweep, with run")
+            raise ValueError(
+                f"{name} needs more than given patterns: measure it in a sweep, with run"
+            )
     return names
 
 
@@ -72,23 +75,22 @@ def work_on(
     def spare_memory(size: int, distinct: int = P) -> float:
         return check_given(experiment, size, P, names, engine, distinct if counts else 0)
 
-    check_size(network, N, names, engine, check_further=spare_memory)
+    check_size(experiment, N, names, engine, check_further=spare_memory)
     given = read_given(xi, labels, experiment)
-    patterns = given.inputs[:, :: network.sides].swapaxes(0, 1)
-    spare = spare_memory(N, len({pattern.tobytes() for pattern in patterns}))
+    spare = spare_memory(N, given.distinct_patterns)
     return Work(experiment, N, range(1), ENGINES[engine](), np.zeros(1, np.uint8), spare, given)
 
 
 def load_kernels(work: Work, names: list[str], P: int) -> None:
-    measure_rows({Row(name): P for name in names}, [work._replace(samples=range(0)).ask])
+    idle = work._replace(samples=range(0))
+    measure_rows(ALL_MEASURES, {Row(name): P for name in names}, [idle.ask])
 
 
 def find(work: Work, names: list[str], P: int) -> Any:
     """The Solution, which has `bounds` just if the work was stopped before all was known."""
     if not P:
-        return Solution(
-            **ChainMap(*(ALL_MEASURES[name].without_patterns(work.N) for name in names))
-        )
+        each = (ALL_MEASURES[name].without_patterns(work.network, work.N) for name in names)
+        return Solution(**ChainMap(*each))
     unfinished: dict[Question, Answer] = {}
 
     def ask(question: Question, Ps: Sequence[int]) -> Iterator[Answer]:
@@ -98,7 +100,7 @@ def find(work: Work, names: list[str], P: int) -> Any:
             if len(answer.value):
                 yield answer
 
-    found = measure_rows({Row(name): P for name in names}, [ask])
+    found = measure_rows(ALL_MEASURES, {Row(name): P for name in names}, [ask])
     fields: dict[str, Any] = {}
     bounds: dict[str, tuple] | None = None
     for name in names:

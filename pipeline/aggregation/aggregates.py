@@ -13,13 +13,13 @@ class Aggregates:
     """Follows a surveyed store as it grows, reading each sample once."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._own = store, list(store.schema.own.values())
+        self._store = store
         self._tallies: dict[Case, Tally] = {}
 
     def tally(self, case: Case) -> Tally:
         group = self._store.groups[case]
         if case not in self._tallies:
-            self._tallies[case] = Tally(*case, self._own)
+            self._tallies[case] = Tally(*case, self._store.schema.own, self._store.schema.hidden)
         self._tallies[case].catch_up(group)
         return self._tallies[case]
 

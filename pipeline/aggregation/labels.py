@@ -1,28 +1,32 @@
 """The coordinates that follow from the rest of a dataset, and today's form of an older root."""
 
+from collections.abc import Iterable
+
 import xarray as xr
 
 from ...common.ensembles import ENSEMBLES
-from ...common.experiment import DEFAULTS
+from ...common.experiment import DEFAULTS, parameters_in
 from ...storage.sweep_store.schema import axes_in
-from .own_measures import own_corrections
+from .defined_means import own_corrections
+from .statistic import Statistic
 from .statistics import STATISTICS
-from .variables import ROOT_COORDS, described
+from .variables import ROOT_COORDS, described, setting_coordinate
 
 
 def labelled(dataset: xr.Dataset) -> xr.Dataset:
     """With a coordinate for each setting: attributes go stale under `concat`, and these cannot."""
+    attrs = DEFAULTS | dataset.attrs
     settings = {
-        name: described(ROOT_COORDS[name], dataset.attrs.get(name, default))
-        for name, default in DEFAULTS.items()
-        if name not in dataset.variables and name not in axes_in(dataset.attrs)
+        name: described(setting_coordinate(name, [attrs[name]]), attrs[name])
+        for name in (*DEFAULTS, *parameters_in(attrs))
+        if name not in dataset.variables and name not in axes_in(attrs)
     }
-    return with_coordinates(updated(dataset)).assign_coords(settings)
+    return with_coordinates(updated(dataset), STATISTICS).assign_coords(settings)
 
 
-def with_coordinates(root: xr.Dataset) -> xr.Dataset:
+def with_coordinates(root: xr.Dataset, statistics: Iterable[Statistic]) -> xr.Dataset:
     """With the statistics' coordinates, for those of their dimensions that the root has."""
-    for coordinate in (declared for statistic in STATISTICS for declared in statistic.coordinates):
+    for coordinate in (declared for statistic in statistics for declared in statistic.coordinates):
         if coordinate.name not in root.variables and set(coordinate.dims) <= set(root.dims):
             labels = coordinate.labels(root) if coordinate.labels else root[coordinate.name].values
             root = root.assign_coords({coordinate.name: described(coordinate, labels)})

@@ -82,11 +82,9 @@ def mean_variables(variable: Variable) -> tuple[RootVariable, ...]:
     )
 
 
-def mean_of(
-    measure: str, cell: Callable[..., Mean] = Mean, *more: RootVariable, index: int = 0
-) -> Statistic:
-    """The statistic of a measure's variable with this index. `more` is what the cell adds."""
-    variable = MEASURES[measure].variables[index]
+def mean_of(measure: str, cell: Callable[..., Mean] = Mean, *more: RootVariable) -> Statistic:
+    """The statistic of a measure's first variable. `more` is what the cell adds."""
+    variable = MEASURES[measure].variables[0]
     sums = by_cell(partial(cell, variable.name))
     return Statistic((measure,), sums, (*mean_variables(variable), *more))
 

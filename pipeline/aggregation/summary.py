@@ -13,7 +13,7 @@ from .labels import with_coordinates
 from .statistic import RootVariable
 from .sums import Record, stacked
 from .tally import Tally
-from .variables import ROOT, ROOT_COORDS, described
+from .variables import ROOT, ROOT_COORDS, described, setting_coordinate
 
 
 def summarise(
@@ -61,10 +61,12 @@ def summarise(
     labels: Record = grid | {"alpha": loads, "estimator": estimators}
     labels |= {"P": cells, "alpha_eff": cells / np.array(grid["N"])[:, None]}
     coords = {
-        name: described(ROOT_COORDS[name], values, [name] if name in axes else [])
+        name: described(setting_coordinate(name, values), values, [name])
+        if name in axes
+        else described(ROOT_COORDS[name], values)
         for name, values in labels.items()
     }
-    return with_coordinates(xr.Dataset(variables, coords))
+    return with_coordinates(xr.Dataset(variables, coords), statistics.values())
 
 
 def _common_values(tally: Tally, estimators: Sequence[str]) -> Record:

@@ -1,24 +1,32 @@
 """The running sums of every statistic at one N, from which the root follows at any Q."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 
 from ...common.experiment import Experiment
 from ...common.variables import Variable
 from ...workers.measures import MEASURES
-from .own_measures import own_statistic
+from .defined_means import defined_means
 from .statistics import STATISTICS
 from .sums import Rows, Source
 
 
 class Tally:
-    def __init__(self, experiment: Experiment, N: int, own: Sequence[Variable] = ()) -> None:
-        """`own` are the variables of the user's measures."""
+    def __init__(
+        self,
+        experiment: Experiment,
+        N: int,
+        own: Mapping[str, tuple[Variable, ...]] = {},
+        hidden: Collection[str] = (),
+    ) -> None:
+        """`own` has the variables of the user's measures, which may hide some of ours."""
         self.experiment, self.N = experiment, N
-        self._variables = {name: measure.variables for name, measure in MEASURES.items()}
-        self._variables |= {variable.name: (variable,) for variable in own}
+        self._variables = {name: measure.variables for name, measure in MEASURES.items()} | dict(
+            own
+        )
         # The measures that have been asked for at this N.
         self.measures: set[str] = set()
-        self.statistics = (*STATISTICS, *map(own_statistic, own))
+        ours = (statistic for statistic in STATISTICS if set(hidden).isdisjoint(statistic.reads))
+        self.statistics = (*ours, *(defined_means(*measure) for measure in own.items()))
         self.sums = [statistic.sums(experiment, N) for statistic in self.statistics]
 
     def catch_up(self, source: Source) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...common.experiment import SETTINGS
 from ...common.variables import Variable
-from .own_measures import own_statistic
+from .defined_means import defined_means
 from .statistic import CELL, RootVariable
 from .statistics import STATISTICS
 
@@ -57,9 +57,20 @@ FORMER_ROOT = {
 }
 
 
-def own_root(own: Iterable[Variable]) -> dict[str, RootVariable]:
-    """The root variables of these measures of the user's."""
-    return _by_name(variable for measure in own for variable in own_statistic(measure).variables)
+def setting_coordinate(name: str, values: Iterable) -> RootVariable:
+    """Of a setting, or of a parameter of the user's that has these values."""
+    if name in SETTINGS:
+        return ROOT_COORDS[name]
+    dtype = "int64" if all(isinstance(value, int) for value in values) else "float64"
+    return RootVariable(name, name, (), dtype)
+
+
+def own_root(variables: Iterable[Variable], parameters: Iterable[str]) -> dict[str, str]:
+    """The long name of each root array that these variables and parameters of the user's bring."""
+    statistic = defined_means("", list(variables))
+    coordinates = (setting_coordinate(name, ()) for name in parameters)
+    declared = *statistic.variables, *statistic.coordinates, *coordinates
+    return {each.name: each.long_name for each in declared}
 
 
 def described(declared: RootVariable, values: ArrayLike, axes: Iterable[str] = ()) -> xr.Variable:

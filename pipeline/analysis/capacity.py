@@ -7,7 +7,7 @@ from typing import Any
 
 import xarray as xr
 
-from ...common.experiment import DEFAULTS, OPTIONAL, Experiment
+from ...common.experiment import OPTIONAL, SETTINGS, Experiment, is_unsaid
 from ..aggregation.statistics import BOUNDS, ESTIMATORS, ESTIMATORS_OF
 from .results import capacity_origin, predicted_capacity
 
@@ -104,18 +104,24 @@ def capacity_table(result: xr.Dataset) -> tuple[list[str], list[list[str]]]:
 
 def capacity_records(result: xr.Dataset, unfinished: Set[int]) -> list[dict[str, Any]]:
     """Each estimate with its experiment and its replica prediction."""
-    experiment = {name: result.attrs[name] for name in DEFAULTS}
+    experiment = Experiment.of(result.attrs)
+    settings = {name: value for name, value in experiment.values.items() if name in SETTINGS}
+    settings |= {"parameters": dict(experiment.parameters)} if experiment.parameters else {}
     limit = {"alpha_S": predicted_capacity(result.attrs)}
-    return [experiment | asdict(estimate) | limit for estimate in estimates_in(result, unfinished)]
+    return [settings | asdict(estimate) | limit for estimate in estimates_in(result, unfinished)]
 
 
 def csv_table(records: Sequence[dict[str, Any]]) -> tuple[list[str], list[list]]:
     """Of `capacity_records`, the estimates that exist. A further setting in use gets a column."""
-    used = (name for name in OPTIONAL if any(row[name] != DEFAULTS[name] for row in records))
+    used = (name for name in OPTIONAL if not all(is_unsaid(name, row[name]) for row in records))
+    parameters = sorted({name for row in records for name in row.get("parameters", ())})
     columns = [*_COLUMNS, *used]
     keys = ["alpha_N_stderr" if column == "stderr" else column for column in columns]
     rows = (row for row in records if not math.isnan(row["alpha_N"]))
-    return columns, [[row[key] for key in keys] for row in rows]
+    return columns + parameters, [
+        [*(row[key] for key in keys), *map(row.get("parameters", {}).get, parameters)]
+        for row in rows
+    ]
 
 
 def _estimate(size: xr.Dataset, method: str, is_unfinished: bool) -> Estimate:

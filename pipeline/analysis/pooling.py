@@ -10,11 +10,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ...common.experiment import DEFAULTS
+from ...common.ensembles import ensemble_named
+from ...common.experiment import PARAMETERS_KEY, parameters_in
 from ..aggregation.statistics import ESTIMATORS
 from ..errors import InputError
 from .capacity import Estimate, estimates_in
-from .results import describe, has_theory
+from .results import describe, has_theory, settings_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,10 @@ def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
 
     def settings_of_limit(result: xr.Dataset) -> dict[str, Any]:
         free = {"walker_factor", "seed", *["patterns"] * has_theory(result.attrs)}
-        return {name: result.attrs[name] for name in DEFAULTS if name not in free}
+        names = [*settings_of(result.attrs), *[PARAMETERS_KEY] * (PARAMETERS_KEY in result.attrs)]
+        if not ensemble_named(result.attrs["patterns"]).is_own:  # Then only measures take them.
+            free |= {PARAMETERS_KEY, *parameters_in(result.attrs)}
+        return {name: result.attrs[name] for name in names if name not in free}
 
     first, *others = map(settings_of_limit, results)
     for other in others:
@@ -42,7 +46,7 @@ def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
             raise InputError(
                 f"results of {describe(first)} and of {describe(other)} have different limits: "
                 "analyse one network, margin and ensemble of your own at a time, chosen by sel, or "
-                "by --network, --kappa and --patterns"
+                "by flags such as --network, --kappa, --patterns and --set"
             )
     return first
 

@@ -8,9 +8,11 @@ import numpy as np
 import xarray as xr
 
 from ...common.ensembles import ensemble_named
-from ...common.experiment import AXES, DEFAULTS
+from ...common.experiment import AXES, DEFAULTS, TEACHER, parameters_in
+from ...common.forms import own_variables
+from ...common.functions import from_text
 from ...common.networks import parse_network
-from ...storage.sweep_store.schema import axes_in
+from ...storage.sweep_store.schema import FUNCTIONS_KEY, axes_in
 from ...theory import replica
 from ..aggregation.labels import updated
 from ..errors import InputError
@@ -21,16 +23,22 @@ from ..results import reading
 _KNOWN_TO_THEORY = {"network", "patterns", "kappa", "walker_factor", "seed"}
 
 
+def settings_of(attrs: Mapping[str, Any]) -> tuple[str, ...]:
+    """The names of a result's settings and parameters."""
+    return *DEFAULTS, *parameters_in(attrs)
+
+
 def experiments_in(result: Any) -> list[xr.Dataset]:
     """Each experiment of a dataset or store, with the sizes that it has.
 
     Its attributes are set from its coordinates, which `sel` and `concat` keep true.
     """
     result = updated(result) if isinstance(result, xr.Dataset) else reading.open(result)
-    labels = [name for name in DEFAULTS if name in result.coords]
+    labels = [name for name in settings_of(result.attrs) if name in result.coords]
     # A store's own attributes show which settings it had. Later ones are at their defaults.
     had = {*result.attrs, *axes_in(result.attrs)} if "format_version" in result.attrs else set(AXES)
-    needed = had & set(AXES)
+    # A function of the user's may have the name of a later setting.
+    needed = {*(had & set(AXES)), *parameters_in(result.attrs)} - set(result.data_vars)
     # Only a dataset from before the coordinates may fall back on its attributes.
     if labels and (lost := needed - set(labels)):
         raise InputError(
@@ -66,7 +74,9 @@ def as_result(result: Any) -> xr.Dataset:
     first, *others = experiments_in(result)
     if others:
         differing = [
-            key for key in DEFAULTS if any(other.attrs[key] != first.attrs[key] for other in others)
+            key
+            for key in settings_of(first.attrs)
+            if any(other.attrs[key] != first.attrs[key] for other in others)
         ]
         choice = ", ".join(f"{key}={first.attrs[key]!r}" for key in differing)
         raise InputError(f"this result has several experiments: choose one, as in ds.sel({choice})")
@@ -81,13 +91,24 @@ def as_results(results: Any) -> list[xr.Dataset]:
     return [one for result in (results if several else [results]) for one in experiments_in(result)]
 
 
-def chosen(results: Sequence[xr.Dataset], **settings: Any) -> list[xr.Dataset]:
-    """The results that have these settings. None stands for any."""
-    for key, value in chosen_settings(**settings).items():
+def chosen(
+    results: Sequence[xr.Dataset], settings: Mapping[str, Any], parameters: Mapping[str, Any]
+) -> list[xr.Dataset]:
+    """The results that have these values. None stands for any."""
+    for name in parameters:
+        if not all(name in parameters_in(result.attrs) for result in results):
+            raise InputError(f"not all of the stores have a parameter {name}: leave it out")
+    for key, value in chosen_settings({**settings, **parameters}, parameters).items():
         held = (result.attrs[key] for result in results)
         label = require_among(key, value, held, "the stores have")
         results = [result for result in results if result.attrs[key] == label]
     return list(results)
+
+
+def own_variables_in(result: xr.Dataset) -> list[str]:
+    """The names of what the user's measures gave."""
+    forms = {name: each.forms for name, each in from_text(result.attrs.get(FUNCTIONS_KEY)).items()}
+    return [variable.name for variables in own_variables(forms).values() for variable in variables]
 
 
 def pattern_name(patterns: str) -> str:
@@ -109,9 +130,12 @@ def describe(attrs: Mapping[str, Any]) -> str:
     >>> describe({"kappa": 0.0})
     'κ = 0'
     """
-    words = {name: _in_words(name, attrs[name]) for name in AXES if name in attrs}
+    names = (name for name in (*AXES, *parameters_in(attrs)) if name in attrs)
+    words = {name: _in_words(name, attrs[name]) for name in names}
     told = [
-        name for name in words if name in ("network", "patterns") or attrs[name] != DEFAULTS[name]
+        name
+        for name in words
+        if name in ("network", "patterns") or attrs[name] != DEFAULTS.get(name)
     ]
     return ", ".join(words[name] for name in told or words)
 
@@ -121,6 +145,8 @@ def _in_words(name: str, value: Any) -> str:
         return value
     if name == "patterns":
         return f"{pattern_name(value)} patterns"
+    if name == "labels":
+        return "a teacher's labels" if value == TEACHER else f"{value} labels"
     return f"{'κ' if name == 'kappa' else name} = {value:{'g' if isinstance(value, float) else ''}}"
 
 

@@ -7,7 +7,7 @@ from click.core import ParameterSource
 
 from .output import print_notes
 
-_OF_A_SET = ("storable_only", "network", "kappa")
+_OF_A_SET = ("storable_only", "kappa")
 
 
 @click.command()
@@ -17,6 +17,8 @@ _OF_A_SET = ("storable_only", "network", "kappa")
 @click.option("--sample", default=0, show_default=True, help="Its index; for a set, the first.")
 @click.option("--seed", default=0, show_default=True, help="The sweep's seed.")
 @click.option("--patterns", default="binary", show_default=True, help="binary or gaussian.")
+@click.option("--labels", default="random", show_default=True, help="random or teacher.")
+@click.option("--noise", default=0.0, help="The chance that a teacher's label is flipped.")
 @click.option(
     "-o",
     "--output",
@@ -33,7 +35,9 @@ _OF_A_SET = ("storable_only", "network", "kappa")
     help="Write a set: this many samples with their exact answers, as one .npz.",
 )
 @click.option("--storable-only", is_flag=True, help="For a set: leave out the other samples.")
-@click.option("--network", default="committee:3", show_default=True, help="For a set's answers.")
+@click.option(
+    "--network", default="committee:3", show_default=True, help="For a teacher, or a set."
+)
 @click.option("--kappa", default=0.0, show_default=True, help="For a set's answers.")
 def command(
     output: str, labels_file: str | None, sample: int, samples: int | None, **options: Any
@@ -48,7 +52,9 @@ def command(
 
     options["P"] = pattern_count(options["N"], options["P"], options.pop("alpha"))
     if samples is None:
-        _refuse("applies to a set: add -Q.", *_OF_A_SET)
+        _refuse(
+            "applies to a set: add -Q.", *_OF_A_SET, *["network"] * (options["labels"] == "random")
+        )
         options = {name: value for name, value in options.items() if name not in _OF_A_SET}
         draw_file(output, labels_file, sample=sample, **options)
         return

@@ -33,6 +33,10 @@ numbers_option = click.option(
 )
 
 
+def set_option(purpose: str) -> Callable:
+    return click.option("--set", "parameters", metavar="NAME=VALUES", multiple=True, help=purpose)
+
+
 def folder_option(purpose: str, default: str | None = None) -> Callable:
     folder = click.Path(file_okay=False, path_type=Path)
     return click.option(

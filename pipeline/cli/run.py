@@ -10,11 +10,12 @@ from ...common.experiment import SETTINGS
 from ...common.settings import Setting
 from ..execution.stopping import WORK_LEFT, Stop, handling_signals
 from ..messages import Expendable, format_bytes
+from ..request.parameters import assignments, given_parameters
 from ..request.sweep import MEASURE_HELP, parse_request
 from ..request.sweep_file import read_sweep_file
 from . import capacity
 from .main import FAILED, INTERRUPTED, report
-from .output import print_notes, print_table, setting_options
+from .output import print_notes, print_table, set_option, setting_options
 
 
 def _about(setting: Setting) -> dict[str, str]:
@@ -40,6 +41,7 @@ def _about(setting: Setting) -> dict[str, str]:
     help="Drop the stored values of these functions of yours, after an edit.",
 )
 @setting_options(SETTINGS, _about)
+@set_option("A parameter of your functions, as in bias=0,0.2. Repeat it for others.")
 @click.option("--store", metavar="PATH", help="A path or URL.  [default: results.zarr]")
 @click.option(
     "--scheduler",
@@ -61,7 +63,7 @@ def command(sweep_file: str | None, dry_run: bool, **flags: Any) -> int | None:
 
     Each option is also a key of SWEEP.toml (as in time_limit = "12h"), and options win.
     Repeated lists add up: -N 9 -N 15 is -N 9,15.
-    A list of networks, patterns or margins makes that a dimension of the store.
+    A list for a setting, such as --kappa 0,0.5, makes that a dimension of the store.
     Exit status: 0 done, 1 failed, 2 bad input, 3 stopped with work left, 130 interrupted.
     """
     with handling_signals(), redirect_stderr(Expendable(sys.stderr)):
@@ -72,7 +74,12 @@ def _run(sweep_file: str | None, dry_run: bool, flags: dict[str, Any]) -> int | 
     from ..runs.running import execute
 
     arguments = {"store": "results.zarr"} | (read_sweep_file(sweep_file) if sweep_file else {})
-    arguments |= {name: value for name, value in flags.items() if value is not None}
+    parameters = given_parameters(arguments.get("parameters")) | assignments(
+        flags.pop("parameters")
+    )
+    arguments |= {"parameters": parameters} | {
+        name: value for name, value in flags.items() if value is not None
+    }
     if "N" not in arguments:
         raise click.UsageError("No sizes given: use -N 9,15,21, or a sweep file that has N.")
     sweep, options = parse_request(**arguments)

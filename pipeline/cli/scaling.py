@@ -13,6 +13,7 @@ from .output import (
     print_json,
     print_notes,
     print_table,
+    set_option,
     setting_options,
 )
 
@@ -35,6 +36,7 @@ def _choosing(setting: Setting) -> dict[str, str]:
 )
 @click.option("--N-min", "N_min", metavar="LIST", help="Smallest sizes to fit from, as in 9,21.")
 @setting_options(AXES, _choosing)
+@set_option("Take only the experiments with this value of a parameter of yours.")
 @folder_option("Also draw the figures there.")
 @format_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -46,6 +48,7 @@ def command(
     output: Path | None,
     suffix: str,
     as_json: bool,
+    parameters: tuple[str, ...],
     **choice: str | None,
 ) -> None:
     """Extrapolate α_N to infinite N in several ways, and compare them.
@@ -60,8 +63,9 @@ def command(
     from ..analysis.pooling import pooled_points
     from ..analysis.results import as_results, chosen
     from ..analysis.scaling import exclusions, scaling, scaling_records, scaling_table
+    from ..request.parameters import assignments
 
-    results = chosen(as_results(stores), **choice)
+    results = chosen(as_results(stores), choice, assignments(parameters))
     fits = scaling(results, method=method, forms=forms, N_min=N_min)
     if output:
         from ..figures.gallery import save_all, scaling_figures

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ...common.cases import in_words
-from ...common.experiment import AXES, DEFAULTS, OPTIONAL
+from ...common.experiment import DEFAULTS, is_unsaid
 from ..messages import format_duration, format_time_left
 from .output import print_json, print_notes, print_table
 
@@ -26,13 +26,17 @@ def command(store: str, as_json: bool) -> None:
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    axes = [key for key in AXES if isinstance(report[key], list)]
-    unsaid = [*axes, *(key for key in OPTIONAL if report[key] == DEFAULTS[key])]
-    shared = {key: report[key] for key in DEFAULTS if key not in unsaid}
+    parameters = report.get("parameters", {})
+    values = {key: report[key] for key in DEFAULTS} | parameters
+    axes = [key for key in values if isinstance(values[key], list)]
+    shared = {
+        key: values[key] for key in values if key not in axes and not is_unsaid(key, values[key])
+    }
     title = f"{report['store']}: {in_words(shared)}"
     rows = [
         [
-            *(size[key] for key in (*axes, "N")),
+            *((size | size.get("parameters", {}))[key] for key in axes),
+            size["N"],
             ",".join(size["measure"]),
             size["samples"],
             size["done"],

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 
 from ...common.variables import Row
 from ...storage.sweep_store.samples import SampleGroup
@@ -28,7 +28,8 @@ class Job:
 
     def __init__(self, sweep: Sweep, demand: Demand, group: SampleGroup) -> None:
         self.demand, self.group, self._sweep = demand, group, sweep
-        self._modelled_seconds = partial(kernels().seconds_per_sample, demand.experiment, demand.N)
+        price = partial(kernels().seconds_per_sample, demand.experiment, demand.N)
+        self._modelled_seconds = cache(lambda rows: price(sweep.functions.anonymous(rows)))
         # The shards that are out, and the samples that this run has finished.
         self.running = self.computed = 0
         self.failures = Failures(demand)

@@ -32,7 +32,9 @@ def needs(sweep: Sweep) -> dict[Demand, int]:
     """For each case, the least bytes in which one sample can be computed."""
     bytes_per_sample = kernels().bytes_per_sample
     return {
-        demand: bytes_per_sample(demand.experiment, demand.N, demand.rows)
+        demand: bytes_per_sample(
+            demand.experiment, demand.N, sweep.functions.anonymous(demand.rows)
+        )
         for demand in sweep.demands
     }
 

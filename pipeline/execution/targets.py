@@ -56,7 +56,7 @@ class Target:
 
 def estimators_for(demand: Demand) -> list[Estimator]:
     """The estimators of α_N that more samples of this request would improve."""
-    measures = {row.measure for row in demand.rows}
+    measures = demand.built_in_measures
     return [
         estimator for name in ESTIMATORS_OF if name in measures for estimator in ESTIMATORS_OF[name]
     ]

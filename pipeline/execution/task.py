@@ -103,7 +103,7 @@ def load_kernels(
             kernels.compute_shard(experiment, N, range(0), rows, functions=own)
         if not check:
             return []
-        ours = [kernels.fingerprint(*case) for case in parsed]
+        ours = [kernels.fingerprint(*case, own.anonymous(rows)) for *case, rows in parsed]
         return ours + [
             own.digest(function.name, probe) for function in own for probe in function.probes
         ]

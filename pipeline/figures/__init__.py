@@ -11,11 +11,13 @@ solved when needed, unless `theory` holds a store's `theory` group, or is False.
 
 from .bethe import entropy_excess, shift_and_gap
 from .bound import capacity_and_bound
+from .distances import geometry, local_entropy, overlap_distribution
 from .experiments import capacity_by_branches, capacity_by_margin
 from .finite_size import extrapolations, p_max_distribution, p_max_variance, scaled_shift
+from .learning import generalisation
 from .measures import measure_mean
 from .replica_curves import margin_curve, overlap_and_entropy, phase_diagram
-from .solution_space import entropy, ground_state_error, overlap_distribution, overlap_mean
+from .solution_space import entropy, ground_state_error, overlap_mean
 from .stability import k_opt_histogram, k_opt_mean, optimal_margin
 from .storability import capacity_by_size, storable_fraction
 from .thermal import thermodynamics
@@ -30,9 +32,12 @@ __all__ = [
     "entropy",
     "entropy_excess",
     "extrapolations",
+    "generalisation",
+    "geometry",
     "ground_state_error",
     "k_opt_histogram",
     "k_opt_mean",
+    "local_entropy",
     "margin_curve",
     "measure_mean",
     "optimal_margin",

@@ -16,6 +16,7 @@ from ..analysis.results import (
     capacity_origin,
     describe,
     has_theory,
+    own_variables_in,
     predicted_capacity,
     threshold_for,
 )
@@ -98,6 +99,13 @@ def cells_by_size(result: xr.Dataset, measure: str) -> dict[int, xr.Dataset]:
             f"there is nothing to draw: no sample of the measure {name} is finished"
         )
     return cells
+
+
+def built_in_cells(result: xr.Dataset, variable: str) -> dict[int, xr.Dataset]:
+    """The same, where a function of the user's may have taken the name."""
+    if variable in own_variables_in(result):
+        raise NothingToDraw(f"here {variable} comes from a function of yours: use measure_mean")
+    return cells_by_size(result, variable)
 
 
 def nearest_cell(cells: xr.Dataset, alpha: float) -> xr.Dataset:

@@ -17,6 +17,7 @@ _PARAMETERS = {
     "name": "str\nThe measure.",
     "N": "int\nThe size to draw.",
     "alpha": "float\nThe cell nearest to this load is drawn.",
+    "x": "str\nAlong the axis: alpha, N, or a setting or parameter that the result varies.",
     "kappa": "float\nThe margin κ.",
     "quantity": "str\nWhat to draw.",
     "method": "str\nWhich estimate of α_N: a label of the results' `estimator`.",

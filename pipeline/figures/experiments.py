@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...common.experiment import AXES, Experiment
+from ...common.experiment import PARAMETERS_KEY, Experiment
 from ..analysis.capacity import why_missing
 from ..analysis.pooling import pooled_points
 from ..analysis.results import as_results, describe, predicted_capacity
@@ -102,16 +102,18 @@ def _grouped(points: list[_Point], **along: Callable) -> tuple[str, dict[str, li
     """
 
     def kept(experiment: Experiment) -> set[tuple[str, Any]]:
-        values = {axis: getattr(experiment, axis) for axis in AXES}
+        values = experiment.axes
         values |= {axis: keep(values[axis]) for axis, keep in along.items()}
         return {(axis, value) for axis, value in values.items() if value is not None}
 
     shared = set.intersection(*(kept(point.experiment) for point in points))
+    parameters = sorted({name for point in points for name, _ in point.experiment.parameters})
+    names = {PARAMETERS_KEY: " ".join(parameters)}
     series: dict[str, list[_Point]] = {}
     for point in points:
-        label = describe(dict(kept(point.experiment) - shared)) or "measured"
+        label = describe(names | dict(kept(point.experiment) - shared)) or "measured"
         series.setdefault(label, []).append(point)
-    return describe(dict(shared)), series
+    return describe(names | dict(shared)), series
 
 
 def _styles() -> Iterator[dict[str, Any]]:

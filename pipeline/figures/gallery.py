@@ -1,25 +1,28 @@
 """The sets of figures that the commands write."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from ...common.functions import from_text
+from ...common.experiment import Experiment, parameters_in
 from ...common.networks import parse_network
 from ...storage.sweep_store.names import experiment_name
-from ...storage.sweep_store.schema import FUNCTIONS_KEY, axes_in
+from ...storage.sweep_store.schema import axes_in
 from .. import figures
 from ..aggregation.statistics.density_of_states import QUANTITIES
-from ..analysis.results import describe, experiments_in, has_theory
+from ..analysis.results import describe, experiments_in, has_theory, own_variables_in
 from ..curves import tables
 from ..curves.stage import saved_theory, theory_for
 from ..errors import InputError
+from . import distances, learning
 from .cells import cells_by_size
-from .measures import is_vector
+from .measures import against_setting, is_vector
 from .numbers import write_numbers
 from .style import NothingToDraw, join_panels, offscreen_axes, save_figure
 from .upstart_curves import draw_slope
@@ -37,6 +40,13 @@ _OF_RESULT = (
     figures.overlap_mean,
     figures.overlap_distribution,
 )
+
+
+_IN_PANELS: dict[Callable, Collection[str]] = {
+    figures.thermodynamics: QUANTITIES,
+    figures.generalisation: learning.QUANTITIES,
+    figures.geometry: distances.SHARES,
+}
 
 
 def store_figures(stores: Sequence[str]) -> Iterator[Named]:
@@ -68,7 +78,10 @@ def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
     method = "half" if any(result.f_samples.any() for result in results) else "refined"
     comparisons = figures.capacity_by_margin, figures.capacity_by_branches
     yield from _drawn(*(partial(draw, results, method=method) for draw in comparisons))
-    names = [experiment_name(result.attrs) for result in results]
+    for name, x in product(own_variables_in(results[0]), parameters_in(results[0].attrs)):
+        with suppress(InputError):  # Unless the results differ in this parameter alone.
+            yield from _drawn(**{f"{name}_mean_by_{x}": partial(against_setting, results, name, x)})
+    names = [experiment_name(Experiment.of(result.attrs).axes) for result in results]
     for index, (name, result) in enumerate(zip(names, results, strict=True)):
         folder = f"{name}_{names[: index + 1].count(name)}" if names.count(name) > 1 else name
         yield from ((f"{folder}/{file}", figure) for file, figure in result_figures(result, None))
@@ -78,17 +91,19 @@ def result_figures(result: xr.Dataset, theory: xr.Dataset | None) -> Iterator[Na
     yield from _drawn(*(partial(draw, result, theory=theory) for draw in _OF_RESULT))
     method = "refined" if np.any(result.get("refined_samples", 0)) else "mean"
     yield from _drawn(partial(figures.capacity_and_bound, result, method=method))
-    for name in from_text(result.attrs.get(FUNCTIONS_KEY)):
+    for name in own_variables_in(result):
         mean = partial(figures.measure_mean, result, name)
         yield from _drawn(**{f"{name}_mean": mean})
         if is_vector(result, name) and result[f"{name}_samples"].any():
             smaller = list(cells_by_size(result, name))[:-1]
             yield from _drawn(**{f"{name}_mean_N{N}": partial(mean, N=N) for N in smaller})
-    if np.any(result.get("density_of_states_samples", 0)):
-        panels = offscreen_axes(len(QUANTITIES))
-        for quantity, ax in zip(QUANTITIES, panels, strict=True):
-            figures.thermodynamics(result, quantity=quantity, ax=ax).set_title("")
-        yield "thermodynamics", join_panels(panels, describe(result.attrs))
+    yield from _drawn(partial(figures.local_entropy, result))
+    for draw, quantities in _IN_PANELS.items():
+        with suppress(NothingToDraw):
+            panels = offscreen_axes(len(quantities))
+            for quantity, ax in zip(quantities, panels, strict=True):
+                draw(result, quantity=quantity, ax=ax).set_title("")
+            yield draw.__name__, join_panels(panels, describe(result.attrs))
     if result.k_opt_samples.any():
         sizes = cells_by_size(result, "k_opt")
         panels = offscreen_axes(len(sizes))

@@ -3,17 +3,18 @@
 from typing import Any
 
 import numpy as np
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from ...common.networks import parse_network
 from ..analysis.results import as_result, predicted_capacity
 from ..curves import tables
-from .cells import SizesPlot, Theory, cells_by_size, nearest_cell, transition_load
+from .cells import SizesPlot, Theory, cells_by_size
+from .distances import cells_with_pairs
 from .docstrings import documented
 from .numbers import FLOOR
 from .selection import mark_selection
-from .style import GUIDE, NothingToDraw
+from .style import GUIDE
 
 
 @documented(measure="solutions")
@@ -82,66 +83,16 @@ def overlap_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) 
     Only samples with two solutions or more have one. Where some have not, the point is open.
     """
     result = as_result(result)
-    plot = SizesPlot(result, _cells_with_pairs(result), theory, ax)
+    plot = SizesPlot(result, cells_with_pairs(result), theory, ax)
     for N, found in plot.cells.items():
         points = plot.points(N, found.overlap_mean, found.overlap_stderr)
         mark_selection(plot.ax, points, found.overlap_used / found.overlap_samples)
     loads = plot.set_loads()
+    if parse_network(result.attrs["network"]).is_two_sided:
+        return plot.finish("mean overlap $|q|$")
     q = plot.predicted(tables.symmetric, "overlap", loads)
     plot.prediction(loads, q, r"replica $q(\alpha)$")
     if np.isfinite(q).any():
         is_beyond = loads > predicted_capacity(result.attrs)
         plot.shade_invalid(loads, is_beyond, r"beyond $\alpha_S$, $q(\alpha)$ does not hold")
     return plot.finish("mean overlap $q$")
-
-
-@documented("ds, alpha=0.7", measure="overlap")
-def overlap_distribution(
-    result: Any,
-    *,
-    alpha: float | None = None,
-    theory: Theory = None,
-    ax: Axes | None = None,
-) -> Axes:
-    """P(q) over distinct pairs of solutions, for each size in its cell nearest to alpha.
-
-    By default alpha is 0.8 times the predicted capacity. A sample with very many solutions
-    contributes the pairs of a uniform subset of them.
-    """
-    result = as_result(result)
-    cells = _cells_with_pairs(result)
-    load = 0.8 * transition_load(result) if alpha is None else alpha
-    last = cells[max(N for N, found in cells.items() if found.overlap_used.any())]
-    largest = nearest_cell(last.isel(alpha=last.overlap_used.values > 0), load)
-    load = float(largest.alpha_eff) if alpha is None else alpha
-    plot = SizesPlot(result, cells, theory, ax)
-    for N, found in plot.cells.items():
-        paired = found.isel(alpha=found.overlap_used.values > 0)
-        if not paired.sizes["alpha"]:
-            plot.ax.plot([], [], " ", label=f"$N = {N}$: no sample has two solutions")
-            continue
-        cell = nearest_cell(paired, load).isel(overlap_bin=slice(1, N + 1))
-        q = 1 - 2 * cell.overlap_bin.values / N
-        density = cell.overlap_distribution.values * N / 2
-        stderr = cell.overlap_distribution_stderr.values * N / 2
-        plot.band(N, q, density - stderr, density + stderr)
-        label = f"$N = {N}$, $P/N$ = {float(cell.alpha_eff):.2f}"
-        if cell.overlap_used < cell.overlap_samples:
-            label += f", from {int(cell.overlap_used):,} of {int(cell.overlap_samples):,} samples"
-        plot.ax.plot(
-            q, density, ".-", color=plot.colours[N], linewidth=0.9, markersize=3, label=label
-        )
-    loads = largest.alpha_eff.values
-    typical = float(plot.predicted(tables.symmetric, "overlap", loads))
-    is_beyond = bool(loads > predicted_capacity(result.attrs))
-    label = f"replica $q({loads:.2f})$" + r", invalid beyond $\alpha_S$" * is_beyond
-    plot.mark_prediction(typical, label)
-    plot.ax.set(xlim=(-1, 1), xticks=np.linspace(-1, 1, 5), ylim=(0, None))
-    return plot.finish("$P(q)$", xlabel="overlap $q$")
-
-
-def _cells_with_pairs(result: xr.Dataset) -> dict[int, xr.Dataset]:
-    cells = cells_by_size(result, "overlap")
-    if not result.overlap_used.any():
-        raise NothingToDraw("there is no overlap to draw: no sample has two solutions")
-    return cells

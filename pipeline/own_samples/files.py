@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ...common.experiment import Experiment
-from ...common.margins import margin_label, without_noise
-from ...common.networks import Unfit, parse_network
+from ...common.experiment import Experiment, is_unsaid
+from ...common.margins import margin_label
+from ...common.networks import Unfit
 from ...storage.pattern_files import writing
 from ...storage.pattern_files.arrays import MAX_BYTES
 from ...storage.pattern_files.reading import read_sample
 from ...workers.limits import MAX_GIVEN_PATTERNS, check_size
 from ...workers.measures import DEFAULT_IN_WORDS, OF_ONE_SAMPLE, default_measures
+from ...workers.solving import given_experiment
 from ..errors import InputError, checking_input
 from ..messages import tracked
 from ..request.grid import patterns_at
@@ -40,13 +41,13 @@ def solve_file(
 ) -> dict[str, Any]:
     """What was asked of a file's sample, by its Python names. `tell` hears how it was read."""
     with checking_input():
-        kappa = without_noise(Experiment(network, kappa=kappa).kappa)
-        parsed = parse_network(network)
-        measure = measure or default_measures(parsed, is_binary=False)
+        experiment = given_experiment(network, kappa)
+        parsed, kappa = experiment.parsed_network, experiment.kappa
+        measure = measure or default_measures(experiment, is_binary=False)
 
         def fits(inputs: int) -> bool:
             try:
-                check_size(parsed, inputs * parsed.weights_per_input, measure, engine)
+                check_size(experiment, inputs * parsed.weights_per_input, measure, engine)
             except Unfit:
                 return False
             return True
@@ -105,20 +106,20 @@ def draw_set(
     **settings: Any,
 ) -> int:
     """Write samples of `Experiment(**settings)` with their answers. Returns how many were kept."""
-    from ...workers.single import draw
+    from ...workers.single import draw, teacher
     from .solving import solve
 
     with checking_input():
         settings["kappa"] = margin_label(settings["kappa"])
         experiment = Experiment(**settings)
         inputs = experiment.inputs(N)
-        draw_one = partial(draw, inputs, P, seed=experiment.seed, patterns=experiment.patterns)
+        drawn = {name: value for name, value in settings.items() if name != "kappa"}
+        draw_one = partial(draw, inputs, P, **drawn)
         solve_one = partial(solve, network=experiment.network, kappa=experiment.kappa)
         if not writing.holds_sets(path):
             raise InputError("a set of samples is one .npz file: give a name such as -o set.npz")
         writing.check_destination(path, overwrite=overwrite)
-        network = experiment.parsed_network
-        check_size(network, N, ["storable"], odd=experiment.ensemble.is_binary)
+        check_size(experiment, N, ["storable"], odd=experiment.ensemble.is_binary)
         # Drawing the last sample first checks every index before any is solved.
         arrays = _empty_set(samples.stop - samples.start, N, *draw_one(sample=samples[-1]))
         kept = 0
@@ -135,7 +136,13 @@ def draw_set(
             f"none of the {len(samples)} samples is storable: raise -Q, or lower -P or --alpha"
         )
     arrays = {name: array[:kept] for name, array in arrays.items()}
-    writing.write_arrays(path, arrays | experiment.identity)
+    said = {
+        name: value for name, value in experiment.identity.items() if not is_unsaid(name, value)
+    }
+    if said.pop("labels", None):
+        teachers = [teacher(N, sample=index, seed=experiment.seed) for index in arrays["sample"]]
+        said["teacher"] = np.array(teachers, np.int8)
+    writing.write_arrays(path, arrays | said)
     return kept
 
 
@@ -148,8 +155,8 @@ def _empty_set(Q: int, N: int, xi: np.ndarray, labels: np.ndarray) -> dict[str, 
         "p_max": np.array(0, np.int16),
         "weights": np.zeros(N, np.int8),
     }
-    # What can be written can be read again; the margin is for the arrays' headers.
-    limit = (MAX_BYTES - 2**20) // sum(value.nbytes for value in row.values())
+    # What can be written can be read again; the margins are for headers and a teacher.
+    limit = (MAX_BYTES - 2**20) // (N + sum(value.nbytes for value in row.values()))
     if limit < Q:
         raise InputError(
             f"a set holds at most 1 GiB, which is {limit} of these samples: "

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...common.cases import in_words
 from ...common.ensembles import ENSEMBLES, built_in
-from ...common.experiment import AXES, DEFAULTS, Experiment
+from ...common.experiment import AXES, DEFAULTS, PARAMETERS_KEY, Experiment
 from ...common.margins import margin_label
 from ...common.networks import Unfit, parse_network
 from ...common.scalars import scalar
 from ...workers.own.calls import name_of
 from ..errors import InputError, checking_input
 from .functions import names_in
+from .parameters import labels_of
 from .values import is_sequence, items_of, numbers, single, whole_numbers
 
 MAX_EXPERIMENTS = 500
@@ -22,7 +23,7 @@ Made = TypeVar("Made")
 
 
 class Choices(NamedTuple):
-    # By setting, without repeats.
+    # By setting and then by parameter, without repeats.
     labels: dict[str, list]
     # Those that were given as sequences.
     axes: tuple[str, ...]
@@ -30,16 +31,27 @@ class Choices(NamedTuple):
     given_margins: tuple[float, ...]
 
 
-def parse_choices(settings: Mapping[str, Any], functions: dict[str, Callable]) -> Choices:
+def parse_choices(
+    settings: Mapping[str, Any], parameters: Mapping[str, Any], functions: dict[str, Callable]
+) -> Choices:
     """The user's ensembles among the patterns are entered in `functions`."""
     _refuse_unknown(settings, DEFAULTS)
-    given = DEFAULTS | dict(settings)
+    for name in parameters.keys() & {*DEFAULTS, "N", "alpha"}:
+        raise InputError(
+            f"{name} is a setting of capsweep's, and so no parameter: give it by itself, or if "
+            "your function means another thing, rename its parameter"
+        )
+    given = DEFAULTS | dict(settings) | dict(parameters)
     values = {name: _values(name, given[name], functions) for name in given}
     labels = values | {"kappa": list(map(margin_label, values["kappa"]))}
     labels = {name: list(dict.fromkeys(each)) for name, each in labels.items()}
     if (count := math.prod(map(len, labels.values()))) > MAX_EXPERIMENTS:
         raise InputError(f"that is {count:,} experiments: ask for at most {MAX_EXPERIMENTS}")
-    axes = (axis for axis in AXES if len(labels[axis]) > 1 or _is_list(axis, given[axis]))
+    axes = (
+        axis
+        for axis in (*AXES, *parameters)
+        if len(labels[axis]) > 1 or _is_list(axis, given[axis])
+    )
     return Choices(labels, tuple(axes), tuple(values["kappa"]))
 
 
@@ -48,17 +60,21 @@ def _values(name: str, value: Any, functions: dict[str, Callable]) -> Any:
     if name == "patterns":
         plain, own = names_in(value, functions)
         return [*map(built_in, plain), *own]
+    if name not in DEFAULTS:
+        return labels_of(name, value)
     if isinstance(DEFAULTS[name], str):
         texts = map(str, items_of(value))
         return [parse_network(text).name if name == "network" else text for text in texts]
-    is_whole = isinstance(DEFAULTS[name], int)
-    found = whole_numbers(name, value, least=0) if is_whole else [*map(float, numbers(name, value))]
+    if isinstance(DEFAULTS[name], int):
+        found: list = whole_numbers(name, value, least=0)
+    else:  # A margin has a rule of its own.
+        found = [*map(float, (numbers if name == "kappa" else labels_of)(name, value))]
     return found if name in AXES else [single(name, found)]
 
 
-def chosen_settings(**settings: Any) -> dict[str, Any]:
+def chosen_settings(settings: Mapping[str, Any], parameters: Collection[str]) -> dict[str, Any]:
     """The settings that are not None, for `require_among` to look for. No function is loaded."""
-    _refuse_unknown(settings, AXES)
+    _refuse_unknown(settings, [*AXES, *parameters])
     chosen: dict[str, Any] = {}
     for name, value in ((name, value) for name, value in settings.items() if value is not None):
         if name == "patterns":
@@ -87,7 +103,7 @@ def require_among(key: str, value: Any, held: Iterable[Any], holder: str) -> Any
 
 def _is_list(axis: str, value: Any) -> bool:
     """In text, a comma makes a list even of one value, and so does a range of numbers."""
-    marks = "," if isinstance(DEFAULTS[axis], str) else r"[,:\[]"
+    marks = "," if isinstance(DEFAULTS.get(axis), str) else r"[,:\[]"
     return is_sequence(value) or (
         isinstance(text := scalar(value), str) and bool(re.search(marks, text))
     )
@@ -102,10 +118,11 @@ def fitting_cases(
     """
     fitting, unfit = [], []
     used: set[tuple[str, Any]] = set()
+    names = {PARAMETERS_KEY: " ".join(name for name in choices.labels if name not in DEFAULTS)}
     for *labels, N in product(*choices.labels.values(), sizes):
         settings: dict[str, Any] = dict(zip(choices.labels, labels, strict=True))
         try:
-            fitting.append(make(experiment := Experiment(**settings), N))
+            fitting.append(make(experiment := Experiment.of(settings | names), N))
             used.update((experiment.identity | {"N": N}).items())
         except Unfit as reason:
             unfit.append((settings | {"N": N}, reason))

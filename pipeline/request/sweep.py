@@ -13,13 +13,21 @@ from ...common.margins import margin_label
 from ...common.settings import with_keywords
 from ...common.variables import Row
 from ...workers.limits import check_rows
-from ...workers.measures import CONTROLS, DEFAULT_IN_WORDS, MEASURES, OF_A_SWEEP, default_measures
+from ...workers.measures import (
+    CONTROLS,
+    DEFAULT_IN_WORDS,
+    MEASURES,
+    OF_A_SWEEP,
+    YIELDING,
+    default_measures,
+)
 from ...workers.own import Function, Functions
 from ...workers.shards import samples_a_sample
 from ..errors import InputError, checking_input
 from .experiments import fitting_cases, parse_choices
 from .functions import names_in, recomputed_names
 from .grid import ALPHA_DECIMALS, patterns_at
+from .parameters import given_parameters, real_among
 from .parts import Part
 from .values import parse_duration, positive_numbers, whole_numbers, worker_count
 
@@ -45,6 +53,8 @@ class Demand:
     samples: int
     target_error: float | None
     axes: tuple[str, ...] = field(default=(), repr=False)
+    # The names of the user's measures among its rows.
+    own: Collection[str] = field(default=(), repr=False)
 
     @cached_property
     def case(self) -> Case:
@@ -62,6 +72,10 @@ class Demand:
     def auxiliary(self) -> frozenset[Row]:
         """The rows that only serve another measure, and whose samples do not count towards Q."""
         return frozenset(row for row in self.rows if row.measure in CONTROLS)
+
+    @property
+    def built_in_measures(self) -> set[str]:
+        return {row.measure for row in self.rows}.difference(self.own)
 
     def asked(self, Q: int) -> dict[Row, int]:
         """The samples of each row that go with Q."""
@@ -123,6 +137,7 @@ def parse_request(
     time_limit: Any = None,
     target_error: Any = None,
     part: Any = None,
+    parameters: Any = None,
     recompute: Any = None,
     progress: Any = True,
     **settings: Any,
@@ -130,10 +145,12 @@ def parse_request(
     """The arguments of `run`, whether they come from Python, from flags or from TOML."""
     functions: dict[str, Callable] = {}
     with checking_input():
-        choices = parse_choices(settings, functions)
+        parameters = given_parameters(parameters)
+        choices = parse_choices(settings, parameters, functions)
         loads = _loads(DEFAULT_ALPHA if alpha is None else alpha)
-        measures = None if measure is None else _measures(measure, functions)
-        _check_names(functions, choices.labels["patterns"], measures or [])
+        ours, theirs = ([], []) if measure is None else _measures(measure, functions)
+        _check_names(functions, choices.labels["patterns"], ours, theirs)
+        own = Functions(Function(*item, real_among(parameters)) for item in functions.items())
         if target_error is not None and part is not None:
             raise InputError(
                 "a part has no estimates, so it cannot aim at a target error: give samples"
@@ -147,14 +164,14 @@ def parse_request(
             )
 
         def checked(experiment: Experiment, N: int) -> Demand:
-            check_rows(experiment, N, rows := _rows(experiment, N, loads, measures))
+            rows = _rows(experiment, N, loads, ours, theirs)
+            check_rows(experiment, N, own.anonymous(rows))
             if any(map(_uses_loads, rows)):
                 _check_loads(N, loads)
-            return Demand(experiment, N, rows, *wanted[N], choices.axes)
+            return Demand(experiment, N, rows, *wanted[N], choices.axes, theirs)
 
         demands, notes = fitting_cases(choices, wanted, checked)
     dropped = recomputed_names(recompute, functions)
-    own = Functions(Function(*item) for item in functions.items())
     workers = worker_count(workers)
     if time_limit is not None:
         time_limit = parse_duration("time_limit", time_limit)
@@ -174,7 +191,8 @@ def _loads(alpha: Any) -> tuple[float, ...]:
     return tuple(sorted(loads))
 
 
-def _measures(measure: Any, functions: dict[str, Callable]) -> list[str]:
+def _measures(measure: Any, functions: dict[str, Callable]) -> tuple[list[str], list[str]]:
+    """Ours, and the user's."""
     names, own = names_in(measure, functions)
     for name in names:
         if name not in OF_A_SWEEP:
@@ -182,14 +200,16 @@ def _measures(measure: Any, functions: dict[str, Callable]) -> list[str]:
                 f"unknown measure {name!r}: choose from {', '.join(OF_A_SWEEP)}, or a function"
             )
     controls = {MEASURES[name].control for name in names}
-    return [name for name in MEASURES if name in names or name in controls] + own
+    return [name for name in MEASURES if name in names or name in controls], own
 
 
-def _check_names(functions: dict[str, Callable], patterns: list[str], measures: list[str]) -> None:
+def _check_names(
+    functions: dict[str, Callable], patterns: list[str], ours: list[str], theirs: list[str]
+) -> None:
     for name in functions:
-        if name in ENSEMBLES or name in MEASURES:
+        if name in (*ENSEMBLES, *ours) or (name in MEASURES and name not in YIELDING):
             raise InputError(f"the name of the function {name} is capsweep's: rename it")
-        if name in patterns and name in measures:
+        if name in patterns and name in theirs:
             raise InputError(f"{name} is given as patterns and as a measure: it can be only one")
 
 
@@ -218,14 +238,14 @@ def _for_each(Ns: list[int], name: str, values: list) -> list:
 
 
 def _rows(
-    experiment: Experiment, N: int, loads: tuple[float, ...], measures: list[str] | None
+    experiment: Experiment, N: int, loads: tuple[float, ...], ours: list[str], theirs: list[str]
 ) -> tuple[Row, ...]:
-    network, is_binary = experiment.parsed_network, experiment.ensemble.is_binary
     Ps = sorted({patterns_at(N, load) for load in loads})
     return tuple(
         Row(name, P)
-        for name in measures or default_measures(network, is_binary=is_binary)
-        for P in (Ps if name not in MEASURES or MEASURES[name].per_cell else [None])
+        for name in ours + theirs
+        or default_measures(experiment, is_binary=experiment.ensemble.is_binary)
+        for P in (Ps if name in theirs or MEASURES[name].per_cell else [None])
     )
 
 

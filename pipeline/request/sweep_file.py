@@ -31,8 +31,12 @@ def read_sweep_file(path: str) -> dict[str, Any]:
             'kappa = -0.1 and alpha = "0.7:1.2:0.05", with plain quotes and spaces'
         ) from None
     for key, value in arguments.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and key != "parameters":
             raise InputError(f"{path} has a table [{key}]: put plain keys at the top of the file")
+        if isinstance(value, dict) and (strays := value.keys() & set(KEYS)):
+            raise InputError(
+                f"{path} has the key {min(strays)} in its table [parameters]: put that table last"
+            )
         if key not in KEYS:
             raise InputError(f"{path} has the unknown key {key!r}: {_suggestion(key)}")
         if isinstance(value, str) and re.search(r"[\0-\x1f]", value):

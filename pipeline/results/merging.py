@@ -17,7 +17,7 @@ from ..aggregation.aggregates import Aggregates
 from ..errors import InputError, checking_input
 from ..request.parts import Part
 from .records import require_same_functions
-from .stores import SCHEMA, load, warn_of_damage
+from .stores import SCHEMA, anonymous, load, warn_of_damage
 
 _BYTES_AT_ONCE = 2**24
 _HOLES_NAMED = 8
@@ -31,8 +31,9 @@ def merge(sources: Sequence[StoreLike], destination: StoreLike) -> list[str]:
         location, schema = Location(destination), SCHEMA
         every = list(filter(None, [*stores, find_destination(location, schema)]))
         require_same_functions(every)
-        for store in stores:
+        for store in every:
             schema = schema.including(store.schema.functions)
+        schema.require_visible(name for store in every for name in store.built_in_measures)
         # What any of them varies may differ between them.
         varied = {axis for store in every for axis in store.axes}
         identity = {key: value for key, value in stores[0].identity.items() if key not in varied}
@@ -103,7 +104,7 @@ def _batches(spans: Spans, sample_bytes: int) -> Iterator[list[range]]:
 def _make_room(merged: Store, store: Store) -> None:
     for case, group in store.groups.items():
         ledger = group.ledger
-        seconds = seconds_per_sample(*case, tuple(ledger.asked))
+        seconds = seconds_per_sample(*case, anonymous(ledger.asked, store))
         merged.group(case).extend(ledger.alpha, ledger.asked, seconds)
 
 

@@ -65,7 +65,8 @@ def open_with_unfinished(store: StoreLike) -> tuple[xr.Dataset, set[Case]]:
         case
         for case, group in found.groups.items()
         for row, length in group.finished().items()
-        if row.measure in ESTIMATORS_OF and length < group.ledger.asked[row]
+        if row.measure in ESTIMATORS_OF.keys() - found.schema.own.keys()
+        and length < group.ledger.asked[row]
     }
 
 
@@ -99,7 +100,8 @@ def open_samples(store: StoreLike, N: int, **settings: Any) -> xr.Dataset:
     N : int
         The size.
     network, patterns, kappa : str, str and float
-        In a store of several experiments, these choose one.
+        In a store of several experiments, these choose one. So do the other settings, and the
+        parameters of your functions.
 
     Returns
     -------
@@ -116,13 +118,13 @@ def open_samples(store: StoreLike, N: int, **settings: Any) -> xr.Dataset:
     (20, 9)
     """
     found, N = load(store), single("N", whole_numbers("N", N, least=1))
-    group = _group_with(found, chosen_settings(**settings) | {"N": N})
+    group = _group_with(found, chosen_settings(settings, found.schema.parameters) | {"N": N})
     found.groups = {group.case: group}
     found.survey()
     warn_of_damage(found)
     finished = group.finished()
     Q = max((length for row, length in finished.items() if row.measure not in CONTROLS), default=0)
-    variables, coords = {}, {"sample": _labelled(["sample"], np.arange(Q), "sample index")}
+    variables, coords = [], {"sample": _labelled(["sample"], np.arange(Q), "sample index")}
     Ps = sorted({row.P for row in finished if row.P})
     if Ps:
         coords["P"] = _labelled(["P"], np.array(Ps), P_COORDINATE.long_name)
@@ -139,14 +141,24 @@ def open_samples(store: StoreLike, N: int, **settings: Any) -> xr.Dataset:
             values = _finished_values(group, variable, lengths, Ps, length)
             if variable.ceiling and (is_more := values >= variable.ceiling).any():
                 values = np.where(is_more, np.inf, values)
-            variables[variable.name] = _labelled(dims, values, variable.long_name)
-            if axis := variable.axis:
-                coords[axis.name] = _labelled(
-                    [axis.name], np.arange(axis.length(N)), axis.long_name
-                )
+            along = _along(variable, N)
+            array = _labelled((*dims[: len(dims) - len(along)], *along), values, variable.long_name)
+            variables.append(xr.Dataset({variable.name: array}, along))
     of_the_store = AXES_KEY, FIRST_EXPERIMENT_KEY
     attrs = {key: value for key, value in group.root_attrs.items() if key not in of_the_store}
-    return labelled(xr.Dataset(variables, coords, attrs | {"N": N}))
+    # Series of the user's that share a dimension may differ in their labels.
+    joined = xr.merge([xr.Dataset(coords=coords), *variables], join="outer", compat="override")
+    return labelled(joined.assign_attrs(attrs | {"N": N}))
+
+
+def _along(variable: Variable, N: int) -> dict[str, xr.Variable]:
+    """The coordinate of a vector. That of a Series has the name that it has in the root."""
+    if not (axis := variable.axis):
+        return {}
+    dim, labels = (
+        (axis.in_root, axis.labels(N)) if axis.labels else (axis.name, range(axis.length(N)))
+    )
+    return {dim: _labelled([dim], np.array(labels), axis.long_name)}
 
 
 def _group_with(store: Store, wanted: Mapping[str, Any]) -> SampleGroup:

@@ -3,14 +3,16 @@
 from typing import Any
 
 from ...common.cases import grid_of
+from ...common.experiment import PARAMETERS_KEY
 from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.locking import is_being_written
 from ...storage.sweep_store.samples import SampleGroup
 from ...storage.sweep_store.spans import Spans, stretches, union
+from ...storage.sweep_store.store import Store
 from ...workers.measures import CONTROLS, MEASURES
 from ...workers.shards import samples_a_sample, seconds_per_sample
 from ..request.parts import WHOLE, Part
-from .stores import load
+from .stores import anonymous, load
 
 
 def status(store: StoreLike) -> dict[str, Any]:
@@ -18,13 +20,15 @@ def status(store: StoreLike) -> dict[str, Any]:
     found = load(store)
     found.survey(quick=True)
     part = Part.parse(found.attrs["part"]) if "part" in found.attrs else WHOLE
-    sizes = [case.settings(found.axes) | _size(group, part) for case, group in found.groups.items()]
+    sizes = [
+        _nested(case.settings(found.axes), found) | _size(found, group, part)
+        for case, group in found.groups.items()
+    ]
     core_seconds = sum(size["core_seconds_left"] for size in sizes)
     threads = max((group.ledger.threads or 1 for group in found.groups.values()), default=1)
     return {
         "store": str(found.location),
-        **grid_of(found.groups, found.axes),
-        **found.identity,
+        **_nested(grid_of(found.groups, found.axes) | found.identity, found),
         "part": found.attrs.get("part"),
         "alpha": sorted({alpha for group in found.groups.values() for alpha in group.ledger.alpha}),
         "running": is_being_written(found.location),
@@ -38,13 +42,20 @@ def status(store: StoreLike) -> dict[str, Any]:
     }
 
 
+def _nested(values: dict[str, Any], store: Store) -> dict[str, Any]:
+    """With the user's parameters under one key, since they may have any name."""
+    own = {name: values[name] for name in store.schema.parameters if name in values}
+    ours = {name: values[name] for name in values if name not in own}
+    return ours | ({PARAMETERS_KEY: own} if own else {})
+
+
 def _has_work_left(size: dict[str, Any]) -> bool:
     return bool(size["left"]) or any(
         measure["done"] < measure["samples"] for measure in size["measure"].values()
     )
 
 
-def _size(group: SampleGroup, part: Part) -> dict[str, Any]:
+def _size(store: Store, group: SampleGroup, part: Part) -> dict[str, Any]:
     ledger, experiment = group.ledger, group.case.experiment
     shares = {row: part.samples(Q) for row, Q in ledger.asked.items()}
     missing = {row: share - group.done[row] for row, share in shares.items()}
@@ -58,6 +69,7 @@ def _size(group: SampleGroup, part: Part) -> dict[str, Any]:
     work += [
         (later * samples_a_sample(experiment, group.N, row), (row,)) for row in shares if later
     ]
+    work = [(count, anonymous(rows, store)) for count, rows in work]
     slowness = ledger.slowness or 0.0  # The model alone can be wrong a thousandfold.
     return {
         "N": group.N,

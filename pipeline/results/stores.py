@@ -2,25 +2,41 @@
 
 import time
 import warnings
+from collections.abc import Iterable
 
-from ...common.functions import MEASURE, FunctionRecord
+from ...common.variables import Row
 from ...storage.sweep_store.location import Location, StoreLike
 from ...storage.sweep_store.schema import Schema
 from ...storage.sweep_store.store import Store, find_store
-from ...workers.measures import MEASURES
+from ...workers.measures import MEASURES, OWN, YIELDING
+from ..aggregation.statistics import STATISTICS
 from ..aggregation.variables import FORMER_ROOT, ROOT, ROOT_COORDS, own_root
 from ..errors import checking_input
 
-_ANY_MEASURE = FunctionRecord(MEASURE, {}, {}).variable("{name}")
+
+def _claims(measure: str) -> set[str]:
+    """The names of its arrays and of their dimensions, in the groups and in the root."""
+    variables, names = MEASURES[measure].variables, {measure}
+    names |= {variable.marks.name for variable in variables if variable.may_be_undefined}
+    names |= {name for variable in variables for name in (variable.name, *variable.dims(None)[1:])}
+    for statistic in (statistic for statistic in STATISTICS if measure in statistic.reads):
+        names |= {each.name for each in statistic.variables + statistic.coordinates}
+    return names
+
 
 SCHEMA = Schema(
     {name: measure.variables for name, measure in MEASURES.items()},
-    {
-        name: variable.long_name
-        for name, variable in (ROOT | ROOT_COORDS | own_root([_ANY_MEASURE])).items()
-    },
+    {name: variable.long_name for name, variable in (ROOT | ROOT_COORDS).items()},
+    own_root,
     FORMER_ROOT,
+    {name: _claims(name) for name in MEASURES},
+    YIELDING,
 )
+
+
+def anonymous(rows: Iterable[Row], store: Store) -> tuple[Row, ...]:
+    """As the model of the cost takes them."""
+    return tuple(Row(OWN, row.P) if row.measure in store.schema.own else row for row in rows)
 
 
 def load(store: StoreLike, *, root_will_do: bool = False) -> Store:

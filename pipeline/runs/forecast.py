@@ -91,9 +91,8 @@ def _trial(demand: Demand) -> Demand:
     if _power(demand) < 1:
         return demand
     N, step = demand.N, 2 * demand.experiment.parsed_network.branches
-    rows = tuple(
-        row for row in demand.rows if row.measure in ESTIMATORS_OF or row in demand.auxiliary
-    )
+    served = demand.built_in_measures & ESTIMATORS_OF.keys()
+    rows = tuple(row for row in demand.rows if row.measure in served or row in demand.auxiliary)
     while step < N and seconds_per_sample(demand.experiment, N, rows) > _TRIAL_SECONDS / 300:
         N -= step
     return replace(demand, N=N, rows=rows)
@@ -124,7 +123,7 @@ def _forecast(sweep: Sweep, demand: Demand, options: Options, stored: Store | No
     count = sum(length for length, _ in work)
     seconds = sum(length * pace.seconds for length, pace in work)
     is_bound = any(pace.is_bound for pace in paces)
-    need = bytes_per_sample(experiment, N, demand.rows)
+    need = bytes_per_sample(experiment, N, own.anonymous(demand.rows))
     note = f"{demand} is too slow to time well, and may cost far more" if is_bound else None
     if scheduler_of(options) in ("threads", "processes") and need > memory.local_budget(need):
         note = f"{demand} does not fit in the memory of this machine"

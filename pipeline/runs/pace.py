@@ -36,11 +36,12 @@ class Pace(NamedTuple):
 
 
 def pace_of(experiment: Experiment, N: int, rows: Rows, own: Functions = NO_FUNCTIONS) -> Pace:
-    need, pace = bytes_per_sample(experiment, N, rows), Pace(0.0, 0)
+    priced = own.anonymous(rows)
+    need, pace = bytes_per_sample(experiment, N, priced), Pace(0.0, 0)
     if need <= memory.local_budget(need):
         small = experiment if own else miniature(experiment, N, rows)
         pace = _timed(small, N, rows, own)
-        ratio = seconds_per_sample(experiment, N, rows) / seconds_per_sample(small, N, rows)
+        ratio = seconds_per_sample(experiment, N, priced) / seconds_per_sample(small, N, priced)
         pace = pace._replace(seconds=ratio * pace.seconds)
     if pace.timed or own:  # A user's function need not work at other sizes.
         return pace
@@ -52,7 +53,7 @@ def _timed(experiment: Experiment, N: int, rows: Rows, own: Functions = NO_FUNCT
     """Time samples in another thread, so that Ctrl-C need not wait for a kernel or compiler."""
     stop = np.zeros(1, np.uint8)
     alarm = threading.Timer(_LONGEST, stop.fill, [1])
-    need = bytes_per_sample(experiment, N, rows)
+    need = bytes_per_sample(experiment, N, own.anonymous(rows))
     spare = memory.spare_each(need, memory.local_budget(need), memory.local_cores(None))
 
     def measure() -> Pace:

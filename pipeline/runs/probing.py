@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...common.cases import Case
+from ...common.experiment import is_unsaid
+from ...common.forms import Forms
 from ...common.functions import (
     ENSEMBLE,
     FILE_PART,
@@ -23,9 +25,9 @@ from ...workers.own.reads import content_of
 from ..errors import checking_input
 from ..request.sweep import Demand, Sweep
 from ..results.stores import SCHEMA
-from . import trials
+from . import arguments, trials
 from .data_files import files_read
-from .function_names import check_name
+from .function_names import check_function, check_parameters
 from .identity import Identity, noting_writes, refresh
 from .recheck import first_mismatch
 
@@ -44,32 +46,44 @@ def examine(sweep: Sweep, location: Location) -> tuple[Sweep, Schema, Store | No
         if store := find_destination(location, SCHEMA):
             sweep = sweep.with_margins_of({case.experiment.kappa for case in store.groups})
             store.require(sweep.identity)
+        schema = SCHEMA.of_store(sweep.identity)
+        if not store:
+            check_parameters(schema)
+            arguments.check_parameters_are_taken(sweep.functions, schema.parameters)
+        measures = sweep.demands[0].built_in_measures
         if not sweep.functions:
-            return sweep, SCHEMA, store
+            (store.schema if store else schema).require_visible(measures)
+            return sweep, schema, store
         dropped = _to_drop(sweep, store) if store else frozenset()
         known = _without(store.schema.functions, dropped, sweep) if store else {}
-        schema, tried = replace(SCHEMA, functions=known), sweep.functions
+        schema, tried = replace(schema, functions=known), sweep.functions
         held = store.schema.functions if store else {}
         with noting_writes(sweep.functions) as identities:
             # Ensembles come first, so a measure is not blamed for a change in its samples.
             for function in sweep.functions:
                 name, demands = function.name, _demands_on(sweep, function.name)
                 kind = ENSEMBLE if name == demands[0].experiment.patterns else MEASURE
-                if name not in held or held[name].kind != kind:
-                    check_name(name, kind, schema)
                 refresh(function, is_edited=name in sweep.recompute)
                 with files_read() as paths:
                     record = _tried(tried, name, kind, demands, identities[name], known.get(name))
                 record = record._replace(parts={**record.parts, **_file_parts(paths)})
                 schema = schema.including({name: record})
+                if name not in held or held[name].kind != kind or name in dropped:
+                    check_function(name, schema, _settings_in_use(sweep))
                 ready = _ready(function, record, demands, identities[name])
                 tried = Functions(ready if each is function else each for each in tried)
                 if store and name in known:
                     _recheck(tried, name, store, known[name])
+        schema.require_visible(measures | (store.built_in_measures if store else set()))
         if store:
             store = store.as_if_holding(schema)
             store.require_own()
     return replace(sweep, functions=tried, recompute=dropped), schema, store
+
+
+def _settings_in_use(sweep: Sweep) -> set[str]:
+    shared = (name for name, value in sweep.identity.items() if not is_unsaid(name, value))
+    return {*shared, *sweep.demands[0].axes}
 
 
 def drop_values(sweep: Sweep, store: Store) -> None:
@@ -147,9 +161,9 @@ def _tried(
     known: FunctionRecord | None,
 ) -> FunctionRecord:
     """The record of a function that has passed its trials."""
-    trials.check_settings(functions.named(name), demands, is_ensemble=kind == ENSEMBLE)
+    arguments.check_arguments(functions.named(name), [demand.experiment for demand in demands])
     first = trials.probe_at(demands[0], name)
-    functions.value(name, first.experiment, first.N, 0, first.Ps[0], None)
+    functions.results(name, first, 0, first.Ps[0])
     identity.note_writes()
     if known and (difference := known.difference(known._replace(kind=kind, parts=identity.parts))):
         raise changed(name, difference)
@@ -161,13 +175,13 @@ def _tried(
     # The digests of an ensemble stand for the samples in the store, so all are taken again.
     again = stored if kind == ENSEMBLE else []
     digests = {probe.key: functions.digest(name, probe) for probe in [*again, *new]}
-    lengths = {}
+    forms: Forms = {}
     if kind == ENSEMBLE:
         trials.note_margin_steps(functions, demands)
     else:
-        lengths = trials.vector_lengths(functions, name, demands, known and dict(known.lengths))
+        forms = trials.forms_of(functions, name, demands, known.forms if known else None)
     identity.note_writes()
-    return FunctionRecord(kind, digests, lengths, identity.parts)
+    return FunctionRecord(kind, digests, forms, identity.parts)
 
 
 def _file_parts(paths: Sequence[str]) -> dict[str, set[str]]:
@@ -181,7 +195,7 @@ def _ready(
 ) -> Function:
     return replace(
         function,
-        lengths={int(N): length for N, length in record.lengths.items()},
+        forms=record.forms,
         probes=tuple(_probes(function.name, demands).values()),
         keeps_state=identity.keeps_state,
     )
@@ -196,7 +210,7 @@ def _recheck(functions: Functions, name: str, store: Store, known: FunctionRecor
         compared = {Probe.of(key, store.identity["seed"]).N for key in known.digests}
         stored = {case: rows for case, rows in stored.items() if case.N not in compared}
     at_hand = {
-        case: [row for row in rows if name == row.measure or row.measure in SCHEMA.built_in]
+        case: [row for row in rows if name == row.measure or row.measure not in store.schema.own]
         for case, rows in stored.items()
         if case.experiment.patterns in names or not case.experiment.ensemble.is_own
     }

@@ -4,7 +4,7 @@ import math
 import sys
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -52,8 +52,8 @@ class Outcome:
 
 _MEASURE = (
     f"str, function or sequence\n{textwrap.fill(MEASURE_HELP, 90)}\n"
-    "Yours are functions(xi, labels) that return a number or a vector. One with further\n"
-    "parameters, such as `network` or `kappa`, is given those of the experiment."
+    "Yours are functions(xi, labels) that return a number, a vector, a Series or a dict of\n"
+    "those. They may also ask, by name, for `rng`, `solutions`, `teacher` and any setting."
 )
 _SETTINGS = {
     name: f"value{' or sequence' * setting.is_axis}\nThe {setting.long_name}."
@@ -79,13 +79,14 @@ def run(
     time_limit: float | str | None = None,
     target_error: ArrayLike | None = None,
     part: str | tuple[int, int] | None = None,
+    parameters: Mapping[str, ArrayLike] | None = None,
     recompute: str | Callable | Sequence[str | Callable] | None = None,
     progress: bool = True,
     **settings: Any,
 ) -> xr.Dataset:
     """Compute what the store lacks of a sweep, and return its aggregates over (N, alpha).
 
-    A sequence of networks, kinds of pattern or margins adds a dimension.
+    A sequence for a setting, such as the margin, or for a parameter adds a dimension.
 
     Parameters
     ----------
@@ -98,6 +99,8 @@ def run(
     network : str or sequence
         Such as "perceptron", "committee:3", "tree:3x3", "parity:2", "full-committee:3" or
         "symmetric".
+    labels : str or sequence
+        "random", or "teacher": hidden weights of the same network give them.
     store : path, URL or Zarr store
         None keeps nothing. However a run ends, even by SIGKILL, the same call resumes it and gives
         the values of an unbroken run.
@@ -113,6 +116,8 @@ def run(
         then the cap, and there is none by default.
     part : str
         "i/n": only the i-th of n shares of the samples, for `capsweep merge`.
+    parameters : dict
+        Numbers, or sequences of them, for the parameters of your functions by name.
     recompute : str, function or sequence
         Functions of yours, or their names, whose stored values are dropped first: use it after an
         edit. For an ensemble that is all that was measured on its samples.

@@ -1,6 +1,5 @@
 """Trying a user's function on a few samples, to refuse one whose values could not be trusted."""
 
-import inspect
 import random
 import warnings
 from collections.abc import Callable, Sequence
@@ -9,9 +8,11 @@ from itertools import product
 
 import numpy as np
 
+from ...common.forms import SOLE, Form, Forms
 from ...workers.model.given import is_binary
-from ...workers.own import Function, Functions, Probe
+from ...workers.own import Functions, Probe
 from ...workers.own.functions import PROBED_SAMPLES
+from ...workers.own.results import fitted, is_undefined
 from ..request.sweep import Demand
 
 _ENSEMBLE_PATTERNS = 64
@@ -25,28 +26,13 @@ def probe_at(demand: Demand, name: str) -> Probe:
     return Probe(demand.experiment, demand.N, spread)
 
 
-def check_settings(function: Function, demands: Sequence[Demand], *, is_ensemble: bool) -> None:
-    """Refuse a function that would work with one κ or network under the label of another."""
-    bound = function.call.keywords if isinstance(function.call, partial) else {}
-    for (key, own), demand in product(function.settings.items(), demands):
-        is_fixed = own is not inspect.Parameter.empty and (is_ensemble or key in bound)
-        if is_fixed and own != (value := getattr(demand.experiment, key)):
-            way_out = "leave it unbound, and it is given the experiment's"
-            if is_ensemble:
-                way_out = "patterns are the same for all networks and margins, so make them agree"
-            raise ValueError(
-                f"the function {function.name} has {key} = {own!r}, and the experiment {value!r}: "
-                f"{way_out}, or rename that parameter"
-            )
-
-
 def check_randomness(functions: Functions, name: str, probe: Probe) -> None:
     """Refuse a function whose values depend on anything but the sample, or not on that at all."""
     is_ensemble = name == probe.experiment.patterns
     way_out = "take all its randomness from " + (
         "the generator that it is given"
         if is_ensemble
-        else "a np.random.default_rng of its own, seeded from its arguments"
+        else "a parameter rng, with which it is given a generator"
     )
     (digest, *states), (again, *later) = (
         _from_fresh_states(partial(functions.digest, name, probe)) for _ in range(2)
@@ -80,22 +66,22 @@ def _from_fresh_states(call: Callable[[], str]) -> tuple[str, object, object]:
 def _shares_state(functions: Functions, probe: Probe) -> bool:
     """Whether a sample changes when another is drawn in the middle of it."""
     sample, P = partial(functions.sample, probe.experiment, probe.N), probe.Ps[-1]
-    whole, interrupted = np.column_stack(sample(0)(P)), sample(0)
+    whole, interrupted = np.column_stack(sample(0).first(P)), sample(0).first
     interrupted(1)
-    sample(1)(P)
+    sample(1).first(P)
     return not np.array_equal(whole, np.column_stack(interrupted(P)))
 
 
 def _gives_one_sample(functions: Functions, probe: Probe) -> bool:
     sample, P = partial(functions.sample, probe.experiment, probe.N), probe.Ps[-1]
-    samples = (np.column_stack(sample(index)(P)) for index in range(_EQUAL_SAMPLES))
+    samples = (np.column_stack(sample(index).first(P)) for index in range(_EQUAL_SAMPLES))
     first = next(samples)
     return all(np.array_equal(first, other) for other in samples)
 
 
 def note_margin_steps(functions: Functions, demands: Sequence[Demand]) -> None:
     """An ensemble of ±1 inputs has the steps that ours would have."""
-    xi, _ = functions.sample(demands[0].experiment, demands[0].N, 0)(_ENSEMBLE_PATTERNS)
+    xi, _ = functions.sample(demands[0].experiment, demands[0].N, 0).first(_ENSEMBLE_PATTERNS)
     if is_binary(xi) and any(demand.experiment.kappa for demand in demands):
         warnings.warn(
             f"{demands[0].experiment.patterns} gives ±1 inputs, on which the margin moves in "
@@ -105,31 +91,47 @@ def note_margin_steps(functions: Functions, demands: Sequence[Demand]) -> None:
         )
 
 
-def vector_lengths(
-    functions: Functions, name: str, demands: Sequence[Demand], known: dict[str, int] | None
-) -> dict[str, int]:
-    """Of a measure, by N as text; none for a number. `known` are those of the store."""
+def forms_of(
+    functions: Functions, name: str, demands: Sequence[Demand], known: Forms | None
+) -> Forms:
+    """Of a measure's results, at each N. `known` are those of the store."""
 
-    def length_at(demand: Demand) -> int:
-        """A plain NaN says nothing, as it may stand for a whole vector."""
-        probe = probe_at(demand, name)
+    def shown_at(demand: Demand) -> dict[str, Form]:
+        """A plain NaN says nothing, as it may stand for a whole vector or dict."""
+        shown: dict[str, Form] = {}
+        probe, keys = probe_at(demand, name), set()
         for index, P in product(PROBED_SAMPLES, probe.Ps):
-            values = functions.value(name, probe.experiment, probe.N, index, P, None)
-            if values.ndim or not np.isnan(values):
-                return values.size * values.ndim
-        return 0
+            if not is_undefined(results := functions.results(name, probe, index, P)):
+                keys |= results.keys()
+                told = (key for key in results if not results[key].is_plain_nan)
+                shown = {key: results[key].form(demand.N) for key in told} | shown
+                if shown.keys() == keys:
+                    break
+        return dict.fromkeys(sorted(keys), Form()) | shown
 
-    if not (length_at(demands[0]) if known is None else known):
-        return {}
-    lengths = dict(known or {})
-    for demand in (demand for demand in demands if str(demand.N) not in lengths):
-        lengths[str(demand.N)] = length_at(demand)
-        if not lengths[str(demand.N)]:
-            raise ValueError(
-                f"the function {name} gave no vector on the first samples of {demand}, so its "
-                "length is unknown: where it is undefined, return a vector of NaN"
-            )
-    # This raises if the length follows P, as it does for a value of each pattern, or the network.
-    for demand in {demand.experiment.network: demand for demand in reversed(demands)}.values():
-        list(functions.probed(name, probe_at(demand, name), (lengths[str(demand.N)],)))
-    return lengths
+    forms = dict(known or shown_at(demands[0]) or {SOLE: Form()})
+    vectors = [key for key, form in forms.items() if form.entries]
+    for demand in demands:
+        if lacking := [key for key in vectors if str(demand.N) not in forms[key].entries]:
+            shown = shown_at(demand)
+            for key in lacking:
+                forms[key] = _extended(forms[key], shown.get(key, Form()), name, demand)
+    # This raises if a length follows P, as it does for a value of each pattern, or the experiment.
+    varied = {
+        (each.experiment.network, each.experiment.parameters): each for each in reversed(demands)
+    }
+    for demand in varied.values() if vectors or SOLE not in forms else ():
+        list(
+            functions.probed(name, probe_at(demand, name), partial(fitted, forms=forms, N=demand.N))
+        )
+    return forms
+
+
+def _extended(form: Form, shown: Form, name: str, demand: Demand) -> Form:
+    """To one more N. Whether it has labels was settled at the first."""
+    if not (labels := shown.labels(demand.N)):
+        raise ValueError(
+            f"the function {name} gave no vector on the first samples of {demand}, so its "
+            "length is unknown: where it is undefined, return a vector of NaN"
+        )
+    return form.joined(Form({str(demand.N): list(labels) if form.has_labels else len(labels)}))

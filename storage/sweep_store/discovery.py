@@ -7,12 +7,12 @@ copy is lost, or is one that a commit of capsweep's had yet to bring up to date.
 import json
 from typing import Any
 
-from ...common.functions import from_text
+from ...common.experiment import OPTIONAL, PARAMETERS_KEY
 from .catalog import METADATA, Catalog, Document, as_json, axes, group_document, long_name
 from .ledger import Ledger
 from .location import TEMPORARY, Location
 from .names import SIZE_GROUP
-from .schema import FORMAT, FUNCTIONS_KEY, REPEATED, THEORY, VERSIONS, Schema, axes_in
+from .schema import FORMAT, THEORY, VERSIONS, Schema, axes_in, repeated
 
 _ARRAY_FIELDS = {"shape", "data_type", "chunk_grid", "chunk_key_encoding", "fill_value", "codecs"}
 
@@ -30,7 +30,7 @@ def read_catalog(location: Location, schema: Schema, *, whole: bool) -> Catalog 
     written = location.get([METADATA])
     attrs, listed = _root(written)
     if attrs.get("format_version") in range(1, FORMAT + 1):
-        schema = schema.including(from_text(attrs.get(FUNCTIONS_KEY)))
+        schema = schema.of_store(_with_new_names_free(attrs))
     own, present = _walk(location, listed, whole or not listed)
     if not written and not present:
         return None
@@ -50,7 +50,15 @@ def read_catalog(location: Location, schema: Schema, *, whole: bool) -> Catalog 
             "upgrade capsweep"
         )
     written |= {f"{path}/{METADATA}": as_json(node) for path, node in own.items()}
-    return Catalog(location, attrs, nodes, written, present)
+    for path in filter(SIZE_GROUP.fullmatch, nodes):
+        nodes[path] = nodes[path] | {"attributes": _with_new_names_free(nodes[path]["attributes"])}
+    return Catalog(location, _with_new_names_free(attrs), nodes, written, present)
+
+
+def _with_new_names_free(attrs: dict[str, Any]) -> dict[str, Any]:
+    """Before format 3, an attribute such as `noise` could only be the user's."""
+    taken = (*OPTIONAL, PARAMETERS_KEY) if attrs.get("format_version") in (1, 2) else ()
+    return {f"user_{key}" if key in taken else key: value for key, value in attrs.items()}
 
 
 def _root(objects: dict[str, bytes]) -> tuple[dict[str, Any], Nodes]:
@@ -146,7 +154,7 @@ def _root_attributes(
     groups = [node["attributes"] for path, node in nodes.items() if SIZE_GROUP.fullmatch(path)]
     for group in groups:
         if group.keys() >= set(VERSIONS):
-            shared = [key for key in REPEATED if key in group and key not in axes_in(group)]
+            shared = [key for key in repeated(group) if key in group and key not in axes_in(group)]
             return {key: group[key] for key in shared} | attrs
     if ".zgroup" in present:
         raise ValueError(

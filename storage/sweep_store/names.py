@@ -1,7 +1,7 @@
 """The names of the groups of samples: `N21`, or `N21_committee-3_gaussian_kappa0.5`.
 
 A store of one experiment has the short names. If it gains others, that one keeps them. Any setting
-after κ is added by name, unless it has its default.
+after κ is added by name, unless it has its default, and so is each parameter, as in `__bias-0.2`.
 """
 
 import re
@@ -10,21 +10,26 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ...common.cases import Case
-from ...common.experiment import DEFAULTS, OPTIONAL, Experiment
+from ...common.experiment import AXES, OPTIONAL, Experiment, is_unsaid
 
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
+_PARAMETER = rf"__([A-Za-z]\w*)-({_NUMBER})"
 _EXPERIMENT = re.compile(
-    r"(?P<network>[a-z\d-]+)_(?P<patterns>\w+)_kappa(?P<kappa>-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
+    rf"(?P<network>[a-z\d-]+)_(?P<patterns>\w+)_kappa(?P<kappa>{_NUMBER})"
     + "".join(f"(?:_{axis}(?P<{axis}>[^_/]+))?" for axis in OPTIONAL)
+    + f"(?P<parameters>(?:{_PARAMETER})*)"
 )
 SIZE_GROUP = re.compile(rf"N([1-9]\d*)(?:_({_EXPERIMENT.pattern}))?")
 
 
 def experiment_name(settings: Mapping[str, Any]) -> str:
-    """Zarr advises against a colon in a name."""
+    """Of `Experiment.axes`. Zarr advises against a colon in a name."""
     network = settings["network"].replace(":", "-")
-    later = (axis for axis in OPTIONAL if settings[axis] != DEFAULTS[axis])
-    return f"{network}_{settings['patterns']}_kappa{float(settings['kappa'])!r}" + "".join(
-        f"_{axis}{quote(str(settings[axis]), safe='+')}" for axis in later
+    later = (axis for axis in OPTIONAL if not is_unsaid(axis, settings[axis]))
+    return (
+        f"{network}_{settings['patterns']}_kappa{float(settings['kappa'])!r}"
+        + "".join(f"_{axis}{quote(str(settings[axis]), safe='+')}" for axis in later)
+        + "".join(f"__{name}-{settings[name]}" for name in settings if name not in AXES)
     )
 
 
@@ -44,6 +49,7 @@ def case_named(path: str, first: str | None, seed: int) -> Case | None:
     if not group or not (match := _EXPERIMENT.fullmatch(group[2] or first or "")):
         return None
     texts = {axis: unquote(text) for axis, text in match.groupdict().items() if text}
+    texts |= re.findall(_PARAMETER, texts.pop("parameters", ""))
     texts["network"] = re.sub(r"-(?=\d)", ":", texts["network"])
     try:
         case = Case(Experiment.parse(texts, seed), int(group[1]))

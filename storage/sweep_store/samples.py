@@ -17,7 +17,7 @@ from .columns import CHUNKS_AT_ONCE, Column, encode
 from .layout import Layout, sample_bytes
 from .ledger import Ledger
 from .recovery import recall, reconcile
-from .schema import REPEATED, Schema, axes_in
+from .schema import Schema, axes_in, repeated
 from .spans import Spans, union
 
 
@@ -36,7 +36,8 @@ class SampleGroup:
         self._schema = schema
         # What the chunks hold; known after `survey`.
         self.done: dict[Row, Spans] = defaultdict(Spans)
-        self._marked: dict[Row, Spans] = defaultdict(Spans)
+        # By variable and P: the samples that are marked as all NaN.
+        self._marked: dict[tuple[str, int | None], Spans] = defaultdict(Spans)
         self.debris: set[str] = set()
         self._unsaved: dict[Row, list[tuple[range, Values]]] = defaultdict(list)
         # Rows whose marks may lag behind their values, after a kill or in a store of format 2.
@@ -88,24 +89,23 @@ class SampleGroup:
             found = union(
                 self._computed(column, sorted(expected | listed if decode else expected - listed))
             )
-            held.append(
-                found if decode else (found | Spans(map(column.samples, listed))) & recorded
-            )
-        return reduce(and_, held) | self._undefined(row, keys)
+            if not decode:
+                found = (found | Spans(map(column.samples, listed))) & recorded
+            held.append(found | self._undefined(row, variable, keys))
+        return reduce(and_, held)
 
-    def _undefined(self, row: Row, keys: list[str]) -> Spans:
+    def _undefined(self, row: Row, variable: Variable, keys: list[str]) -> Spans:
         """The samples that are marked as all NaN. Zarr leaves such chunks out of a copy."""
-        if not (marks := self._marks(row)):
+        if not self._has_marks(variable):
             return Spans()
-        column = self.layout.column(marks, row.P)
+        column = self.layout.column(variable.marks, row.P)
         expected = column.chunks_over(self.ledger.recorded.get(row, Spans()))
         found = union(self._computed(column, sorted({*column.chunks_among(keys), *expected})))
-        self._marked[row] = found
+        self._marked[variable.name, row.P] = found
         return found
 
-    def _marks(self, row: Row) -> Variable | None:
-        marks = self._schema.marks.get(row.measure)
-        return marks if marks and marks.name in self.layout.variables else None
+    def _has_marks(self, variable: Variable) -> bool:
+        return variable.may_be_undefined and variable.marks.name in self.layout.variables
 
     def _probe(self, column: Column, first: int) -> Iterator[int]:
         return takewhile(lambda chunk: any(column.load(self._location, [chunk])), count(first))
@@ -144,15 +144,12 @@ class SampleGroup:
                 for in_chunk, piece in overlaps[chunk]:
                     piece[...] = stored[in_chunk]
         for samples, values in pieces:
-            self._restore_undefined(Row(variable.name, P), samples, values)
+            for span in self._marked[variable.name, P] & Spans([samples]):
+                piece = values[span.start - samples.start : span.stop - samples.start]
+                piece.view(np.uint64)[...] = UNDEFINED
             if samples and column.computed(values, samples.start) != Spans([samples]):
                 raise self._damaged(column)
         return [values for _, values in pieces]
-
-    def _restore_undefined(self, row: Row, samples: range, values: NDArray) -> None:
-        for span in self._marked.get(row, Spans()) & Spans([samples]):
-            piece = values[span.start - samples.start : span.stop - samples.start]
-            piece.view(np.uint64)[...] = UNDEFINED
 
     def _damaged(self, column: Column) -> OSError:
         self._location.check()  # The whole store may have gone.
@@ -174,26 +171,29 @@ class SampleGroup:
         for row in ledger.asked:
             for variable in self.variables(row):
                 self.layout.add(variable, row.P, seconds)
-            if marks := self._schema.marks.get(row.measure):
-                self.layout.add(marks, row.P, seconds)
-                self._unmarked.add(row)
+                if variable.may_be_undefined:
+                    self.layout.add(variable.marks, row.P, seconds)
+                    self._unmarked.add(row)
         self.layout.grow(ledger)
 
     def forget(self, measures: Collection[str]) -> list[str]:
         """Take these measures out of the ledger. Returns the paths of their arrays."""
         for row in [row for row in self.ledger.asked if row.measure in measures]:
-            for record in self.ledger.asked, self.ledger.recorded, self.done, self._marked:
+            for record in self.ledger.asked, self.ledger.recorded, self.done:
                 record.pop(row, None)
+            for variable in self.variables(row):
+                self._marked.pop((variable.name, row.P), None)
         arrays = [variable for name in measures for variable in self._schema.variables[name]]
-        arrays += [self._schema.marks[name] for name in measures if name in self._schema.marks]
+        arrays += [variable.marks for variable in arrays if variable.may_be_undefined]
         return self.layout.remove(variable.name for variable in arrays)
 
     def describe(self) -> dict[str, bytes]:
         """Put the ledger into the catalog, and return the coordinate chunks that go with it."""
         root = self.root_attrs
-        ours = {key: root[key] for key in REPEATED if key in root}
+        ours = {key: root[key] for key in repeated(root) if key in root}
         ours |= {"N": self.N, "progress": self.ledger.to_json()}
-        others = {key: value for key, value in self.attrs.items() if key not in (*REPEATED, *ours)}
+        taken = *repeated(root), *ours
+        others = {key: value for key, value in self.attrs.items() if key not in taken}
         self._catalog.nodes[self.path] = group_document(ours | others)
         return self.layout.coordinates()
 
@@ -218,28 +218,30 @@ class SampleGroup:
         self._write(patches)
         for row, pieces in self._unsaved.items():
             self.done[row] |= Spans(samples for samples, _ in pieces)
-            if self._marks(row):
-                self._mark(row, [(samples, values[row.measure]) for samples, values in pieces])
+            for variable in filter(self._has_marks, self.variables(row)):
+                self._mark(
+                    row, variable, [(span, values[variable.name]) for span, values in pieces]
+                )
         self._unsaved.clear()
         while self._unmarked:
             row = self._unmarked.pop()
-            column = self.layout.column(self.variables(row)[0], row.P)
-            for chunk in column.chunks_over(self.done[row]):
-                spans = list(self.done[row] & Spans([column.samples(chunk)]))
-                values = self.read_spans(column.variable, row.P, spans)
-                self._mark(row, list(zip(spans, values, strict=True)))
+            for variable in filter(self._has_marks, self.variables(row)):
+                column = self.layout.column(variable, row.P)
+                for chunk in column.chunks_over(self.done[row]):
+                    spans = list(self.done[row] & Spans([column.samples(chunk)]))
+                    values = self.read_spans(variable, row.P, spans)
+                    self._mark(row, variable, list(zip(spans, values, strict=True)))
 
-    def _mark(self, row: Row, pieces: list[tuple[range, NDArray]]) -> None:
-        """Note which of these values of a user's measure are undefined."""
+    def _mark(self, row: Row, variable: Variable, pieces: list[tuple[range, NDArray]]) -> None:
+        """Note which of these values are undefined."""
         undefined = union(
             Spans.where(np.isnan(values).reshape(len(samples), -1).all(axis=1), samples.start)
             for samples, values in pieces
         )
-        ones = [
-            (samples, np.ones(len(samples), np.int8)) for samples in undefined - self._marked[row]
-        ]
-        self._write(self._patches(row, self._schema.marks[row.measure], ones))
-        self._marked[row] |= undefined
+        new = undefined - self._marked[variable.name, row.P]
+        ones = [(samples, np.ones(len(samples), np.int8)) for samples in new]
+        self._write(self._patches(row, variable.marks, ones))
+        self._marked[variable.name, row.P] |= undefined
 
     def _patches(
         self, row: Row, variable: Variable, pieces: list[tuple[range, NDArray]]
@@ -265,8 +267,9 @@ class SampleGroup:
         self._location.put(found)
 
     def _should_exist(self, row: Row, column: Column, chunk: int) -> bool:
-        needed = (self.done[row] & Spans([column.samples(chunk)])) - self._marked[row]
-        return bool(needed) and column.variable is not self._marks(row)
+        done = self.done[row] & Spans([column.samples(chunk)])
+        needed = done - self._marked[column.variable.name, row.P]
+        return bool(needed) and column.variable in self.variables(row)
 
 
 def _by_chunk(

@@ -8,8 +8,8 @@ from typing import Any
 import xarray as xr
 
 from ...common.cases import Case, grid_of
-from ...common.experiment import AXES
-from ...common.functions import Records, from_text, to_text
+from ...common.experiment import PARAMETERS_KEY, Experiment, parameters_in
+from ...common.functions import Records, to_text
 from ...common.variables import Row
 from .catalog import METADATA, Catalog, Document, axes, long_name
 from .copies import read_whole
@@ -29,6 +29,7 @@ from .schema import (
     Schema,
     axes_in,
     new_attributes,
+    possible_axes,
 )
 from .snapshots import Snapshot
 from .spans import Spans
@@ -40,7 +41,7 @@ _QUICK_BYTES = 2**26
 class Store:
     def __init__(self, catalog: Catalog, schema: Schema) -> None:
         self.catalog, self.location, self.attrs = catalog, catalog.location, catalog.attrs
-        self.schema = schema.including(from_text(self.attrs.get(FUNCTIONS_KEY)))
+        self.schema = schema.of_store(self.attrs)
         first, seed = self._first_experiment, self.identity["seed"]
         paths = {case: path for path in catalog.nodes if (case := case_named(path, first, seed))}
         groups = (SampleGroup(catalog, self.schema, paths[case], case) for case in sorted(paths))
@@ -64,7 +65,8 @@ class Store:
     @property
     def identity(self) -> dict[str, Any]:
         """What all its experiments share."""
-        defaults, varied = IDENTITY, self.axes
+        own = (PARAMETERS_KEY, *self.schema.parameters) if self.schema.parameters else ()
+        defaults, varied = IDENTITY | dict.fromkeys(own), self.axes
         return {
             key: self.attrs.get(key, default)
             for key, default in defaults.items()
@@ -73,10 +75,27 @@ class Store:
 
     @property
     def _first_experiment(self) -> str | None:
-        return self.attrs.get(FIRST_EXPERIMENT_KEY) if self.axes else experiment_name(self.identity)
+        if self.axes:
+            return self.attrs.get(FIRST_EXPERIMENT_KEY)
+        return experiment_name(Experiment.of(self.identity).axes)
+
+    @property
+    def built_in_measures(self) -> set[str]:
+        """Those that have been asked of it."""
+        asked = {row.measure for group in self.groups.values() for row in group.ledger.asked}
+        return asked - self.schema.own.keys()
 
     def require(self, identity: Mapping[str, Any], whose: str = "this run") -> None:
         """Refuse another experiment, showing both sides. What either side varies may differ."""
+        if parameters_in(identity) != self.schema.parameters:
+            mine, theirs = (
+                f"the parameters {', '.join(names)}" if names else "no parameters"
+                for names in (self.schema.parameters, parameters_in(identity))
+            )
+            raise ValueError(
+                f"{self.location} has {mine}, but {whose} has {theirs}: all runs on a store give "
+                "the same parameters, so give those or use another store"
+            )
         differing = [
             key for key, value in self.identity.items() if identity.get(key, value) != value
         ]
@@ -85,7 +104,7 @@ class Store:
                 ", ".join(f"{key}={side[key]}" for key in differing)
                 for side in (self.identity, identity)
             )
-            can_vary = set(differing) <= set(AXES)
+            can_vary = set(differing) <= set(possible_axes(self.attrs))
             raise ValueError(
                 f"{self.location} holds another experiment: it has {mine}, but {whose} has "
                 f"{theirs}; use the same settings or another store"
@@ -203,9 +222,8 @@ class Store:
         """Make dimensions of the settings that this identity leaves open."""
         if opened := self.identity.keys() - identity.keys():
             self.set_attribute(FIRST_EXPERIMENT_KEY, self._first_experiment)
-            self.set_attribute(
-                AXES_KEY, " ".join(axis for axis in AXES if axis in (*self.axes, *opened))
-            )
+            varied = (axis for axis in possible_axes(self.attrs) if axis in (*self.axes, *opened))
+            self.set_attribute(AXES_KEY, " ".join(varied))
             for key in opened:
                 self.set_attribute(key, None)
 

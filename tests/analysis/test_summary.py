@@ -41,6 +41,11 @@ def every_measure():
             f"first_moment_{name}": {None: rng.normal(20, 1, Q)}
             for name in ("tau", "Z", "families")
         },
+        **{
+            variable.name: {P: rng.random((Q, *variable.sample_shape(N))) for P in ROWS}
+            for name in ("generalisation", "local_entropy", "geometry")
+            for variable in MEASURES[name].variables
+        },
     }
 
 
@@ -181,4 +186,4 @@ def test_catching_up_reads_only_new_samples():
     tally.catch_up(source)
     # Besides: S_B with its flag, those again with Z, P_B with its flag, refined with its control,
     # those four again for the gap, and the three of first_moment.
-    assert source.values_read == 1 + 6 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 2 + 4 + 3
+    assert source.values_read == 1 + 14 * len(ROWS) + (2 + 3) * len(ROWS) + 2 + 2 + 4 + 3

@@ -7,7 +7,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from capsweep.common.networks import MAX_BRANCHES, parse_network
+from capsweep.common.experiment import Experiment
+from capsweep.common.networks import MAX_BRANCHES
 from capsweep.storage.pattern_files.reading import read_sample
 from capsweep.storage.pattern_files.table import MAX_COLUMNS
 from capsweep.workers.limits import engine_for
@@ -99,9 +100,7 @@ def test_the_limit_itself_is_read(read):
 @pytest.mark.parametrize("K", range(1, MAX_BRANCHES + 1, 2))
 def test_no_network_can_be_solved_for_more_columns_than_are_read(K):
     with pytest.raises(ValueError, match="out of reach"):
-        engine_for(
-            parse_network(f"committee:{K}"), K * (-(-MAX_COLUMNS // K) | 1), ["bethe_entropy"]
-        )
+        engine_for(Experiment(f"committee:{K}"), K * (-(-MAX_COLUMNS // K) | 1), ["bethe_entropy"])
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from matplotlib.image import imread
 
@@ -23,24 +22,26 @@ def result_of(name, folder):
     return capsweep.open(folder / f"{name}.zarr")
 
 
-def test_the_capacity_is_within_a_pattern_of_the_replica_curve(tmp_path):
-    capacity = result_of("margin", tmp_path).alpha_N.sel(N=21, estimator="half")
-    for network in "perceptron", "committee:3":
-        predicted = replica.capacity(network=network, kappa=capacity.kappa.values)
-        np.testing.assert_allclose(capacity.sel(network=network), predicted, atol=1 / 21)
+def test_only_a_teacher_without_noise_is_learnt_perfectly(tmp_path):
+    error = result_of("learning", tmp_path).gibbs_error_mean.sel(N=23)
+    assert (
+        abs(error.sel(noise=0, alpha=0.5) - replica.learning(0.5, network="perceptron").gibbs_error)
+        < 0.02
+    )
+    assert error.sel(noise=0, alpha=2.5) < 0.01 < error.sel(noise=0.05, alpha=2.5) < 0.2
 
 
-def test_the_teacher_is_left_alone_near_the_predicted_load(tmp_path):
-    root = result_of("teacher", tmp_path)
-    assert root.solutions_mean.min() >= 1
-    alone = root.teacher_alone_mean
-    assert alone.sel(alpha=1).max() < 0.5 < alone.sel(alpha=1.5).min()
+def test_solutions_of_the_symmetric_perceptron_move_apart(tmp_path):
+    root = result_of("overlap_gap", tmp_path).sel(N=28)
+    assert (root.isolated_mean.diff("alpha") > 0).all()
+    assert (root.local_entropy_max_mean.sel(radius=2).diff("alpha") < 0).all()
 
 
-def test_neighbours_move_apart_as_solutions_get_rarer(tmp_path):
-    distance = result_of("neighbours", tmp_path).nearest_neighbour_mean
-    assert distance.min() >= 1
-    assert (distance.sel(alpha=0.9) > distance.sel(alpha=0.7)).all()
+def test_annealing_needs_more_sweeps_for_more_weights_and_patterns(tmp_path):
+    found = result_of("annealing", tmp_path).annealing_found_mean
+    assert (found.diff("sweeps") > 0).all()
+    assert (found.mean(["sweeps", "alpha"]).diff("N") < 0).all()
+    assert (found.sel(alpha=0.8) < found.sel(alpha=0.5)).all()
 
 
 def test_the_notebook_goes_from_a_sweep_to_a_figure(tmp_path, monkeypatch):

@@ -52,7 +52,7 @@ def test_twins_grow_apart_or_together(stores):
 def test_each_margin_can_be_selected(stores, store, kappa, label, samples):
     found = capsweep.open_samples(stores[store], 9, kappa=kappa)
     assert (found.kappa, found.sizes["sample"]) == (label, samples)
-    (result,) = chosen(as_results(stores[store]), network=None, patterns=None, kappa=kappa)
+    (result,) = chosen(as_results(stores[store]), {"kappa": kappa}, {})
     assert result.attrs["kappa"] == label
 
 

@@ -7,6 +7,7 @@ arrays, which broadcast. Outside a solution's range a function raises ValueError
 
 from ._bounds import annealed_bound, constructive_bound
 from ._frozen import equilibrium, freezing_temperature, frozen_solution, ground_state_error
+from ._learning import learning, learning_load
 from ._one_step import one_step_phi
 from ._symmetric import symmetric_solution
 from ._thresholds import (
@@ -28,6 +29,8 @@ __all__ = [
     "frozen_solution",
     "ground_state_error",
     "instability_load",
+    "learning",
+    "learning_load",
     "one_step_phi",
     "optimal_margin",
     "p_max_variance_slope",

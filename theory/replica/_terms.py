@@ -70,7 +70,7 @@ def pattern_terms(machine: Machine, q: float, T: float, *, stability: bool = Fal
         )
         return PatternTerms(*terms.tolist())
 
-    votes, weights = _output_votes(machine, q, stability)
+    votes, weights = output_votes(machine, q, stability)
     W = penalty + (1 - penalty) * votes.right
     if weights[W < 1e10 * TINY].sum() > 1e-9:
         raise ValueError(
@@ -109,7 +109,7 @@ def towards_infinite_committee(
 
 
 @lru_cache(maxsize=16)
-def _output_votes(machine: Machine, q: float, stability: bool) -> tuple[Votes, Floats]:
+def output_votes(machine: Machine, q: float, stability: bool) -> tuple[Votes, Floats]:
     """The costly part of the averages, which is the same at every temperature."""
     x, weights = branch_rule(machine.fan_ins, q, machine.kappa, stability=stability)
     blocks = [

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiling.intrinsics import is_raised, lowest_one
-from ..compiling.jit import allocating, kernel, share, step
+from ..compiling.jit import allocating, kernel, routine, share, step
 
 EVERY_SOLUTION = 2**63 - 1
 ALL_KEPT = 2**32
@@ -14,13 +14,16 @@ ALL_KEPT = 2**32
 SUBSET_SIZE = 1024
 # A subset of twice its mean size has a probability below 1e-170.
 SUBSET_ROOM = 2 * SUBSET_SIZE
+CENSUS = 2
 
 
 class Findings(NamedTuple):
     """A search reports each solution once. If it reports fewer than `enough`, there are no more."""
 
     codes: NDArray[np.int64]  # (room, K): the solutions kept, as one code a branch
-    counts: NDArray[np.int64]  # (2,): solutions reported, and solutions kept
+    # The solutions reported, and those kept. If it is longer, the rest is a census: for each byte
+    # of a code, how many of the solutions have each value there.
+    counts: NDArray[np.int64]
     enough: int
     # A solution is kept if its 32-bit hash under `key` is below `cutoff`. That thins them
     # uniformly, and in the same way in whatever order they are found.
@@ -60,6 +63,8 @@ def key_of(inputs: NDArray[np.int64]) -> int:
 @step
 def report(findings: Findings, codes: NDArray[np.int64]) -> None:
     findings.counts[0] += 1
+    if findings.counts.size > CENSUS:
+        _enter_in_census(findings.counts, codes)
     kept = findings.counts[1]
     if kept == len(findings.codes):
         return
@@ -70,6 +75,16 @@ def report(findings: Findings, codes: NDArray[np.int64]) -> None:
         for branch in range(codes.size):
             findings.codes[kept, branch] = codes[branch]
         findings.counts[1] += 1
+
+
+@routine
+def _enter_in_census(counts: NDArray[np.int64], codes: NDArray[np.int64]) -> None:
+    """Bytes of zero may be left out."""
+    for word in range(codes.size):
+        rest, place = np.uint64(codes[word]), np.uint64(CENSUS + 8 * 256 * word)
+        while rest:
+            counts[place + (rest & np.uint64(255))] += 1
+            rest, place = rest >> np.uint64(8), place + np.uint64(256)
 
 
 @step

@@ -2,18 +2,21 @@
 
 import enum
 import math
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...common.experiment import Experiment
+from ...common.experiment import MAX_PATTERNS, Experiment
 from ...common.networks import Network
 from ..model.given import Given
 
 # The most solutions of one sample that are ever held in a list.
 MAX_LISTED = 2**24
+# The same, where each solution takes much time or memory.
+MAX_STUDIED = 2**20
 
 
 class Score(enum.IntEnum):
@@ -33,6 +36,8 @@ class Kept(enum.IntEnum):
     SUBSET = 1
     # The count then stops once it is past `Work.most_listed`.
     ALL = 2
+    # All up to MAX_STUDIED, and else a subset.
+    MOST = 3
 
 
 class Spread(Protocol):
@@ -68,13 +73,27 @@ class Work(NamedTuple):
     most_listed: int = MAX_LISTED
     # If long searches are to be cut into pieces: what runs those.
     spread: Spread | None = None
+    # In a sweep: what gives a sample as arrays, by its index. See own/ensembles.py.
+    draw: Any = None
+    most_patterns: int = MAX_PATTERNS
 
     @property
     def network(self) -> Network:
         return self.experiment.parsed_network
 
-    def ask(self, question: "Question", Ps: Sequence[int]) -> Iterable["Answer"]:
-        return question.ask(self, Ps)
+    def ask(self, question: "Question", Ps: Sequence[int]) -> Iterator["Answer"]:
+        answered: Counter[int] = Counter()
+        for answer in question.ask(self, Ps):
+            samples = self.samples[answered[answer.P] :][: len(answer.value)]
+            answered[answer.P] += len(samples)
+            yield answer._replace(work=self._replace(samples=samples))
+
+    def one_by_one(self) -> Iterator["Work"]:
+        """Each of its samples, until it is stopped."""
+        for index in self.samples:
+            if self.stop[0]:
+                return
+            yield self._replace(samples=range(index, index + 1))
 
 
 class Lists(NamedTuple):
@@ -87,6 +106,12 @@ class Lists(NamedTuple):
     keys: NDArray[np.int64]  # of the hash that picks a subset
     stop: NDArray[np.uint8]
 
+    def of(self, index: int) -> "Lists":
+        """Those of the sample at this place alone, whose codes then come first."""
+        one, codes = slice(index, index + 1), self.codes[self.starts[index] :]
+        starts = np.zeros(1, np.int64)
+        return Lists(codes, self.counts[one], starts, self.sizes[one], self.keys[one], self.stop)
+
 
 class Answer(NamedTuple):
     """To one question at one P, for the next few samples, which are on the first axis."""
@@ -94,13 +119,15 @@ class Answer(NamedTuple):
     N: int
     P: int
     value: NDArray
-    # Where the value is an optimum: weights (sample, N) that reach it.
+    # Where the value is an optimum: weights (sample, N) that reach it. Or one sample's solutions.
     weights: NDArray[np.int8] = np.empty((0, 0), np.int8)
-    # Where the value is the number of solutions.
-    lists: Lists | None = None
+    # Where the value is the number of solutions: their `Lists`.
+    lists: Any = None
     # After a stop: two values, between which that of the next sample is proved to lie. The weights
     # reach the first.
     bounds: "Answer | None" = None
+    # That of just these samples, for asking more. `Work.ask` sets it.
+    work: Any = None
 
 
 class Cost(NamedTuple):
@@ -122,6 +149,9 @@ class Engine(Protocol):
         self, work: Work, Ps: Sequence[int], kept: Kept, more: NDArray[np.int64] | int = 0
     ) -> Iterable[Answer]:
         """The solutions, counted and listed. Each sample has so many `more` patterns than P."""
+
+    def search(self, work: Work, P: int, errors: int, findings: Any) -> None:
+        """Report to `Findings` all weights that make at most so many errors on the one sample."""
 
     def density(self, work: Work, Ps: Sequence[int]) -> Iterable[Answer]:
         """The numbers of weight vectors that make 0 ... P errors."""

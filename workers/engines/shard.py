@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..model.decoders import Decoder, decoder_of
 from ..model.samples import Stream
+from ..model.teachers import new_teacher
 from .interface import Work
 
 _NOTHING_GIVEN = np.empty((0, 0, 0), np.int64), np.empty((0, 0))
@@ -31,6 +32,8 @@ def shard_of(work: Work) -> Shard:
         np.bool_(network.shares_inputs),
         network.sides,
         network.threshold(experiment.kappa) * experiment.ensemble.scale,
+        new_teacher(network, work.N * experiment.has_teacher, experiment.seed, experiment.noise),
+        network.sides * work.most_patterns,
         *((work.given.inputs, work.given.kappas) if work.given else _NOTHING_GIVEN),
     )
     first, spare_memory = int(work.samples.start), int(work.spare_memory)

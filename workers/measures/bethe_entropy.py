@@ -11,7 +11,7 @@ from .measure import Measure, needs_monotone_tree
 MEASURE = Measure(
     ENTROPY,
     lambda answer: {"bethe_entropy": answer.value[:, 0], "bethe_converged": answer.value[:, 1] > 0},
-    without_patterns=lambda N: {"bethe_entropy": N * math.log(2), "bethe_converged": True},
+    without_patterns=lambda network, N: {"bethe_entropy": N * math.log(2), "bethe_converged": True},
     variables=(
         Variable("bethe_entropy", "float64", np.nan, "Bethe entropy S_B: an estimate of ln Z"),
         Variable("bethe_converged", "int8", -1, "1 if the messages behind S_B converged, else 0"),

@@ -13,7 +13,7 @@ _ERRORS = Axis("errors", "number of errors", lambda N: _LARGEST_LOAD * N + 1)
 MEASURE = Measure(
     DENSITY,
     lambda answer: {"density_of_states": answer.value},
-    without_patterns=lambda N: {"density_of_states": np.array([2**N])},
+    without_patterns=lambda network, N: {"density_of_states": np.array([2**N])},
     variables=(
         Variable("density_of_states", "int64", -1, "weight vectors with so many errors", _ERRORS),
     ),

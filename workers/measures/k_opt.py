@@ -2,20 +2,22 @@
 
 import numpy as np
 
-from ...common.networks import Network
+from ...common.experiment import Experiment
 from ...common.variables import Variable
 from ..engines.questions import BEST_STABILITY
 from .measure import Measure
 
 
-def _objection(network: Network) -> str | None:
-    return None if network.has_stability else "a larger field need not make a pattern safer there"
+def _objection(experiment: Experiment) -> str | None:
+    if experiment.parsed_network.has_stability:
+        return None
+    return f"for {experiment.network}, as a larger field need not make a pattern safer there"
 
 
 MEASURE = Measure(
     BEST_STABILITY,
     lambda answer: {"k_opt": answer.value, "k_opt_weights": answer.weights},
-    without_patterns=lambda N: {"k_opt": np.inf, "k_opt_weights": np.ones(N, np.int64)},
+    without_patterns=lambda network, N: {"k_opt": np.inf, "k_opt_weights": np.ones(N, np.int64)},
     variables=(Variable("k_opt", "float64", np.nan, "optimal stability K_opt"),),
     objection=_objection,
     has_bounds=True,

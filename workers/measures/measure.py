@@ -17,10 +17,12 @@ class Measure(NamedTuple):
     values: Callable[[Answer], Values]
     # Those of the values that a sweep stores. A vector is filled up with zeros.
     variables: tuple[Variable, ...]
-    # The same fields as `values` for no patterns, given N. Every weight vector is then a solution.
-    without_patterns: Callable[[int], dict[str, Any]] = lambda N: {}
-    # Why it is undefined for a network, if it is.
-    objection: Callable[[Network], str | None] = lambda network: None
+    # The same fields as `values` for no patterns, at N. Every weight vector is then a solution.
+    without_patterns: Callable[[Network, int], dict[str, Any]] = lambda network, N: {}
+    # Why it is undefined for an experiment, if it is: "for ..., as ...".
+    objection: Callable[[Experiment], str | None] = lambda experiment: None
+    # Whether it needs more of a sample than its first patterns, as one that is given has.
+    needs_sweep: bool = False
     # A cheap measure that a sweep adds to this one, on more samples. Nobody else asks for it.
     control: str | None = None
     # The most patterns a weight that its variables have room for.
@@ -38,10 +40,12 @@ class Measure(NamedTuple):
         return self.question.most_patterns is None
 
 
-def needs_monotone_tree(network: Network) -> str | None:
+def needs_monotone_tree(experiment: Experiment) -> str | None:
     """The objection of all measures that use belief propagation."""
+    network = experiment.parsed_network
+    start = f"for {network.name}, as belief propagation"
     if network.shares_inputs:
-        return "belief propagation takes the branches' fields to be independent"
+        return f"{start} takes the branches' fields to be independent"
     if not network.has_stability:
-        return "belief propagation learns nothing where flipped weights do as well"
+        return f"{start} learns nothing where flipped weights do as well"
     return None

@@ -12,7 +12,10 @@ MEASURE = Measure(
         "min_errors": -answer.value.astype(np.int16),
         "min_errors_weights": answer.weights,
     },
-    without_patterns=lambda N: {"min_errors": 0, "min_errors_weights": np.ones(N, np.int64)},
+    without_patterns=lambda network, N: {
+        "min_errors": 0,
+        "min_errors_weights": np.ones(N, np.int64),
+    },
     variables=(Variable("min_errors", "int16", -1, "least number of errors"),),
     has_bounds=True,
 )

@@ -16,7 +16,11 @@ MEASURE = Measure(
         "p_max": answer.value.astype(np.int16),
         "weights": answer.weights,
     },
-    without_patterns=lambda N: {"storable": True, "p_max": 0, "weights": np.ones(N, np.int64)},
+    without_patterns=lambda network, N: {
+        "storable": True,
+        "p_max": 0,
+        "weights": np.ones(N, np.int64),
+    },
     variables=(
         Variable("p_max", "int16", -1, "largest storable number of patterns", ceiling=MAX_PATTERNS),
         Variable(

@@ -16,7 +16,7 @@ def _values(answer: Answer) -> Values:
 MEASURE = Measure(
     ALL_STORED,
     _values,
-    without_patterns=lambda N: {"storable": True, "weights": np.ones(N, np.int64)},
+    without_patterns=lambda network, N: {"storable": True, "weights": np.ones(N, np.int64)},
     variables=(),
     has_bounds=True,
 )

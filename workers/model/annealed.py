@@ -3,12 +3,15 @@
 import math
 from functools import cache
 
+import numpy as np
+
 from ...common.experiment import Experiment
+from .agreement import output_spectrum
 
 
 @cache
 def bits_per_pattern(experiment: Experiment, N: int) -> float:
-    """−log2 p, where p is the chance that given weights store a random pattern.
+    """−log2 p, where p is the chance that given weights store a pattern with a random label.
 
     Where branches share their inputs, p depends on the weights. This is that of orthogonal ones.
     """
@@ -17,7 +20,23 @@ def bits_per_pattern(experiment: Experiment, N: int) -> float:
     return -math.log2(min(p, 1.0)) if p else math.inf
 
 
+def solution_bits(experiment: Experiment, N: int, P: int) -> float:
+    """log2 of the mean number of solutions. With a teacher it is only a guess."""
+    bits = N - (P and P * bits_per_pattern(experiment, N))
+    return bits + _teachers_gain(experiment, N, P) if experiment.has_teacher else bits
+
+
+def _teachers_gain(experiment: Experiment, N: int, P: int) -> float:
+    """Weights near the teacher's agree with more than half its labels. All branches are as near."""
+    spectrum = output_spectrum(experiment.parsed_network)
+    orders = np.bincount(np.bitwise_count(np.arange(spectrum.size)), spectrum)
+    branch_agreement = 2 / np.pi * np.arcsin(np.linspace(1, -1, N + 1))
+    agreement = (1 - 2 * experiment.noise) * np.polyval(orders[::-1], branch_agreement)
+    shares = np.array([math.log2(math.comb(N, distance)) - N for distance in range(N + 1)])
+    return float(np.logaddexp2.reduce(shares + P * np.log2(np.maximum(1 + agreement, 1e-9))))
+
+
 def p_max_bound(experiment: Experiment, N: int, rarity_bits: float) -> float:
-    """A number of patterns that at most one sample in 2^rarity_bits can store."""
+    """A number of patterns with random labels that at most one sample in 2^rarity_bits stores."""
     bits = bits_per_pattern(experiment, N)
     return (N + rarity_bits) / bits if bits else math.inf

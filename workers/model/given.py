@@ -29,6 +29,11 @@ class Given:
         return bool((np.abs(self.inputs) == np.abs(self.inputs[..., :1])).all())
 
     @cached_property
+    def distinct_patterns(self) -> int:
+        patterns = self.inputs[:, :: self.network.sides].swapaxes(0, 1)
+        return len({pattern.tobytes() for pattern in patterns})
+
+    @cached_property
     def first_contradiction(self) -> int | None:
         """The first pattern that equals an earlier one but for its label: no weights store both.
 

@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiling.jit import allocating, kernel, step
+from .decoders import Decoder
 from .given import INPUT_BITS
 from .streams import draw_patterns
+from .teachers import Teacher, teach
 
 # Fields stay below this: the inputs of a branch of 64 or more have fewer bits.
 FIELD_LIMIT = 2 ** (INPUT_BITS + 6)
@@ -35,6 +37,8 @@ class Stream(NamedTuple):
     shares_inputs: np.bool_
     sides: int
     kappa: float  # the threshold, in the units of the inputs
+    teacher: Teacher
+    most_rows: int  # a longest prefix is followed no further
     given_inputs: NDArray[np.int64]
     given_kappas: NDArray[np.float64]
 
@@ -47,6 +51,7 @@ def draw_sample(stream: Stream, index: int, P: int) -> Sample:
     K, n, halving = stream.branches, stream.N // stream.branches, stream.sides - 1
     width, stride = (n, 0) if stream.shares_inputs else (stream.N, n)
     patterns, labels = draw_patterns(stream.seed, stream.kind, width, index, P + halving >> halving)
+    teach(stream.teacher, index, patterns, labels)
     inputs = np.empty((K, P, n), np.int64)
     kappas = np.empty((K, P))
     for branch in range(K):
@@ -110,3 +115,14 @@ def whole_field(inputs: NDArray[np.int64], branch: int, mu: int, codes: NDArray[
         value = inputs[branch, mu, i]
         field += -value if codes[1] >> i - 64 & 1 else value
     return field
+
+
+@step
+def is_stored(sample: Sample, decoder: Decoder, codes: NDArray[np.int64], mu: int) -> bool:
+    right = 0
+    for branch in range(len(sample.inputs)):
+        field = whole_field(sample.inputs, branch, mu, codes)
+        if decoder.zero_fails and field == 0:
+            return False
+        right |= (field > sample.margins[branch, mu]) << branch
+    return decoder.stores[right]

@@ -1,27 +1,30 @@
-"""The built-in measures on the samples of a user's ensemble."""
+"""Asking about the samples of a sweep, which the engines draw or else are handed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from ...common.experiment import MAX_PATTERNS
 from ..engines.interface import Answer, Question, Work
-from ..engines.questions import LONGEST_PREFIX
+from ..engines.questions import LONGEST_PREFIX, NOTHING
 from ..measures.asking import Ask
 from ..model.given import read_given
-from .ensembles import Patterns
-from .functions import Functions, each_sample
 
 
-def ask_each(functions: Functions, work: Work) -> Iterator[Ask]:
-    """Hand each sample of the user's ensemble to the engine, as `solve` would."""
-    for index, first in each_sample(functions, work.experiment, work):
-        yield _asking(work._replace(samples=range(index, index + 1)), first)
+def ways_to_ask(work: Work) -> Iterable[Ask]:
+    """One for each run of consecutive samples."""
+    if work.experiment.is_drawn_in_kernels or not work.samples:
+        return [work.ask]
+    return map(_handing_over, work.one_by_one())
 
 
-def _asking(work: Work, first: Callable[[int], Patterns]) -> Ask:
+def _handing_over(work: Work) -> Ask:
+    """One sample goes to the engine as it would from `solve`."""
+
     @cache
     def given(P: int) -> Work:
-        return work._replace(given=read_given(*first(P), work.experiment))
+        return work._replace(
+            given=read_given(*work.draw(work.samples[0]).first(P), work.experiment)
+        )
 
     def longest_prefix(P: int) -> Iterator[Answer]:
         """With ever more patterns until they are too many, or as many as a sweep takes."""
@@ -33,6 +36,6 @@ def _asking(work: Work, first: Callable[[int], Patterns]) -> Ask:
     def ask(question: Question, Ps: Sequence[int]) -> Iterator[Answer]:
         if question is LONGEST_PREFIX:
             return (answer._replace(P=Ps[0]) for answer in longest_prefix(Ps[0]))
-        return iter(given(Ps[-1]).ask(question, Ps))
+        return (work if question is NOTHING else given(Ps[-1])).ask(question, Ps)
 
     return ask

@@ -1,9 +1,8 @@
 """One function of a user's: its name, what it is given, and whom its errors blame."""
 
-import inspect
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -11,11 +10,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...common.experiment import AXES, Experiment
+from ...common.experiment import AXES, Experiment, is_unsaid
+from ...common.forms import Forms
 from .origins import is_own_file
+from .signatures import Signature, signature_of
 
-# The fields of the experiment that a measure is given if it has parameters of these names.
-_SETTINGS = [axis for axis in AXES if axis != "patterns"]
+# A probe's key begins with their values.
+_FIRST_AXES = AXES[:3]
 _ONE_AT_A_TIME = threading.RLock()
 _IS_CALLED = ContextVar("is_called", default=False)
 # Entered round each call, with the function and the sample in words. A driver sets its own.
@@ -31,13 +32,18 @@ class Probe(NamedTuple):
 
     @property
     def key(self) -> str:
-        settings = (getattr(self.experiment, axis) for axis in AXES)
+        settings = (
+            value if axis in _FIRST_AXES else f"{axis}={value}"
+            for axis, value in self.experiment.axes.items()
+            if not is_unsaid(axis, value)
+        )
         return " ".join(map(str, [*settings, self.N, ",".join(map(str, self.Ps))]))
 
     @classmethod
     def of(cls, key: str, seed: int) -> "Probe":
         *texts, N, Ps = key.split()
-        experiment = Experiment.parse(dict(zip(AXES, texts, strict=False)), seed)
+        later = dict(text.split("=") for text in texts[len(_FIRST_AXES) :])
+        experiment = Experiment.parse(dict(zip(_FIRST_AXES, texts, strict=False)) | later, seed)
         return cls(experiment, int(N), tuple(map(int, Ps.split(","))))
 
 
@@ -47,17 +53,26 @@ class Function:
 
     name: str
     call: Callable
-    # The length by N of a measure that gives vectors.
-    lengths: Mapping[int, int] = field(default_factory=dict)
+    # The parameters that it is given as floats even where they are whole.
+    reals: frozenset[str] = frozenset()
+    # Of a measure's results, once it has been tried.
+    forms: Forms = field(default_factory=dict)
     # Those on which a worker must agree with the driver.
     probes: tuple[Probe, ...] = ()
     # Whether it writes to something that outlives the call, so that threads must take turns.
     keeps_state: bool = False
 
     @cached_property
-    def settings(self) -> dict[str, Any]:
-        """Its parameters that are named like settings of the experiment, with their defaults."""
-        return _settings_of(self.call)
+    def signature(self) -> Signature:
+        return signature_of(self.call)
+
+    def parameters(self, experiment: Experiment) -> dict[str, Any]:
+        """Those of the experiment that it takes."""
+        return {
+            name: float(value) if name in self.reals else value
+            for name, value in experiment.parameters
+            if self.signature.takes(name)
+        }
 
     @contextmanager
     def working_on(self, sample: str) -> Iterator[None]:
@@ -85,26 +100,6 @@ def name_of(function: Callable) -> str:
     if hasattr(function, "__name__"):
         return function.__name__
     return name_of(function.func) if isinstance(function, partial) else type(function).__name__
-
-
-def _settings_of(function: Callable) -> dict[str, Any]:
-    try:
-        parameters = inspect.signature(function).parameters
-    except ValueError:  # Compiled code need not tell.
-        return {}
-    kinds = {parameter.kind for parameter in parameters.values()}
-    named = {name: parameters[name].default for name in _SETTINGS if name in parameters}
-    if inspect.Parameter.VAR_KEYWORD not in kinds:
-        return named
-    if inspect.Parameter.VAR_POSITIONAL not in kinds or not inspect.isfunction(function):
-        return dict.fromkeys(_SETTINGS, inspect.Parameter.empty) | named
-    # A decorator's wrapper hands all its arguments on, to a function in its closure.
-    inner = (
-        value
-        for value in inspect.getclosurevars(function).nonlocals.values()
-        if callable(value) and value is not function
-    )
-    return next(map(_settings_of, inner), {}) | named
 
 
 def _place(error: BaseException) -> str:

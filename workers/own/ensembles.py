@@ -8,42 +8,70 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...common.experiment import Experiment
-from ..model.given import real_array
+from ..model.given import read_given, real_array
 from .calls import Function
 
 Patterns = tuple[NDArray[np.float64], NDArray[np.int64]]
 # Of a NumPy generator and the number of inputs: (pattern, label) without end.
-Drawing = Callable[[np.random.Generator, int], Iterable[tuple[Any, Any]]]
+Drawing = Callable[..., Iterable[tuple[Any, Any]]]
 
 
-def sample_of(
-    experiment: Experiment, inputs: int, index: int, own: Function | None
-) -> Callable[[int], Patterns]:
-    """What gives the first P patterns and labels of a sample. `own` is a user's ensemble."""
-    which = experiment.seed, inputs, index
-    drawn = _OwnSample(own, *which).first if own else partial(_built_in, experiment, *which)
+def generator(seed: int, *key: int) -> np.random.Generator:
+    """By name, since NumPy's default may change and stored values depend on it."""
+    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key)))
 
-    def first(P: int) -> Patterns:
-        sample = drawn(P)
-        for alter, value in experiment.alterations:
+
+class Drawn:
+    """One sample. `own` is a user's ensemble."""
+
+    def __init__(
+        self, experiment: Experiment, inputs: int, index: int, own: Function | None
+    ) -> None:
+        self._experiment, self._index = experiment, index
+        which = experiment, inputs, index
+        self._drawn = _OwnSample(own, *which).first if own else partial(_built_in, *which)
+
+    def first(self, P: int) -> Patterns:
+        xi, labels = self._untaught(P)
+        if self._experiment.has_teacher:
+            _teach(self._experiment, self._index, xi, labels)
+        return xi, labels
+
+    def inputs(self, P: int) -> NDArray[np.float64]:
+        """The first patterns alone."""
+        return self._untaught(P)[0]
+
+    def _untaught(self, P: int) -> Patterns:
+        sample = self._drawn(P)
+        for alter, value in self._experiment.alterations:
             sample = alter(*sample, value)
         return sample
 
-    return first
 
-
-def _built_in(experiment: Experiment, seed: int, inputs: int, index: int, P: int) -> Patterns:
+def _built_in(experiment: Experiment, inputs: int, index: int, P: int) -> Patterns:
     from ..model.streams import draw_patterns
 
-    xi, labels = draw_patterns(seed, experiment.ensemble.number, inputs, index, P)
+    xi, labels = draw_patterns(experiment.seed, experiment.ensemble.number, inputs, index, P)
     return xi / experiment.ensemble.scale, labels
+
+
+def _teach(experiment: Experiment, index: int, xi: NDArray, labels: NDArray[np.int64]) -> None:
+    """From the whole numbers that the engines see, so that the teacher stores its own labels."""
+    from ..model.teachers import new_teacher, teach
+
+    network = experiment.parsed_network
+    N = xi.shape[1] * network.weights_per_input
+    rows = read_given(xi, None, experiment).inputs.swapaxes(0, 1).reshape(len(xi), N)
+    teacher = new_teacher(network, N, experiment.seed, experiment.noise)
+    teach(teacher, index, np.ascontiguousarray(rows), labels)
 
 
 class _OwnSample:
     """Its patterns are drawn as they are needed, by a generator that only the sample seeds."""
 
-    def __init__(self, ensemble: Function, seed: int, inputs: int, index: int) -> None:
-        self._ensemble, self._seed, self._inputs, self._index = ensemble, seed, inputs, index
+    def __init__(self, ensemble: Function, experiment: Experiment, inputs: int, index: int) -> None:
+        self._ensemble, self._experiment = ensemble, experiment
+        self._inputs, self._index = inputs, index
         self._patterns: list[NDArray] = []
         self._labels: list[int] = []
 
@@ -58,8 +86,9 @@ class _OwnSample:
 
     @cached_property
     def _stream(self) -> Iterator:
-        seeds = np.random.SeedSequence(self._seed, spawn_key=(self._inputs, self._index))
-        return iter(self._ensemble.call(np.random.Generator(np.random.PCG64(seeds)), self._inputs))
+        rng = generator(self._experiment.seed, self._inputs, self._index)
+        parameters = self._ensemble.parameters(self._experiment)
+        return iter(self._ensemble.call(rng, self._inputs, **parameters))
 
     def _add(self, item: Any) -> None:
         if item is None:

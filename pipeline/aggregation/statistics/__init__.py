@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from ....workers.measures import MEASURES
-from ..means import mean_of
+from ..defined_means import defined_means
 from ..statistic import Statistic
 
 _FILES = (
@@ -22,15 +22,14 @@ _FILES = (
     "first_moment",
 )
 
-# A measure that has no file of its name, and is no control, gets the mean of each of its numbers.
+# A measure that has no file of its name, and is no control, gets the mean of each of its variables.
 _SERVED = {*_FILES, *(measure.control for measure in MEASURES.values())}
 STATISTICS: tuple[Statistic, ...] = (
     *(import_module(f".{name}", __name__).STATISTIC for name in _FILES),
     *(
-        mean_of(name, index=index)
-        for name, measure in MEASURES.items()
-        for index, variable in enumerate(measure.variables)
-        if name not in _SERVED and not variable.axis
+        defined_means(name, each.variables)
+        for name, each in MEASURES.items()
+        if name not in _SERVED
     ),
 )
 

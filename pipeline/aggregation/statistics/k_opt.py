@@ -133,6 +133,8 @@ def _objection(experiment: Experiment, ties: float = 0.0) -> str | None:
     """
     if experiment.kappa:
         return "K_opt tells which samples are storable only at κ = 0"
+    if experiment.has_teacher:
+        return "with a teacher the mean K_opt need not vanish where half the samples are storable"
     if experiment.ensemble.is_binary:
         return "with ±1 patterns K_opt lies on a lattice, whose steps bias the fit to its mean"
     if ties > MOST_TIES:

@@ -11,6 +11,7 @@ from ...compiling.jit import allocating, routine, step
 from ...model.decoders import Decoder
 from ...model.samples import Stream, largest_field
 from ...model.streams import draw_pattern, new_points
+from ...model.teachers import label_of, turn_to
 
 Singles = NDArray[np.float32]
 
@@ -93,9 +94,11 @@ def take_patterns(graph: Graph, stream: Stream, index: int, P: int) -> None:
     """Let the first P patterns of a sample count, and draw those that are new."""
     K, is_given = stream.branches, stream.given_inputs.size > 0
     n = graph.row.size // K
+    turn_to(stream.teacher, index)
     for mu in range(graph.counts[LOADED], P):
         if not is_given:
             label = draw_pattern(stream.seed, stream.kind, index, mu, graph.row, graph.points)
+            label = label_of(stream.teacher, index, mu, graph.row, label)
         for branch in range(K):
             inputs, kappa = graph.row[branch * n : (branch + 1) * n], stream.kappa
             if is_given:

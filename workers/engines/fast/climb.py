@@ -62,7 +62,7 @@ def climb_samples(
     Ps: NDArray[np.int64],
     optima: Optima,
 ) -> int:
-    """Returns how many samples were finished."""
+    """Each climb starts from the first of its witnesses. Returns how many were finished."""
     stream, words = shard.stream, optima.witnesses.shape[2]
     found, cosines = np.empty((rounds.witnesses + 2, words), np.int64), np.empty(stream.branches)
     state = _Climb(
@@ -89,9 +89,9 @@ def climb_samples(
                 break
             _longest_prefix(state, goal)
             _note(state, optima, index, np.int64(0))
-            if state.bounds[_SCORE] < P or stream.given_inputs.size:
+            if state.bounds[_SCORE] < P or stream.given_inputs.size or stream.most_rows <= P:
                 break
-            P *= 2
+            P = min(2 * P, stream.most_rows)
         if is_raised(shard.stop):
             return index
     return len(optima.scores)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....common.networks import Network, code_words, weights_of
-from ..interface import Answer, Cost, Kept, Lists, Score, Work
+from ....common.networks import Network, code_words, codes_of, weights_of
+from ..interface import MAX_STUDIED, Answer, Cost, Kept, Lists, Score, Work
 from ..searches.sizes import base_memory, words_for
 from .choice import Kind, kind_of, only_round, rounds_of, searches_for
 
@@ -28,6 +28,7 @@ class Fast:
         return Cost(42 // K, base_memory(K, n, P) + masks, 2e-5 + (2e-9 / K) * 2**N)
 
     def optimise(self, work: Work, Ps: Sequence[int], score: Score) -> Iterable[Answer]:
+        from ...model.teachers import draw_teachers
         from ..shard import shard_of
         from .climb import Optima, climb_samples
         from .parity_prefix import parity_prefixes
@@ -35,6 +36,9 @@ class Fast:
         network, rows = work.network, np.array(Ps, np.int64)
         kind, shape = kind_of(work), (len(work.samples), rows.size)
         codes = np.zeros((*shape, code_words(network, work.N)), np.int64)
+        if work.experiment.has_teacher:  # No start is better.
+            teachers = draw_teachers(work.experiment.seed, work.N, work.samples.start, shape[0])
+            codes[:, 0] = codes_of(teachers, network)
         optima = Optima(np.zeros(shape), np.zeros(shape), codes)
         if score is Score.PREFIX:
             rows = np.minimum(rows, _most_storable(work))
@@ -73,6 +77,8 @@ class Fast:
         room, enough = max(1 << min(kind.n, 16), SUBSET_ROOM), EVERY_SOLUTION
         if kept is Kept.ALL:
             room, enough = min(2**work.N, work.most_listed), work.most_listed + 1
+        if kept is Kept.MOST:
+            room = min(2**work.N, MAX_STUDIED)
         rows = BATCH_ROWS + room + len(Ps) * SUBSET_ROOM
         codes = np.empty((rows, code_words(network, work.N)), np.int64)
         table = np.zeros((4, len(Ps), Q), np.int64)
@@ -89,6 +95,14 @@ class Fast:
                 yield answer
             if (start := end) == Q or work.stop[0]:
                 return
+
+    def search(self, work: Work, P: int, errors: int, findings: Any) -> None:
+        from ..shard import shard_of
+        from .listing import search_sample
+
+        kind = kind_of(work)
+        searches = [kind.search_for(kind.n, errors)]
+        self._call(work, search_sample, searches, shard_of(work), P, errors, findings)
 
     def density(self, work: Work, Ps: Sequence[int]) -> Iterable[Answer]:
         from .density import densities

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...compiling.jit import allocating, step
 from ...model.decoders import Decoder, stability_of
-from ...model.samples import Sample, largest_field, whole_field
+from ...model.samples import Sample, is_stored, largest_field, whole_field
 from ..interface import Score
 from ..searches.problem import Leeway, Problem
 
@@ -83,7 +83,7 @@ def score_of(goal: Goal, codes: NDArray[np.int64], stored: int, to_beat: float) 
 
 @step
 def _stored_prefix(goal: Goal, codes: NDArray[np.int64], stored: int) -> float:
-    while stored < goal.P and _is_stored(goal, codes, stored):
+    while stored < goal.P and is_stored(goal.sample, goal.decoder, codes, stored):
         stored += 1
     return float(stored)
 
@@ -105,18 +105,7 @@ def _least_stability(goal: Goal, codes: NDArray[np.int64], to_beat: float) -> fl
 def _errors(goal: Goal, codes: NDArray[np.int64], too_many: float) -> float:
     errors = 0.0
     for mu in range(goal.P):
-        errors += not _is_stored(goal, codes, mu)
+        errors += not is_stored(goal.sample, goal.decoder, codes, mu)
         if errors >= too_many:
             break
     return errors
-
-
-@step
-def _is_stored(goal: Goal, codes: NDArray[np.int64], mu: int) -> bool:
-    right = 0
-    for branch in range(len(goal.sample.inputs)):
-        field = whole_field(goal.sample.inputs, branch, mu, codes)
-        if goal.decoder.zero_fails and field == 0:
-            return False
-        right |= (field > goal.sample.margins[branch, mu]) << branch
-    return goal.decoder.stores[right]

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from ...compiling.intrinsics import is_raised
 from ...compiling.jit import allocating, kernel, step
 from ...model.samples import draw_sample
-from ..findings import SUBSET_ROOM, SUBSET_SIZE, key_of, new_findings, new_subset
+from ..findings import SUBSET_ROOM, SUBSET_SIZE, Findings, key_of, new_findings, new_subset
 from ..interface import Kept, Score
-from ..searches.problem import Leeway
+from ..searches.problem import Leeway, Problem
 from ..shard import Shard
 from .goals import Goal, problem_of_storing, score_of
 
@@ -48,6 +48,15 @@ def list_samples(
     return len(Ps)
 
 
+@kernel
+def search_sample(search: Any, shard: Shard, P: int, errors: int, findings: Findings) -> None:
+    """One search of the shard's first sample."""
+    sample = draw_sample(shard.stream, shard.first, P)
+    inputs, margins = sample.inputs[:, :P].copy(), sample.margins[:, :P].copy()
+    leeway = Leeway(shard.spare_memory, 1.0, np.bool_(False), 0, 1)
+    search(Problem(inputs, margins, shard.decoder, errors, leeway), findings)
+
+
 @allocating
 def _list_sample(
     search: Any, shard: Shard, listing: Listing, Ps: NDArray[np.int64], index: int, used: int
@@ -71,7 +80,7 @@ def _list_sample(
         if count > SUBSET_SIZE and listing.kept != Kept.NONE:
             problem = problem_of_storing(goal, goal.P, leeway)
             key = key_of(problem.inputs)
-            if count > listing.room and listing.kept == Kept.SUBSET:
+            if count > listing.room and listing.kept != Kept.ALL:
                 findings = new_subset(codes[start : start + SUBSET_ROOM], count, key, shard.stop)
                 search(problem, findings)
                 size = findings.counts[1]

@@ -39,9 +39,9 @@ def parity_prefixes(search: Any, shard: Shard, Ps: NDArray, optima: Optima) -> i
             optima.scores[index, 0], optima.ceilings[index, 0] = stored, most
             if is_raised(shard.stop):
                 return index
-            if stored < P or stream.given_inputs.size:
+            if stored < P or stream.given_inputs.size or stream.most_rows <= P:
                 break
-            P *= 2
+            P = min(2 * P, stream.most_rows)
     return len(optima.scores)
 
 

@@ -61,7 +61,8 @@ class _Relay:
         label = f"{P // network.sides} patterns"
         label += f", up to {problem.errors} wrong" * bool(problem.errors)
         label += " (early round)" * (free < kind_of(self._work).n - network.is_two_sided)
-        wanted = findings.codes.shape, findings.enough, findings.key, findings.cutoff
+        shapes = findings.codes.shape, findings.counts.shape
+        wanted = shapes, findings.enough, findings.key, findings.cutoff
 
         with ExitStack() as running:
 
@@ -84,7 +85,8 @@ def _gather(pieces: Iterable[Findings], findings: Findings) -> None:
     for found in pieces:
         room = findings.codes[findings.counts[1] :][: len(found.codes)]
         room[:] = found.codes[: len(room)]
-        findings.counts[:] += found.counts[0], len(room)
+        findings.counts[:] += found.counts
+        findings.counts[1] -= len(found.codes) - len(room)
         if findings.counts[0] >= findings.enough:
             return
 
@@ -92,9 +94,10 @@ def _gather(pieces: Iterable[Findings], findings: Findings) -> None:
 def _piece(
     function: Callable[..., Any], problem: Problem, wanted: tuple, arguments: tuple, *piece: Any
 ) -> tuple[Findings, Any]:
-    (index, pieces, spare_memory, stop), (shape, enough, key, cutoff) = piece, wanted
+    (index, pieces, spare_memory, stop), (shapes, enough, key, cutoff) = piece, wanted
     leeway = problem.leeway._replace(spare_memory=int(spare_memory), piece=index, pieces=pieces)
-    found = Findings(np.empty(shape, np.int64), np.zeros(2, np.int64), enough, key, cutoff, stop)
+    codes, counts = np.empty(shapes[0], np.int64), np.zeros(shapes[1], np.int64)
+    found = Findings(codes, counts, enough, key, cutoff, stop)
     result = function(problem._replace(leeway=leeway), found, *arguments)
     return found._replace(codes=found.codes[: found.counts[1]].copy()), result
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....common.networks import Network, weights_of
-from ..interface import Answer, Cost, Kept, Lists, Score, Work
+from ..interface import MAX_STUDIED, Answer, Cost, Kept, Lists, Score, Work
 
 _LARGEST_N = 35
 _LIMIT = f"the gray engine visits all 2^N weight vectors and stops at N = {_LARGEST_N}"
@@ -28,8 +28,9 @@ class Gray:
     def optimise(self, work: Work, Ps: Sequence[int], score: Score) -> Iterator[Answer]:
         for index, P in product(work.samples, Ps):
             drawn, (found, _) = P, self._scan(work, index, P)
-            while score is Score.PREFIX and found.p_max == drawn and not work.given:
-                found, _ = self._scan(work, index, drawn := 2 * drawn)
+            most = P if work.given else work.network.sides * work.most_patterns
+            while score is Score.PREFIX and found.p_max == drawn < most:
+                found, _ = self._scan(work, index, drawn := min(2 * drawn, most))
             value, codes = {
                 Score.PREFIX: (found.p_max, found.p_max_codes),
                 Score.ALL_STORED: (found.p_max == P, found.p_max_codes),
@@ -52,15 +53,22 @@ class Gray:
             _, findings = self._scan(work, index, P + further)
             count = int(findings.counts[0])
             # Only now is it known how thinly to keep them, or how much room they need.
-            if count > len(findings.codes) and kept is Kept.SUBSET:
-                _, findings = scan_sample(work, index, P + further, thinned_from=count)
-            if count > len(findings.codes) and kept is Kept.ALL:
-                _, findings = scan_sample(work, index, P + further, min(count, work.most_listed))
+            if count > len(findings.codes) and kept is not Kept.NONE:
+                is_whole = kept is Kept.ALL or (kept is Kept.MOST and count <= MAX_STUDIED)
+                way = (
+                    {"room": min(count, work.most_listed)} if is_whole else {"thinned_from": count}
+                )
+                _, findings = scan_sample(work, index, P + further, **way)
             if work.stop[0]:
                 return
             table = np.array([[count], [0], [findings.counts[1]], [findings.key]], np.int64)
             lists = Lists._make([findings.codes, *table, work.stop])
             yield Answer(work.N, P, lists.counts, lists=lists)
+
+    def search(self, work: Work, P: int, errors: int, findings: Any) -> None:
+        from .scan import first_patterns, scan
+
+        scan(*first_patterns(work, work.samples.start, P), errors, findings)
 
     def density(self, work: Work, Ps: Sequence[int]) -> Iterator[Answer]:
         for index, P in product(work.samples, Ps):

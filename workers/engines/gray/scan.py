@@ -27,20 +27,26 @@ class Scan(NamedTuple):
     density: NDArray[np.int64]  # how many weight vectors make 0, 1, ... P errors
 
 
+def first_patterns(work: Work, index: int, P: int) -> tuple[Sample, Decoder]:
+    shard = shard_of(work)
+    sample = Sample(*(array[:, :P].copy() for array in draw_sample(shard.stream, index, P)))
+    return sample, shard.decoder
+
+
 def scan_sample(
     work: Work, index: int, P: int, room: int = SUBSET_ROOM, thinned_from: int = 0
 ) -> tuple[Scan, Findings]:
     """It keeps the first solutions, or a subset if it is told how many they are `thinned_from`."""
-    shard, kept = shard_of(work), np.empty((room, work.network.branches), np.int64)
-    sample = Sample(*(array[:, :P].copy() for array in draw_sample(shard.stream, index, P)))
+    sample, decoder = first_patterns(work, index, P)
+    kept = np.empty((room, work.network.branches), np.int64)
     key, cutoff = key_of(sample.inputs), cutoff_for(thinned_from)
     findings = Findings(kept, np.zeros(2, np.int64), EVERY_SOLUTION, key, cutoff, work.stop)
-    return scan(sample, shard.decoder, findings), findings
+    return scan(sample, decoder, 0, findings), findings
 
 
 @kernel
-def scan(sample: Sample, decoder: Decoder, findings: Findings) -> Scan:
-    """Measure everything at once, and report the solutions to `findings`."""
+def scan(sample: Sample, decoder: Decoder, allowed_errors: int, findings: Findings) -> Scan:
+    """Measure everything at once, and report to `findings` the weights with so few errors."""
     K, P, n = sample.inputs.shape
     codes = np.zeros(K, np.int64)
     fields = np.empty((P, K), np.int64)
@@ -65,7 +71,7 @@ def scan(sample: Sample, decoder: Decoder, findings: Findings) -> Scan:
 
         prefix, errors = _prefix_and_errors(sample, decoder, fields)
         density[errors] += 1
-        if errors == 0:
+        if errors <= allowed_errors:
             report(findings, codes)
         if prefix > p_max:
             p_max, p_max_codes = prefix, codes.copy()

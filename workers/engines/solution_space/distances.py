@@ -14,26 +14,29 @@ from ..interface import Lists
 
 
 @kernel
-def distance_shares(lists: Lists, N: int) -> NDArray[np.float32]:
-    """The share (sample, d) of the pairs at each distance, or zeros where there is no pair."""
-    shares = np.empty((lists.sizes.size, N + 1), np.float32)
-    kept, pairs = np.empty((SUBSET_ROOM, lists.codes.shape[1]), np.int64), np.empty(N + 1, np.int64)
-    for index in range(len(shares)):
-        subset = new_subset(kept, lists.counts[index], lists.keys[index], lists.stop)
-        for row in range(lists.starts[index], lists.starts[index] + lists.sizes[index]):
-            report(subset, lists.codes[row])
-        _tally(kept[: subset.counts[1]], pairs, shares[index])
-    return shares
+def subset_of(lists: Lists, index: int) -> NDArray[np.int64]:
+    """The same codes whether the sample's list is whole or has been thinned already."""
+    kept = np.empty((SUBSET_ROOM, lists.codes.shape[1]), np.int64)
+    subset = new_subset(kept, lists.counts[index], lists.keys[index], lists.stop)
+    for row in range(lists.starts[index], lists.starts[index] + lists.sizes[index]):
+        report(subset, lists.codes[row])
+    return kept[: subset.counts[1]]
+
+
+@kernel
+def pairs_by_distance(lists: Lists, N: int) -> NDArray[np.int64]:
+    """(sample, d)."""
+    pairs = np.zeros((lists.sizes.size, N + 1), np.int64)
+    for index in range(len(pairs)):
+        _tally(subset_of(lists, index), pairs[index])
+    return pairs
 
 
 @step
-def _tally(codes: NDArray[np.int64], pairs: NDArray[np.int64], shares: NDArray[np.float32]) -> None:
-    pairs[:] = 0
+def _tally(codes: NDArray[np.int64], pairs: NDArray[np.int64]) -> None:
     for first in range(len(codes)):
         for second in range(first):
             distance = 0
             for branch in range(codes.shape[1]):
                 distance += count_ones(codes[first, branch] ^ codes[second, branch])
             pairs[distance] += 1
-    for distance in range(shares.size):
-        shares[distance] = pairs[distance] / max(1, len(codes) * (len(codes) - 1) // 2)

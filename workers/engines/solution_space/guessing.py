@@ -1,0 +1,31 @@
+"""Solutions from uniform guesses, which is the quickest way to a few of very many."""
+
+import numpy as np
+
+from ...compiling.jit import kernel
+from ...model.samples import draw_sample, is_stored
+from ..findings import Findings, is_over, report, scramble
+from ..shard import Shard
+
+# SplitMix64 scrambles the multiples of this number.
+_STEP = 0x9E3779B97F4A7C15 - 2**64
+
+
+@kernel
+def guess(shard: Shard, P: int, errors: int, tries: int, findings: Findings) -> None:
+    """Report those with so few errors on the shard's first sample, repeats included."""
+    sample, state = draw_sample(shard.stream, shard.first, P), findings.key
+    n, codes = sample.inputs.shape[2], np.empty(findings.codes.shape[1], np.int64)
+    for _ in range(tries):
+        if is_over(findings):
+            return
+        for word in range(codes.size):
+            state += _STEP
+            bits = n - 64 * word if n > 64 else n
+            codes[word] = scramble(state) & (-1 if bits >= 64 else (1 << bits) - 1)
+        wrong = mu = 0
+        while wrong <= errors and mu < P:
+            wrong += not is_stored(sample, shard.decoder, codes, mu)
+            mu += 1
+        if wrong <= errors:
+            report(findings, codes)

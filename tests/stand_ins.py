@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from capsweep.workers import shards
+from capsweep.workers.own import NO_FUNCTIONS
 
 # `before(N, samples, rows, stop)` runs ahead of each shard, and `loading()` ahead of loading the
 # kernels. Any other entry replaces the function of its name.
@@ -28,7 +29,7 @@ def reset():
     spare.clear()
 
 
-def compute_shard(experiment, N, samples, rows, stop=None, spare_memory=0, functions=()):
+def compute_shard(experiment, N, samples, rows, stop=None, spare_memory=0, functions=NO_FUNCTIONS):
     real = partial(shards.compute_shard, functions=functions)
     if not samples:
         changes.get("loading", lambda: None)()

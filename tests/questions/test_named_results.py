@@ -132,7 +132,7 @@ def test_an_index_may_have_the_name_of_a_dimension_that_the_store_lacks(tmp_path
 
     root = run(measure=cooling, store=tmp_path / "a.zarr")
     assert root.temperature.values.tolist() == [0.1, 0.5]
-    with pytest.raises(ValueError, match="temperature is needed both by .* density_of_states"):
+    with pytest.raises(ValueError, match=r"temperature is needed both by .* density_of_states"):
         run(measure="density_of_states", store=tmp_path / "a.zarr")
 
 

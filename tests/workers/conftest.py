@@ -21,4 +21,5 @@ def pytest_collection_finish():
         from capsweep.workers.measures import MEASURES
 
         wanted = {name: [5] * measure.per_cell for name, measure in MEASURES.items()}
+        del wanted["generalisation"]
         shard_values(Experiment(), 9, range(0), wanted)

@@ -54,7 +54,14 @@ def test_without_patterns_they_are_those_of_the_whole_cube():
         capsweep.solve(np.zeros((P, 8)), measure=names, network="symmetric", kappa=1)
         for P in (0, 1)
     )
-    for name in ["largest_cluster", "isolated", "backbone", "local_entropy", "magnetisation", "overlap"]:
+    for name in [
+        "largest_cluster",
+        "isolated",
+        "backbone",
+        "local_entropy",
+        "magnetisation",
+        "overlap",
+    ]:
         assert_allclose(getattr(empty, name), getattr(idle, name), atol=1e-7)
 
 

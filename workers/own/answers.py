@@ -22,9 +22,8 @@ def _handing_over(work: Work) -> Ask:
 
     @cache
     def given(P: int) -> Work:
-        return work._replace(
-            given=read_given(*work.draw(work.samples[0]).first(P), work.experiment)
-        )
+        xi, labels = work.draw(work.samples[0]).first(P)
+        return work._replace(given=read_given(xi, labels, work.experiment))
 
     def longest_prefix(P: int) -> Iterator[Answer]:
         """With ever more patterns until they are too many, or as many as a sweep takes."""

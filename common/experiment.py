@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from .alphabets import PLAIN
 from .ensembles import Ensemble, ensemble_named
 from .networks import Network, Unfit, parse_network
 from .scalars import scalar
@@ -26,6 +27,7 @@ PARAMETERS_KEY = "parameters"
 
 _NETWORKS = "perceptron, committee:K, parity:K, tree:3x3, full-committee:K or symmetric."
 _PATTERNS = "binary, gaussian, or module:function for your own."
+_ALPHABET = "The values of a weight, as in 0/1 or -1/0/1."
 _LABELS = "random, or teacher: hidden weights of the same network give them."
 
 
@@ -39,6 +41,7 @@ class Experiment:
     seed: int = setting(0, "seed of the samples", is_axis=False)
     labels: str = setting(RANDOM, "source of the labels", help=_LABELS, words="{} labels")
     noise: float = setting(0.0, "chance that a teacher's label is flipped")
+    alphabet: str = setting(PLAIN.name, "values of a weight", help=_ALPHABET, words="weights {}")
     walker_factor: float = setting(1.0, "multiple of the default population of first_moment")
     # By rising name. A whole number is an int.
     parameters: tuple[tuple[str, float], ...] = ()
@@ -47,6 +50,7 @@ class Experiment:
         for name, default in DEFAULTS.items():
             object.__setattr__(self, name, _like(default, name, scalar(getattr(self, name))))
         object.__setattr__(self, "network", self.parsed_network.name)
+        object.__setattr__(self, "alphabet", self.parsed_network.alphabet.name)
         plain = sorted((name, _parameter(name, scalar(value))) for name, value in self.parameters)
         object.__setattr__(self, "parameters", tuple(plain))
         self._check_labels()
@@ -103,7 +107,7 @@ class Experiment:
 
     @property
     def parsed_network(self) -> Network:
-        return parse_network(self.network)
+        return parse_network(self.network, self.alphabet)
 
     @property
     def ensemble(self) -> Ensemble:
@@ -127,6 +131,12 @@ class Experiment:
         """Whether it has our own patterns and random labels, as the theory of the capacity does."""
         return self.is_drawn_in_kernels and not self.has_teacher
 
+    @property
+    def stores_all_with_zeros(self) -> bool:
+        """Whether weights of zero exist and store every pattern."""
+        network = self.parsed_network
+        return 0 in network.alphabet.values and network.threshold(self.kappa) < 0
+
     def branch_size(self, N: int) -> int:
         return self.parsed_network.branch_size(N)
 
@@ -135,12 +145,14 @@ class Experiment:
         return N // self.parsed_network.weights_per_input
 
     def effective_margin(self, N: int) -> float:
-        """Fields of ±1 patterns are odd, so κ acts like the even one between right and wrong."""
+        """Fields of ±1 patterns move in steps, so κ acts as if halfway between right and wrong."""
         if not self.ensemble.is_binary:
             return self.kappa
-        n = self.branch_size(N)
-        above = (field for field in range(-n, n + 1, 2) if field / math.sqrt(n) > self.kappa)
-        return (next(above, n + 2) - 1) / math.sqrt(n)
+        n, values = self.branch_size(N), self.parsed_network.alphabet.values
+        top = n * max(map(abs, values))
+        step = math.gcd(2 * values[0], *(value - values[0] for value in values))
+        above = (field for field in range(-top, top + 1, step) if field / math.sqrt(n) > self.kappa)
+        return (next(above, top + step) - step / 2) / math.sqrt(n)
 
     @property
     def has_steps(self) -> bool:

@@ -2,12 +2,13 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .alphabets import PLAIN, Alphabet, alphabet_named
 from .scalars import scalar
 
 # A decoder is a table with 2^K entries.
@@ -30,6 +31,7 @@ class Network:
     shares_inputs: bool = False
     # Whether the one branch is right if its field is within ±κ, whatever the label.
     is_two_sided: bool = False
+    alphabet: Alphabet = PLAIN
 
     @property
     def branches(self) -> int:
@@ -44,6 +46,11 @@ class Network:
     def has_sign_copies(self) -> bool:
         """Whether reversing the weights of some branches can leave every output as it is."""
         return self.is_parity or self.is_two_sided
+
+    @property
+    def is_halved(self) -> bool:
+        """Whether a search for an optimum may fix one weight, as −J does as well as J."""
+        return self.is_two_sided and self.alphabet.is_plain
 
     @property
     def labelled_branches(self) -> int:
@@ -66,6 +73,10 @@ class Network:
         if cause := self.misfit(N):
             raise Unfit(f"{cause}: use {f'{n * K} or {n * K + K}' if n > 0 else K}")
         return n
+
+    def branch_digits(self, N: int) -> int:
+        """Those that spell the weights of one branch."""
+        return N // self.branches * self.alphabet.width
 
     def misfit(self, N: int, *, odd: bool = False) -> str | None:
         """Why N weights make no such network. Sweeps of ±1 patterns need `odd` branches."""
@@ -159,8 +170,10 @@ def network_named(text: str, other_forms: str = "") -> Network:
 
 
 @cache
-def parse_network(text: str) -> Network:
-    network = network_named(text)
+def parse_network(text: str, alphabet: str = PLAIN.name) -> Network:
+    network = replace(network_named(text), alphabet=alphabet_named(alphabet))
+    if network.is_parity and not network.alphabet.is_plain:
+        raise Unfit(f"{network.name} takes only weights of ±1: use another network or alphabet")
     if network.branches > MAX_BRANCHES:
         raise ValueError(
             f"{network.name} has too many branches to enumerate: use at most {MAX_BRANCHES}"
@@ -169,28 +182,33 @@ def parse_network(text: str) -> Network:
 
 
 def code_words(network: Network, N: int) -> int:
-    """A code has bit i set where J_i = −1. It takes a word a branch, or two for a long one."""
-    return max(network.branches, math.ceil(N / network.branches / 64))
+    """A code has the digits of the weights as bits, so for ±1 bit i is set where J_i = −1.
+
+    It takes a word a branch, or two for a long one.
+    """
+    return max(network.branches, math.ceil(network.branch_digits(N) / 64))
 
 
 def codes_of(weights: NDArray, network: Network) -> NDArray[np.int64]:
-    """Weights (..., N) of ±1 as codes (..., words)."""
+    """Weights (..., N) as codes (..., words)."""
     K, (*stack, N) = network.branches, weights.shape
     words = code_words(network, N)
     bits = np.zeros((*stack, K, 64 * words // K), np.bool_)
-    bits[..., : N // K] = weights.reshape(*stack, K, N // K) < 0
+    digits = network.alphabet.spell(weights.reshape(*stack, K, N // K))
+    bits[..., : network.branch_digits(N)] = digits
     return np.packbits(bits, axis=-1, bitorder="little").view("<i8").reshape(*stack, words)
 
 
 def weights_of(codes: NDArray[np.int64], network: Network, N: int) -> NDArray[np.int8]:
-    """Codes (..., words) as weights (..., N) of ±1."""
+    """Codes (..., words) as weights (..., N)."""
     K, (*stack, words) = network.branches, codes.shape
     octets = codes.astype("<i8").view(np.uint8).reshape(*stack, K, 8 * words // K)
-    bits = np.unpackbits(octets, axis=-1, count=N // K, bitorder="little").view(np.int8)
-    return (1 - 2 * bits).reshape(*stack, N)
+    digits = np.unpackbits(octets, axis=-1, count=network.branch_digits(N), bitorder="little")
+    return network.alphabet.read(digits.view(np.int8)).reshape(*stack, N)
 
 
 def sorted_weights(codes: NDArray[np.int64], network: Network, N: int) -> NDArray[np.int8]:
-    """Codes (Z, words) as weights in lexicographic order, with −1 before +1."""
+    """Codes (Z, words) as weights in lexicographic order."""
     weights = weights_of(codes, network, N)
-    return weights[np.lexsort(np.packbits(weights > 0, axis=1).T[::-1])]
+    keys = np.packbits(weights > 0, axis=1) if network.alphabet.is_plain else weights
+    return weights[np.lexsort(keys.T[::-1])]

@@ -49,6 +49,8 @@ class Variable(NamedTuple):
     ceiling: float | None = None
     # Whether a sample may have no value, which is then stored as UNDEFINED.
     may_be_undefined: bool = False
+    # In place of `fill`, for an alphabet that has that value.
+    other_fill: float | None = None
 
     def dims(self, P: int | None) -> tuple[str, ...]:
         return (*["P"] * (P is not None), "sample", *([self.axis.name] if self.axis else []))

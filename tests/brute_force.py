@@ -32,6 +32,11 @@ def all_signs(n):
     return 1 - 2 * (np.arange(2**n)[:, None] >> np.arange(n) & 1)
 
 
+def all_weights(n, alphabet):
+    values = sorted(map(int, alphabet.split("/")))
+    return np.stack(np.meshgrid(*[values] * n, indexing="ij"), axis=-1).reshape(-1, n)
+
+
 def nested_median(values, network):
     for fan_in in FAN_INS[network]:
         values = np.sort(values.reshape(*values.shape[:-1], -1, fan_in))[..., fan_in // 2]
@@ -54,9 +59,9 @@ def judge(xi, labels, weights, network="committee:3", kappa=0.0):
     return nested_median(fields / np.sqrt(N // K), network) > kappa, nested_median(cosines, network)
 
 
-def solve(xi, labels, network="committee:3", kappa=0.0):
+def solve(xi, labels, network="committee:3", kappa=0.0, alphabet=None):
     P, N = for_each_weight(xi, network).shape
-    weights = all_signs(N)
+    weights = all_weights(N, alphabet) if alphabet else all_signs(N)
     stored, stability = judge(xi, labels, weights, network, kappa)
     errors = P - stored.sum(axis=1)
     return SimpleNamespace(

@@ -27,6 +27,7 @@ def solutions(
     *,
     network: str = "committee:3",
     kappa: float = 0.0,
+    alphabet: str = "-1/1",
     limit: int = 1_000_000,
     errors: int = 0,
     pick: int | None = None,
@@ -48,7 +49,7 @@ def solutions(
     Returns
     -------
     array (Z, N)
-        In lexicographic order, with −1 before +1. Those that are picked come in random order.
+        In rising lexicographic order. Those that are picked come in random order.
 
     Examples
     --------
@@ -63,9 +64,12 @@ def solutions(
     xi, limit = read_patterns(xi), whole_number("limit", limit, 1, MAX_LISTED)
     errors = min(whole_number("errors", errors, 0, 2**63 - 1), len(xi))
     names = ["solutions", *["min_errors"] * bool(errors)]
-    work, P = work_on(xi, labels, given_experiment(network, kappa), names, counts=False), len(xi)
+    work, P = (
+        work_on(xi, labels, given_experiment(network, kappa, alphabet), names, counts=False),
+        len(xi),
+    )
     if not P:  # As with one pattern that all weights store.
-        lenient = Experiment("perceptron", "gaussian", -1.0)
+        lenient = given_experiment("perceptron", -1.0, alphabet)
         work, P = work_on(np.zeros((1, work.N)), None, lenient, names, counts=False), 1
     if pick is not None:
         pick, rng = whole_number("pick", pick, 1, MAX_LISTED), generator(Experiment(seed=seed).seed)
@@ -88,7 +92,7 @@ def solutions(
 def _check_pick(work: Work, pick: int) -> None:
     """The solutions must be few enough to visit, or dense enough to hit by guessing."""
     bits = solution_bits(work.experiment, work.N, work.given.distinct_patterns if work.given else 0)
-    if min(bits, math.log2(pick) + work.N - bits) > MAX_LOG2_SOLUTIONS:
+    if min(bits, math.log2(pick * work.choices) - bits) > MAX_LOG2_SOLUTIONS:
         raise ValueError(
             f"a sample of this size has about 2^{bits:.0f} solutions, so that visiting them all "
             f"and guessing {pick:,} would both pass the limit of 2^{MAX_LOG2_SOLUTIONS} steps: "

@@ -46,6 +46,7 @@ def check_size(
     `check_further` raises ValueError at the sizes that the caller would refuse for its own reasons.
     """
     network, (largest, why) = experiment.parsed_network, _reach(experiment, names, choice)
+    odd &= network.alphabet.is_plain
     cause = f"N = {N} is out of reach for {why}" if largest < N else network.misfit(N, odd=odd)
     if not cause:
         return
@@ -73,7 +74,7 @@ def _reach(experiment: Experiment, names: Collection[str], choice: str) -> tuple
     for name in names:
         if name not in ALL_MEASURES:
             raise ValueError(f"unknown measure {name!r}: use {', '.join(OF_ONE_SAMPLE)}")
-        if reason := ALL_MEASURES[name].objection(experiment):
+        if reason := ALL_MEASURES[name].why_undefined(experiment):
             raise ValueError(f"{name} is undefined {reason}: leave it out")
     if choice not in ENGINES:
         raise ValueError(f"unknown engine {choice!r}: use {', '.join(ENGINES)}")
@@ -85,7 +86,10 @@ def _reach(experiment: Experiment, names: Collection[str], choice: str) -> tuple
     if not costs:
         return MAX_WEIGHTS, "every measure"
     name = min(costs, key=lambda name: costs[name].largest_branch)
-    return K * costs[name].largest_branch, f"{name} of {network.name}, as {costs[name].limit}"
+    which = network.name + f" with weights {experiment.alphabet}" * (not network.alphabet.is_plain)
+    if not costs[name].largest_branch:
+        raise Unfit(f"{name} of {which} is out of reach at every N: use fewer branches or values")
+    return K * costs[name].largest_branch, f"{name} of {which}, as {costs[name].limit}"
 
 
 def check_rows(experiment: Experiment, N: int, rows: Sequence[Row]) -> None:
@@ -113,7 +117,7 @@ def _check_patterns(experiment: Experiment, N: int, rows: Sequence[Row]) -> None
                 f"and gaussian, not for {'a teacher' if experiment.has_teacher else these}: "
                 "leave it out"
             )
-        longest = question.most_patterns
+        longest = not experiment.stores_all_with_zeros and question.most_patterns
         if longest and p_max_bound(experiment, N, _NEVER_BITS) > longest:
             raise ValueError(
                 f"with kappa = {experiment.kappa:g}, p_max at N = {N} could pass the limit of "

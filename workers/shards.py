@@ -77,11 +77,14 @@ def _built_in(rows: Sequence[Row]) -> list[Row]:
 def fingerprint(experiment: Experiment, N: int, rows: Rows) -> str:
     """A digest of what our measures make of a few small samples, for comparing installations."""
     network = experiment.parsed_network
-    n = min(network.branch_size(N), SMALL_BRANCH + 2, 27 // network.branches)
+    digits = min(network.branch_digits(N), SMALL_BRANCH + 2, 27 // network.branches)
+    n = -(-digits // network.alphabet.width)
     names = sorted({row.measure for row in _built_in(rows)})
     if experiment.ensemble.is_own:
         experiment = replace(experiment, patterns="gaussian")
-    return _digest(experiment, network.branches * (n - 1 + n % 2), *names)
+    return _digest(
+        experiment, network.branches * (n - (1 - n % 2) * network.alphabet.is_plain), *names
+    )
 
 
 def miniature(experiment: Experiment, N: int, rows: Rows) -> Experiment:

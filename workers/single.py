@@ -12,7 +12,7 @@ from ..common.ensembles import built_in
 from ..common.experiment import RANDOM, SETTINGS, Experiment, whole_number
 from ..common.scalars import scalar
 from ..common.settings import with_keywords
-from .model.given import Given, read_given, signs
+from .model.given import Given, among, read_given
 from .own.calls import Function, name_of
 from .own.ensembles import Drawing, Drawn
 from .solving import given_experiment
@@ -26,6 +26,7 @@ documented = describing(
         "labels": "array (P,)\nTheir labels, ±1; by default +1.",
         "network": f"str\n{SETTINGS['network'].help}",
         "kappa": "float\nThe margin κ.",
+        "alphabet": f"str\n{SETTINGS['alphabet'].help}",
     }
 )
 
@@ -41,6 +42,7 @@ def draw(
     labels: str = "random",
     noise: float = 0.0,
     network: str = "committee:3",
+    alphabet: str = "-1/1",
     parameters: Mapping[str, float] | None = None,
     **settings: Any,
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
@@ -60,8 +62,8 @@ def draw(
         "random", or "teacher": the outputs of the weights that `teacher` gives.
     noise : float
         The chance that a teacher's label is flipped.
-    network : str
-        That of the teacher.
+    network, alphabet : str
+        Those of the teacher.
     parameters : dict
         Numbers for your function, by name.
 
@@ -82,7 +84,12 @@ def draw(
     for name in (name for name in values if not own or not own.signature.takes(name)):
         raise ValueError(f"these patterns take no parameter {name}: leave it out")
     settings |= {"patterns": own.name if own else built_in(scalar(patterns)), "seed": seed}
-    settings |= {"labels": labels, "noise": noise, "parameters": tuple(values.items())}
+    settings |= {
+        "labels": labels,
+        "noise": noise,
+        "alphabet": alphabet,
+        "parameters": tuple(values.items()),
+    }
     # Random labels are the same for all networks.
     experiment = (
         Experiment(**settings) if scalar(labels) == RANDOM else Experiment(network, **settings)
@@ -93,7 +100,7 @@ def draw(
     return Drawn(experiment, N, sample, own).first(P)
 
 
-def teacher(N: int, *, sample: int = 0, seed: int = 0) -> NDArray[np.int64]:
+def teacher(N: int, *, sample: int = 0, seed: int = 0, alphabet: str = "-1/1") -> NDArray[np.int64]:
     """The hidden weights that label a sample with labels="teacher", whatever the network.
 
     Parameters
@@ -104,6 +111,8 @@ def teacher(N: int, *, sample: int = 0, seed: int = 0) -> NDArray[np.int64]:
         Its index in a sweep.
     seed : int
         The sweep's seed.
+    alphabet : str
+        The values of a weight, which are equally likely.
 
     Returns
     -------
@@ -121,7 +130,10 @@ def teacher(N: int, *, sample: int = 0, seed: int = 0) -> NDArray[np.int64]:
         whole_number("N", N, 1, MAX_DRAWN_INPUTS),
         whole_number("sample", sample, 0, 2**63 - 1),
     )
-    return draw_teachers(Experiment(seed=seed).seed, N, sample, 1)[0]
+    experiment = Experiment("perceptron", seed=seed, alphabet=alphabet)
+    return draw_teachers(experiment.parsed_network, N, experiment.seed, range(sample, sample + 1))[
+        0
+    ]
 
 
 @documented
@@ -132,13 +144,14 @@ def check(
     *,
     network: str = "committee:3",
     kappa: float = 0.0,
+    alphabet: str = "-1/1",
 ) -> NDArray[np.bool_]:
     """Which of the patterns these weights store.
 
     Parameters
     ----------
     weights : array (N,) or (Z, N)
-        One or several vectors of ±1.
+        One or several vectors.
 
     Returns
     -------
@@ -149,11 +162,11 @@ def check(
     >>> check([[1, 1, -1], [1, -1, -1]], [1, 1], [1, 1, 1])
     array([ True, False])
     """
-    given = read_given(xi, labels, given_experiment(network, kappa))
+    given = read_given(xi, labels, given_experiment(network, kappa, alphabet))
     K, rows, n = given.inputs.shape
     if weights is None:
         raise ValueError("weights are missing: call check(xi, labels, weights)")
-    J = signs("weights", weights, K * n, "input", may_stack=True)
+    J = among(given.network.alphabet, "weights", weights, K * n, "input", may_stack=True)
     stack = J.reshape(-1, K, n)
     batches = np.array_split(stack, 1 + len(stack) * K * rows // _FIELDS_AT_ONCE)
     stored = np.concatenate([_stored(given, batch) for batch in batches])

@@ -41,9 +41,10 @@ After a time limit, `bounds` has the least and the most that some of the others 
 """
 
 
-def given_experiment(network: str, kappa: float) -> Experiment:
+def given_experiment(network: str, kappa: float, alphabet: str) -> Experiment:
     """The limits for a given sample are those of Gaussian patterns."""
-    return Experiment(network, "gaussian", without_noise(Experiment(network, kappa=kappa).kappa))
+    kappa = without_noise(Experiment(network, kappa=kappa).kappa)
+    return Experiment(network, "gaussian", kappa, alphabet=alphabet)
 
 
 def measure_names(

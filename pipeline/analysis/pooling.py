@@ -15,7 +15,7 @@ from ...common.experiment import PARAMETERS_KEY, parameters_in
 from ..aggregation.statistics import ESTIMATORS
 from ..errors import InputError
 from .capacity import Estimate, estimates_in
-from .results import describe, has_theory, settings_of
+from .results import describe, has_capacity_theory, settings_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
     """
 
     def settings_of_limit(result: xr.Dataset) -> dict[str, Any]:
-        free = {"walker_factor", "seed", *["patterns"] * has_theory(result.attrs)}
+        free = {"walker_factor", "seed", *["patterns"] * has_capacity_theory(result.attrs)}
         names = [*settings_of(result.attrs), *[PARAMETERS_KEY] * (PARAMETERS_KEY in result.attrs)]
         if not ensemble_named(result.attrs["patterns"]).is_own:  # Then only measures take them.
             free |= {PARAMETERS_KEY, *parameters_in(result.attrs)}

@@ -122,6 +122,11 @@ def has_theory(attrs: Mapping[str, Any]) -> bool:
     return not is_own and all(attrs[name] == DEFAULTS[name] for name in others)
 
 
+def has_capacity_theory(attrs: Mapping[str, Any]) -> bool:
+    """That of the capacity and the entropy covers other alphabets too."""
+    return has_theory({**attrs, "alphabet": DEFAULTS["alphabet"]})
+
+
 def describe(attrs: Mapping[str, Any]) -> str:
     """An experiment in a few words. A default goes unsaid, except of the network and patterns.
 
@@ -145,6 +150,8 @@ def _in_words(name: str, value: Any) -> str:
         return value
     if name == "patterns":
         return f"{pattern_name(value)} patterns"
+    if name == "alphabet":
+        return f"weights {value}"
     if name == "labels":
         return "a teacher's labels" if value == TEACHER else f"{value} labels"
     return f"{'κ' if name == 'kappa' else name} = {value:{'g' if isinstance(value, float) else ''}}"
@@ -157,12 +164,14 @@ def predicted_capacity(attrs: Mapping[str, Any]) -> float:
 
 def capacity_origin(attrs: Mapping[str, Any]) -> str:
     """The symmetric perceptron's capacity is proved."""
-    return "exact" if parse_network(attrs["network"]).is_two_sided else "replica"
+    return (
+        "exact" if parse_network(attrs["network"]).is_two_sided and has_theory(attrs) else "replica"
+    )
 
 
 def threshold_for(function: Callable[..., float], attrs: Mapping[str, Any]) -> float:
-    model = {key: attrs[key] for key in ("network", "kappa")}
+    model = {key: attrs[key] for key in ("network", "kappa", "alphabet") if key in attrs}
     try:
-        return function(**model) if has_theory(attrs) else math.nan
+        return function(**model) if has_capacity_theory(attrs) else math.nan
     except ValueError:
         return math.nan

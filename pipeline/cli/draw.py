@@ -38,6 +38,7 @@ _OF_A_SET = ("storable_only", "kappa")
 @click.option(
     "--network", default="committee:3", show_default=True, help="For a teacher, or a set."
 )
+@click.option("--alphabet", default="-1/1", show_default=True, help="For a teacher, or a set.")
 @click.option("--kappa", default=0.0, show_default=True, help="For a set's answers.")
 def command(
     output: str, labels_file: str | None, sample: int, samples: int | None, **options: Any
@@ -53,7 +54,9 @@ def command(
     options["P"] = pattern_count(options["N"], options["P"], options.pop("alpha"))
     if samples is None:
         _refuse(
-            "applies to a set: add -Q.", *_OF_A_SET, *["network"] * (options["labels"] == "random")
+            "applies to a set: add -Q.",
+            *_OF_A_SET,
+            *["network", "alphabet"] * (options["labels"] == "random"),
         )
         options = {name: value for name, value in options.items() if name not in _OF_A_SET}
         draw_file(output, labels_file, sample=sample, **options)

@@ -33,6 +33,7 @@ from .output import print_json, print_notes
 @click.option("--index", type=int, help="Which sample of a set to take, counting from 0.")
 @click.option("--network", default="committee:3", show_default=True, help=SETTINGS["network"].help)
 @click.option("--kappa", default=0.0, show_default=True, help="The margin a branch must exceed.")
+@click.option("--alphabet", default="-1/1", show_default=True, help=SETTINGS["alphabet"].help)
 @click.option("--measure", multiple=True, metavar="NAMES", help=MEASURE_HELP)
 @click.option(
     "--engine", type=click.Choice(["auto", "masks", "gray"]), default="auto", show_default=True

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import xarray as xr
 
+from ...common.experiment import is_unsaid
 from ...storage.sweep_store.location import StoreLike
 from ...storage.sweep_store.locking import write_lock
 from ...storage.sweep_store.schema import THEORY
@@ -40,6 +41,11 @@ def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
         raise InputError(
             f"{found.location} holds several networks or margins, and no curves: leave the store "
             "out, and give --network and --kappa"
+        )
+    if not is_unsaid("alphabet", found.identity.get("alphabet")):
+        raise InputError(
+            f"{found.location} has other weights than ±1, for which these curves do not hold: use "
+            "capsweep capacity, or replica.symmetric_solution in Python"
         )
     if (saved := saved_theory(store)) is not None:
         return saved

@@ -12,7 +12,7 @@ solved when needed, unless `theory` holds a store's `theory` group, or is False.
 from .bethe import entropy_excess, shift_and_gap
 from .bound import capacity_and_bound
 from .distances import geometry, local_entropy, overlap_distribution
-from .experiments import capacity_by_branches, capacity_by_margin
+from .experiments import capacity_by_bits, capacity_by_branches, capacity_by_margin
 from .finite_size import extrapolations, p_max_distribution, p_max_variance, scaled_shift
 from .learning import generalisation
 from .measures import measure_mean
@@ -25,6 +25,7 @@ from .upstart_curves import capacity_per_weight, perceptron_errors, upstart_capa
 
 __all__ = [
     "capacity_and_bound",
+    "capacity_by_bits",
     "capacity_by_branches",
     "capacity_by_margin",
     "capacity_by_size",

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.container import ErrorbarContainer
 from numpy.typing import ArrayLike, NDArray
 
+from ...common.experiment import DEFAULTS, is_unsaid
 from ...theory import replica
 from ..aggregation.statistic import finished_cells
 from ..analysis.results import (
@@ -138,6 +139,10 @@ def theory_with(result: Any, theory: Theory, curve: str, *, upstart: bool = Fals
         attrs: dict = (
             {"network": "committee:3", "kappa": 0.0} if result is None else as_result(result).attrs
         )
+        if not is_unsaid("alphabet", attrs.get("alphabet", DEFAULTS["alphabet"])):
+            raise NothingToDraw(
+                "the theory of this figure is for weights of ±1: leave out the result"
+            )
         theory = theory_curves(attrs["network"], attrs["kappa"], upstart=upstart)
     if curve not in theory or theory[curve].isnull().all():
         reason = theory.attrs.get("omitted") or "it was not computed"

@@ -1,12 +1,13 @@
-"""The capacity across experiments: against the margin, and against the number of branches."""
+"""The capacity across experiments: against the margin, the branches and the bits of a weight."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle
+from itertools import count, cycle, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from ...common.alphabets import alphabet_named
 from ...common.experiment import PARAMETERS_KEY, Experiment
 from ..analysis.capacity import why_missing
 from ..analysis.pooling import pooled_points
@@ -41,10 +42,10 @@ def capacity_by_margin(
         margins = [point.experiment.effective_margin(point.N) for point in own]
         _draw_sizes(ax, own, margins, label, style)
         attrs = own[0].experiment.identity
-        if theory is not False and attrs["network"] not in drawn:
+        if theory is not False and own[0].experiment.parsed_network not in drawn:
             grid = np.linspace(min(margins), max(margins), _CURVE_POINTS)
             if _draw_theory(ax, grid, [attrs | {"kappa": kappa} for kappa in grid], style, ""):
-                drawn.add(attrs["network"])
+                drawn.add(own[0].experiment.parsed_network)
     is_stepped = any(point.experiment.has_steps for point in points)
     xlabel = r"margin $\kappa$" + " (the effective one, for ±1 patterns)" * is_stepped
     return _finish(ax, points, xlabel, title, bool(drawn))
@@ -76,6 +77,41 @@ def capacity_by_branches(
             drawn |= _draw_theory(ax, list(map(branches, machines)), attrs, style, "_")
     ax.set_xticks(sorted({branches(point.experiment) for point in points}))
     return _finish(ax, points, "branches $K$", title, drawn)
+
+
+@documented(alphabet=["0/1", "-1/0/1"])
+def capacity_by_bits(
+    results: Any, *, method: str = "half", theory: bool | None = None, ax: Axes | None = None
+) -> Axes:
+    """α_N against log₂ of the alphabet's size, beside the replica values.
+
+    Alphabets of one size stand a little apart.
+    """
+    results = as_results(results)
+    alphabets = sorted(
+        {alphabet_named(result.attrs["alphabet"]) for result in results},
+        key=lambda alphabet: (alphabet.size, alphabet.values),
+    )
+    places = {}
+    for _, alike in groupby(alphabets, lambda alphabet: alphabet.size):
+        shifts = dict(zip(alike, count(), strict=False))
+        places |= {
+            each.name: each.bits + 0.16 * (k - (len(shifts) - 1) / 2) for each, k in shifts.items()
+        }
+    points = _points(results, method, lambda experiment: places[experiment.alphabet], "alphabets")
+    ax, drawn = new_axes(ax), False
+    title, series = _grouped(points, alphabet=lambda alphabet: None)
+    for (label, own), style in zip(series.items(), _styles(), strict=False):
+        _draw_sizes(ax, own, [places[point.experiment.alphabet] for point in own], label, style)
+        for experiment in {point.experiment for point in own} if theory is not False else ():
+            drawn |= _draw_theory(
+                ax, [places[experiment.alphabet]], [experiment.identity], style, "_"
+            )
+    ax.tick_params(top=False)
+    names = ax.secondary_xaxis("top")
+    names.set_xticks(list(places.values()), list(places), fontsize="x-small")
+    ax.margins(x=0.1)
+    return _finish(ax, points, "bits of a weight", title, drawn)
 
 
 def _points(results: Any, method: str, x: Callable[[Experiment], float], what: str) -> list[_Point]:

@@ -19,6 +19,7 @@ from ..analysis.results import (
     as_results,
     capacity_origin,
     describe,
+    has_theory,
     pattern_name,
     predicted_capacity,
 )
@@ -149,7 +150,7 @@ def p_max_variance(results: Any, *, ax: Axes | None = None) -> Axes:
         _draw_points(ax, kind, *table.T)
     N, variance, stderr = np.concatenate(tables).T
     large = (np.median(N) <= N) & (stderr > 0)
-    if large.any() and not math.isnan(predicted_capacity(attrs)):
+    if large.any() and has_theory(attrs) and not math.isnan(predicted_capacity(attrs)):
         slope = replica.p_max_variance_slope(network=attrs["network"], kappa=attrs["kappa"])
         intercept = np.average((variance - slope * N)[large], weights=stderr[large] ** -2)
         ends = np.array([0, 1.05 * N.max()])

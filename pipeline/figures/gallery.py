@@ -76,7 +76,7 @@ def _figures_of_one(store: str, result: xr.Dataset) -> Iterator[Named]:
 
 def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
     method = "half" if any(result.f_samples.any() for result in results) else "refined"
-    comparisons = figures.capacity_by_margin, figures.capacity_by_branches
+    comparisons = figures.capacity_by_margin, figures.capacity_by_branches, figures.capacity_by_bits
     yield from _drawn(*(partial(draw, results, method=method) for draw in comparisons))
     for name, x in product(own_variables_in(results[0]), parameters_in(results[0].attrs)):
         with suppress(InputError):  # Unless the results differ in this parameter alone.

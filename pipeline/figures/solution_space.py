@@ -3,11 +3,14 @@
 from typing import Any
 
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from ...common.networks import parse_network
-from ..analysis.results import as_result, predicted_capacity
+from ...theory import replica
+from ..analysis.results import as_result, has_theory, predicted_capacity
 from ..curves import tables
 from .cells import SizesPlot, Theory, cells_by_size
 from .distances import cells_with_pairs
@@ -27,6 +30,8 @@ def entropy(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Ax
     plot = SizesPlot(result, cells_by_size(result, "solutions"), theory, ax)
     loads = plot.set_loads()
     S = plot.predicted(tables.symmetric, "entropy", loads)
+    if theory is not False and not has_theory(result.attrs):
+        S = _entropy_of_alphabet(result, loads)
     S[S < 0] = np.nan
     drawn = result.solutions_entropy_high.sel(quantile_level=0.5), result.solutions_entropy, S
     top = np.nanmax(np.concatenate([[0.05], *(np.ravel(values) for values in drawn)]))
@@ -45,6 +50,15 @@ def entropy(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Ax
     plot.ax.set_yticks([floor, *ticks], ["$Z = 0$", *(f"{tick:g}" for tick in ticks)])
     plot.ax.set_ylim(1.4 * floor, 1.08 * top)
     return plot.finish(r"median of $\ln Z \,/\, N$")
+
+
+def _entropy_of_alphabet(result: xr.Dataset, loads: NDArray) -> NDArray:
+    """NaN if the theory does not cover the result."""
+    if np.isnan(capacity := predicted_capacity(result.attrs)):
+        return loads * np.nan
+    model = {key: result.attrs[key] for key in ("network", "kappa", "alphabet")}
+    grid = np.linspace(0, capacity, 17)
+    return np.interp(loads, grid, replica.symmetric_solution(grid, **model).entropy, right=np.nan)
 
 
 def _draw_quantile_bands(plot: SizesPlot, N: int, floor: float) -> None:

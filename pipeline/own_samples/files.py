@@ -35,13 +35,14 @@ def solve_file(
     *,
     network: str,
     kappa: float,
+    alphabet: str,
     measure: Sequence[str],
     engine: str,
     **options: Any,
 ) -> dict[str, Any]:
     """What was asked of a file's sample, by its Python names. `tell` hears how it was read."""
     with checking_input():
-        experiment = given_experiment(network, kappa)
+        experiment = given_experiment(network, kappa, alphabet)
         parsed, kappa = experiment.parsed_network, experiment.kappa
         measure = measure or default_measures(experiment, is_binary=False)
 
@@ -61,12 +62,13 @@ def solve_file(
             tell(notes)
         try:
             options |= {"network": network, "kappa": kappa, "measure": measure, "engine": engine}
-            answer = solve(xi, labels, **options)
+            answer = solve(xi, labels, alphabet=alphabet, **options)
         except Unfit as error:
             raise InputError(f"{error}, or check --network and --labels ({notes[-1]})") from None
     P, N = len(xi), xi.shape[1] * parsed.weights_per_input
     found = {key: value for key, value in vars(answer).items() if value is not None}
-    return {"network": parsed.name, "kappa": kappa, "N": N, "P": P, **found}
+    weights = {} if parsed.alphabet.is_plain else {"alphabet": experiment.alphabet}
+    return {"network": parsed.name, "kappa": kappa, **weights, "N": N, "P": P, **found}
 
 
 def pattern_count(N: int, P: int | None, alpha: float | None) -> int:
@@ -115,7 +117,9 @@ def draw_set(
         inputs = experiment.inputs(N)
         drawn = {name: value for name, value in settings.items() if name != "kappa"}
         draw_one = partial(draw, inputs, P, **drawn)
-        solve_one = partial(solve, network=experiment.network, kappa=experiment.kappa)
+        solve_one = partial(
+            solve, **{key: settings[key] for key in ("network", "kappa", "alphabet")}
+        )
         if not writing.holds_sets(path):
             raise InputError("a set of samples is one .npz file: give a name such as -o set.npz")
         writing.check_destination(path, overwrite=overwrite)
@@ -140,8 +144,8 @@ def draw_set(
         name: value for name, value in experiment.identity.items() if not is_unsaid(name, value)
     }
     if said.pop("labels", None):
-        teachers = [teacher(N, sample=index, seed=experiment.seed) for index in arrays["sample"]]
-        said["teacher"] = np.array(teachers, np.int8)
+        of_sample = partial(teacher, N, seed=experiment.seed, alphabet=experiment.alphabet)
+        said["teacher"] = np.array([of_sample(sample=index) for index in arrays["sample"]], np.int8)
     writing.write_arrays(path, arrays | said)
     return kept
 

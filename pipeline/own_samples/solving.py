@@ -36,6 +36,7 @@ def solve(
     measure: str | Iterable[str] | None = None,
     network: str = "committee:3",
     kappa: float = 0.0,
+    alphabet: str = "-1/1",
     engine: str = "auto",
     workers: int | None = None,
     scheduler: Any = None,
@@ -78,7 +79,7 @@ def solve(
     """
     seconds = np.inf if time_limit is None else parse_duration("time_limit", time_limit)
     deadline, workers = time.monotonic() + seconds, worker_count(workers)
-    xi, experiment = read_patterns(xi), given_experiment(network, kappa)
+    xi, experiment = read_patterns(xi), given_experiment(network, kappa, alphabet)
     names = measure_names(measure, experiment, xi)
     work = work_on(xi, labels, experiment, names, engine)
     is_nested = is_in_a_function() or threading.current_thread() is not threading.main_thread()

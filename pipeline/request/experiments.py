@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
+from ...common.alphabets import alphabet_named
 from ...common.cases import in_words
 from ...common.ensembles import ENSEMBLES, built_in
 from ...common.experiment import AXES, DEFAULTS, PARAMETERS_KEY, Experiment
@@ -63,8 +64,8 @@ def _values(name: str, value: Any, functions: dict[str, Callable]) -> Any:
     if name not in DEFAULTS:
         return labels_of(name, value)
     if isinstance(DEFAULTS[name], str):
-        texts = map(str, items_of(value))
-        return [parse_network(text).name if name == "network" else text for text in texts]
+        parse: Any = {"network": parse_network, "alphabet": alphabet_named}.get(name)
+        return [parse(text).name if parse else text for text in map(str, items_of(value))]
     if isinstance(DEFAULTS[name], int):
         found: list = whole_numbers(name, value, least=0)
     else:  # A margin has a rule of its own.

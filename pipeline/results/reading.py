@@ -129,7 +129,7 @@ def open_samples(store: StoreLike, N: int, **settings: Any) -> xr.Dataset:
     if Ps:
         coords["P"] = _labelled(["P"], np.array(Ps), P_COORDINATE.long_name)
     _require_memory(found, group, Q, len(Ps))
-    for measure, declared in found.schema.variables.items():
+    for measure, declared in group.schema.variables.items():
         lengths = {row.P: length for row, length in finished.items() if row.measure == measure}
         for variable in (
             variable for variable in declared if lengths and variable.name in group.layout.variables

@@ -26,6 +26,9 @@ def check_function(name: str, schema: Schema, settings: Collection[str]) -> None
     theirs = others.union(schema.parameters, *map(schema.names_of, measures))
     ours = _ours(schema, reserved) - set(OPTIONAL).difference(settings)
     _refuse(subject, sorted(schema.names_of(name) - indices), {*ENSEMBLES, *ours}, theirs)
+    arrays = [array.name for each in schema.own[name] for array in (each, each.marks)]
+    for index, array in enumerate(arrays):
+        _refuse(subject, [array], set(), set(arrays[:index]))
     # Series may share an index.
     theirs -= set().union(*map(schema.indices_of, measures))
     theirs |= {variable.name for variable in schema.own[name]}
@@ -54,7 +57,7 @@ def _refuse(subject: str, wanted: Iterable[str], ours: set[str], theirs: set[str
     by_lower_case = {word.lower(): word for word in (*ours, *theirs)}
     for word in wanted:
         if other := by_lower_case.get(word.lower()):
-            whose = "another function's" if other in theirs else "capsweep's"
+            whose = "yours already" if other in theirs else "capsweep's"
             case = "" if other == word else f" but for its case ({other})"
             raise ValueError(
                 f"{subject} would give {word}, a name that is {whose}{case}: rename it"

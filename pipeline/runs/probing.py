@@ -68,7 +68,9 @@ def examine(sweep: Sweep, location: Location) -> tuple[Sweep, Schema, Store | No
                     record = _tried(tried, name, kind, demands, identities[name], known.get(name))
                 record = record._replace(parts={**record.parts, **_file_parts(paths)})
                 schema = schema.including({name: record})
-                if name not in held or held[name].kind != kind or name in dropped:
+                # A store of format 2 may hold a name that a new function could not have.
+                is_alike = name in held and held[name].forms.keys() == record.forms.keys()
+                if not is_alike or held[name].kind != kind or _has_labels(record):
                     check_function(name, schema, _settings_in_use(sweep))
                 ready = _ready(function, record, demands, identities[name])
                 tried = Functions(ready if each is function else each for each in tried)
@@ -79,6 +81,10 @@ def examine(sweep: Sweep, location: Location) -> tuple[Sweep, Schema, Store | No
             store = store.as_if_holding(schema)
             store.require_own()
     return replace(sweep, functions=tried, recompute=dropped), schema, store
+
+
+def _has_labels(record: FunctionRecord) -> bool:
+    return any(form.has_labels for form in record.forms.values())
 
 
 def _settings_in_use(sweep: Sweep) -> set[str]:

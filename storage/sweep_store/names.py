@@ -7,10 +7,9 @@ after κ is added by name, unless it has its default, and so is each parameter, 
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote, unquote
 
 from ...common.cases import Case
-from ...common.experiment import AXES, OPTIONAL, Experiment, is_unsaid
+from ...common.experiment import AXES, DEFAULTS, OPTIONAL, Experiment, is_unsaid
 
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
 _PARAMETER = rf"__([A-Za-z]\w*)-({_NUMBER})"
@@ -23,12 +22,12 @@ SIZE_GROUP = re.compile(rf"N([1-9]\d*)(?:_({_EXPERIMENT.pattern}))?")
 
 
 def experiment_name(settings: Mapping[str, Any]) -> str:
-    """Of `Experiment.axes`. Zarr advises against a colon in a name."""
+    """Of `Experiment.axes`. Zarr advises against a colon in a name, and forbids a slash."""
     network = settings["network"].replace(":", "-")
     later = (axis for axis in OPTIONAL if not is_unsaid(axis, settings[axis]))
     return (
         f"{network}_{settings['patterns']}_kappa{float(settings['kappa'])!r}"
-        + "".join(f"_{axis}{quote(str(settings[axis]), safe='+')}" for axis in later)
+        + "".join(f"_{axis}{settings[axis]}".replace("/", ".") for axis in later)
         + "".join(f"__{name}-{settings[name]}" for name in settings if name not in AXES)
     )
 
@@ -48,8 +47,9 @@ def case_named(path: str, first: str | None, seed: int) -> Case | None:
     group = SIZE_GROUP.fullmatch(path)
     if not group or not (match := _EXPERIMENT.fullmatch(group[2] or first or "")):
         return None
-    texts = {axis: unquote(text) for axis, text in match.groupdict().items() if text}
+    texts = {axis: text for axis, text in match.groupdict().items() if text}
     texts |= re.findall(_PARAMETER, texts.pop("parameters", ""))
+    texts["alphabet"] = texts.get("alphabet", DEFAULTS["alphabet"]).replace(".", "/")
     texts["network"] = re.sub(r"-(?=\d)", ":", texts["network"])
     try:
         case = Case(Experiment.parse(texts, seed), int(group[1]))

@@ -33,7 +33,7 @@ class SampleGroup:
     def __init__(self, catalog: Catalog, schema: Schema, path: str, case: Case) -> None:
         self.path, self.case, self.N = path, case, case.N
         self._catalog, self._location = catalog, catalog.location
-        self._schema = schema
+        self.schema = schema = schema.of_weights(case.experiment.parsed_network.alphabet)
         # What the chunks hold; known after `survey`.
         self.done: dict[Row, Spans] = defaultdict(Spans)
         # By variable and P: the samples that are marked as all NaN.
@@ -63,7 +63,7 @@ class SampleGroup:
         return self._catalog.attrs | self.case.settings()
 
     def variables(self, row: Row) -> tuple[Variable, ...]:
-        return self._schema.variables[row.measure]
+        return self.schema.variables[row.measure]
 
     def sample_bytes(self, row: Row) -> int:
         return sum(sample_bytes(variable, self.N) for variable in self.variables(row))
@@ -183,7 +183,7 @@ class SampleGroup:
                 record.pop(row, None)
             for variable in self.variables(row):
                 self._marked.pop((variable.name, row.P), None)
-        arrays = [variable for name in measures for variable in self._schema.variables[name]]
+        arrays = [variable for name in measures for variable in self.schema.variables[name]]
         arrays += [variable.marks for variable in arrays if variable.may_be_undefined]
         return self.layout.remove(variable.name for variable in arrays)
 

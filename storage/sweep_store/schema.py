@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from ...common.alphabets import Alphabet
 from ...common.experiment import AXES, PARAMETERS_KEY, Experiment, parameters_in
 from ...common.forms import own_variables
 from ...common.functions import MEASURE, Records, from_text, joined
@@ -66,6 +67,16 @@ class Schema:
         """With the functions and parameters that a store's attributes name."""
         records = from_text(attrs.get(FUNCTIONS_KEY))
         return replace(self.including(records), parameters=parameters_in(attrs))
+
+    def of_weights(self, alphabet: Alphabet) -> "Schema":
+        """For one experiment. A value of its weights cannot also mean "not computed"."""
+        if 0 not in alphabet.values:
+            return self
+        built_in = {
+            measure: tuple(each._replace(fill=each.other_fill or each.fill) for each in variables)
+            for measure, variables in self.built_in.items()
+        }
+        return replace(self, built_in=built_in)
 
     @cached_property
     def own(self) -> dict[str, tuple[Variable, ...]]:

@@ -55,7 +55,7 @@ def test_each_key_is_a_variable_and_an_index_its_coordinate(tmp_path, capsys, co
     assert root.profile_Z_used.min() < 8
     ax = figures.measure_mean(root, "profile_inputs", N=9, ax=offscreen_axes()[0])
     assert ax.get_xlabel() == "share"
-    assert_allclose(ax.lines[0].get_xdata(), [0, 1 / 3, 2 / 3, 1])
+    assert_allclose(ax.lines[0].get_xydata()[:, 0], [0, 1 / 3, 2 / 3, 1])
     ax = figures.measure_mean(root, "profile_ends", ax=offscreen_axes()[0])
     assert [label.get_text() for label in ax.get_xticklabels()] == ["last", "first"]
 

@@ -209,7 +209,7 @@ def ignores_rng(rng, N):
         ("measure", named("a", lambda *_: sys.exit()), "a failed on sample 0.*SystemExit"),
         ("measure", named("K_opt", lambda *_: 1), r"capsweep's but for its case \(k_opt\)"),
         ("measure", named("Energy", lambda *_: 1), "Energy_mean, a name that is capsweep's but"),
-        ("measure", [named("a", lambda *_: 1), named("A", lambda *_: 1)], "another function's"),
+        ("measure", [named("a", lambda *_: 1), named("A", lambda *_: 1)], "yours already"),
         ("measure", seeds_numpy, "seeds np.random or random"),
         ("measure", partial(at_margin, kappa=0.3), "has kappa = 0.3, and the experiment 0.0"),
         ("patterns", named("Gaussian", lambda rng, N: biased(rng, N)), "but for its case"),

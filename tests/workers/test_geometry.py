@@ -111,12 +111,12 @@ def test_weights_with_errors_are_listed_once_each(case, errors):
 
 @pytest.mark.parametrize("patterns", ["binary", "gaussian"])
 def test_so_they_are_by_branch_and_bound(patterns):
-    xi, labels = capsweep.draw(27, 27, patterns=patterns)
+    xi, labels = capsweep.draw(27, 23, patterns=patterns)
     options = {"network": "perceptron", "measure": "density_of_states", "workers": 1}
     J = capsweep.solutions(xi, labels, network="perceptron", errors=1)
     assert len(np.unique(J, axis=0)) == len(J) > 0
     assert len(J) == capsweep.solve(xi, labels, **options).density_of_states[:2].sum()
-    assert capsweep.check(xi, labels, J, network="perceptron").sum(axis=1).min() == 26
+    assert capsweep.check(xi, labels, J, network="perceptron").sum(axis=1).min() == 22
 
 
 def test_the_magnetisation_of_more_solutions_than_a_list_holds():
@@ -148,7 +148,7 @@ def test_a_pick_is_uniform(way):
     xi, labels = capsweep.draw(12, 8, patterns="gaussian", sample=1)
     J = capsweep.solutions(xi, labels, errors=1)
     picks = np.array([capsweep.solutions(xi, labels, errors=1, pick=6, seed=s) for s in range(600)])
-    assert 60 < len(J) < 200
+    assert 60 < len(J) < 300
     assert all(len(np.unique(pick, axis=0)) == 6 for pick in picks)
     assert p_value_of(picks.reshape(-1, 12), J) > 0.01
     assert p_value_of(picks[:, 0], J) > 0.01

@@ -2,15 +2,21 @@
 
 from numpy.typing import ArrayLike
 
+from ...common.alphabets import alphabet_named
 from .._numbers import Values, checked, elementwise
 from .._parameters import documented
+from ._alphabets import annealed_load
 from ._machine import machine_for, plain_machine
 from ._thresholds import capacity
 
 
 @documented
-def annealed_bound(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
+def annealed_bound(
+    *, network: str = "committee:3", kappa: ArrayLike = 0.0, alphabet: str = "-1/1"
+) -> Values:
     """The upper bound −ln 2 / ln p, where random weights store one pattern with probability p.
+
+    With an alphabet, ln 2 becomes the entropy of the weights of one norm, for the best norm.
 
     Returns
     -------
@@ -26,8 +32,9 @@ def annealed_bound(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> V
     def bound(kappa: float) -> float:
         # Without a margin any weights store half the patterns, however the branches overlap.
         if kappa == 0 and plain_machine(network).shares_inputs:
-            return 1.0
-        return machine_for(network, kappa).annealed_load()
+            return alphabet_named(alphabet).bits
+        machine = machine_for(network, kappa, alphabet)
+        return machine.annealed_load() if machine.alphabet.is_plain else annealed_load(machine)
 
     return elementwise(bound, checked("kappa", kappa))
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
+from ...common.alphabets import PLAIN, alphabet_named
 from ...common.networks import Network, network_named
 from ...common.scalars import scalar
-from ._decoder import tree_probability
+from ._decoder import TINY, tree_probability
 
 # The widest majority and the largest tree whose Gaussian averages are taken directly.
 MAX_FAN_IN = 51
@@ -36,15 +37,15 @@ class Machine(Network):
         )
 
     def annealed_load(self) -> float:
-        """The load at which the mean number of solutions is one."""
+        """The load at which the mean number of solutions with ±1 weights is one."""
         if self.is_two_sided:
-            return -math.log(2) / math.log(math.erf(self.kappa / math.sqrt(2)))
+            return -math.log(2) / math.log1p(-math.erfc(self.kappa / math.sqrt(2)))
         if self.kappa == 0:
             return 1.0
         right = np.full((self.branches, 1), ndtr(-self.kappa))
         wrong = np.full((self.branches, 1), ndtr(self.kappa))
         stored, missed = (float(p[0]) for p in tree_probability(self.fan_ins, right, wrong))
-        cost = -math.log1p(-missed) if missed < 0.5 else -math.log(stored)
+        cost = -math.log1p(-missed) if missed < 0.5 else -math.log(max(stored, TINY))
         return math.log(2) / cost if cost else math.inf
 
     def require_margin(self) -> None:
@@ -64,9 +65,11 @@ class Machine(Network):
 PERCEPTRON = Machine("perceptron")
 
 
-def machine_for(network: str, kappa: float = 0.0) -> Machine:
+def machine_for(network: str, kappa: float = 0.0, alphabet: str = PLAIN.name) -> Machine:
     """Parse the network's name and check that the theory covers it at this margin."""
-    plain = plain_machine(network)
+    plain = replace(plain_machine(network), alphabet=alphabet_named(alphabet))
+    if plain.is_parity and not plain.alphabet.is_plain:
+        raise ValueError(f"{plain.name} takes only weights of ±1: leave out alphabet")
     if plain.shares_inputs:
         raise ValueError(
             f"{plain.name} has no replica solution here, as its branches share their inputs: use "

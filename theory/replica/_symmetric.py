@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 
 from .._numbers import Record, Values, checked, elementwise_record
 from .._parameters import documented
+from ._alphabets import at_load, replicon_of
 from ._machine import Machine, machine_for
 from ._terms import pattern_terms, weight_terms
 
@@ -23,6 +24,7 @@ _BRACKETS = (0.0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, MAX_OVERLAP)
 class SymmetricSolution:
     """The replica-symmetric solution. Extensive quantities are per weight, entropies in nats."""
 
+    Q: Values  # the mean square of a weight
     q: Values
     qhat: Values
     phi: Values  # mean ln Z / N
@@ -35,7 +37,12 @@ class SymmetricSolution:
 
 @documented
 def symmetric_solution(
-    alpha: ArrayLike, *, T: ArrayLike = 0.0, network: str = "committee:3", kappa: ArrayLike = 0.0
+    alpha: ArrayLike,
+    *,
+    T: ArrayLike = 0.0,
+    network: str = "committee:3",
+    kappa: ArrayLike = 0.0,
+    alphabet: str = "-1/1",
 ) -> SymmetricSolution:
     """Solve q = ⟨tanh²(z√q̂)⟩, q̂ = −2α dG/dq at the load alpha and temperature T.
 
@@ -45,7 +52,7 @@ def symmetric_solution(
     Returns
     -------
     record
-        `q`, `qhat`, `phi`, `free_energy`, `energy`, `error`, `entropy` and `replicon`.
+        `Q`, `q`, `qhat`, `phi`, `free_energy`, `energy`, `error`, `entropy` and `replicon`.
 
     Examples
     --------
@@ -55,9 +62,21 @@ def symmetric_solution(
     """
 
     def solve(machine: Machine, alpha: float, T: float) -> SymmetricSolution:
+        machine = machine_for(network, machine.kappa, alphabet)
+        if not machine.alphabet.is_plain:
+            return _of_alphabet(machine, alpha, T)
         return solution_at(machine, alpha, T, overlap(machine, alpha, lambda q: T))
 
     return at_each_point(SymmetricSolution, solve, network, alpha, T, kappa)
+
+
+def _of_alphabet(machine: Machine, alpha: float, T: float) -> SymmetricSolution:
+    found = at_load(machine, alpha, T)
+    energies = -T * found.phi if T else 0.0, alpha * found.error, found.error
+    replicon = replicon_of(machine, found, T)
+    return SymmetricSolution(
+        found.Q, found.q, found.qhat, found.phi, *energies, found.entropy, replicon
+    )
 
 
 def at_each_point(
@@ -111,6 +130,7 @@ def solution_at(machine: Machine, alpha: float, T: float, q: float) -> Symmetric
     weights, patterns = weight_terms(q), pattern_terms(machine, q, T)
     phi = weights.entropy + alpha * patterns.G
     return SymmetricSolution(
+        Q=1.0,
         q=q,
         qhat=weights.qhat,
         phi=phi,

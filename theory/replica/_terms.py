@@ -88,6 +88,13 @@ def pattern_terms(machine: Machine, q: float, T: float, *, stability: bool = Fal
     )
 
 
+def margin_slope(machine: Machine, q: float, T: float) -> float:
+    """∂G/∂κ of a tree, by parts in the Gaussian fields."""
+    x, weights = branch_rule(machine.fan_ins, q, machine.kappa, stability=False)
+    W = boltzmann_factor(T) + (1 - boltzmann_factor(T)) * output_votes(machine, q, False)[0].right
+    return -float(weights @ (x.sum(axis=0) * np.log(W))) / math.sqrt(q)
+
+
 def boltzmann_factor(T: float) -> float:
     """The weight exp(−1/T) of one error."""
     return math.exp(-1 / T) if T else 0.0

@@ -11,6 +11,7 @@ from scipy.special import bdtr, ndtr, roots_legendre
 
 from .._numbers import Values, checked, elementwise
 from .._parameters import documented
+from ._alphabets import at_capacity, replicon_of
 from ._machine import MAX_ANNEALED_LOAD, MAX_MARGIN, Machine, machine_for
 from ._quadrature import sobol
 from ._symmetric import entropy_at, first_root, replicon_at
@@ -22,7 +23,9 @@ class UnstableWarning(UserWarning):
 
 
 @documented
-def capacity(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
+def capacity(
+    *, network: str = "committee:3", kappa: ArrayLike = 0.0, alphabet: str = "-1/1"
+) -> Values:
     """The predicted capacity α_S: the load at which the replica-symmetric entropy vanishes.
 
     Warns with `UnstableWarning` if that load lies beyond the de Almeida–Thouless line.
@@ -40,8 +43,10 @@ def capacity(*, network: str = "committee:3", kappa: ArrayLike = 0.0) -> Values:
     array([0.8331, 0.4557])
     """
     margins = checked("kappa", kappa)
-    loads = elementwise(lambda kappa: zero_entropy(machine_for(network, kappa))[0], margins)
-    _warn_if_unstable(network, margins)
+    loads = elementwise(
+        lambda kappa: zero_entropy(machine_for(network, kappa, alphabet))[0], margins
+    )
+    _warn_if_unstable(network, margins, alphabet)
     return loads
 
 
@@ -137,6 +142,8 @@ def p_max_variance_slope(*, network: str = "committee:3", kappa: ArrayLike = 0.0
 @lru_cache(maxsize=1024)
 def zero_entropy(machine: Machine) -> tuple[float, float]:
     """α_S and the overlap there."""
+    if not machine.alphabet.is_plain:
+        return at_capacity(machine).alpha, at_capacity(machine).q
     if machine.has_sign_copies:
         return machine.annealed_load(), 0.0
     q = first_root(
@@ -152,11 +159,16 @@ def _load(machine: Machine, q: float) -> float:
     return weight_terms(q).qhat / pattern_terms(machine, q, 0).A
 
 
-def _warn_if_unstable(network: str, margins: ArrayLike) -> None:
+def _warn_if_unstable(network: str, margins: ArrayLike, alphabet: str = "-1/1") -> None:
     for kappa in np.unique(margins):
-        machine = machine_for(network, float(kappa))
+        machine = machine_for(network, float(kappa), alphabet)
         alpha, q = zero_entropy(machine)
-        if (replicon := replicon_at(machine, alpha, 0, q)) > 1:
+        replicon = (
+            replicon_at(machine, alpha, 0, q)
+            if machine.alphabet.is_plain
+            else replicon_of(machine, at_capacity(machine), 0)
+        )
+        if replicon > 1:
             warnings.warn(
                 f"the capacity {alpha:.4g} of {machine.name} at kappa = {kappa:.4g} is unreliable: "
                 f"replica symmetry is unstable there (replicon {replicon:.3g} > 1)",

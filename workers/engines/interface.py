@@ -81,6 +81,11 @@ class Work(NamedTuple):
     def network(self) -> Network:
         return self.experiment.parsed_network
 
+    @property
+    def choices(self) -> int:
+        """The number of all weight vectors."""
+        return self.network.alphabet.size**self.N
+
     def ask(self, question: "Question", Ps: Sequence[int]) -> Iterator["Answer"]:
         answered: Counter[int] = Counter()
         for answer in question.ask(self, Ps):
@@ -133,7 +138,7 @@ class Answer(NamedTuple):
 class Cost(NamedTuple):
     """Of one sample at one N and P. The reach depends on neither."""
 
-    largest_branch: int
+    largest_branch: int  # in weights, but from a search in digits
     memory: int  # the least bytes with which any sample can be answered
     seconds: float  # very roughly
     limit: str = "it would take too much memory and time"  # why the reach ends

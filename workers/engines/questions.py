@@ -74,7 +74,9 @@ def _list_cost(
 ) -> Cost:
     """With the list, and 40 bytes a solution for the tables that are made of it."""
     cost, each = _search_cost(engine, network, N, P), 8 * network.branches + 40
-    return cost._replace(memory=cost.memory + min(2**N, most) * (each + bytes_a_weight * N))
+    return cost._replace(
+        memory=cost.memory + min(network.alphabet.size**N, most) * (each + bytes_a_weight * N)
+    )
 
 
 def _students_cost(engine: Engine, network: Network, N: int, P: int) -> Cost:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.decoders import Decoder, decoder_of
+from ..model.digits import digits_of
 from ..model.samples import Stream
 from ..model.teachers import new_teacher
 from .interface import Work
@@ -32,6 +33,7 @@ def shard_of(work: Work) -> Shard:
         np.bool_(network.shares_inputs),
         network.sides,
         network.threshold(experiment.kappa) * experiment.ensemble.scale,
+        digits_of(network.alphabet),
         new_teacher(network, work.N * experiment.has_teacher, experiment.seed, experiment.noise),
         network.sides * work.most_patterns,
         *((work.given.inputs, work.given.kappas) if work.given else _NOTHING_GIVEN),

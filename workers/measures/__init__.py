@@ -38,7 +38,7 @@ YIELDING = frozenset(_FILES[_FILES.index("first_moment") :])
 OWN, OWN_LISTING = "a measure of yours", "a measure that takes solutions"
 ALL_MEASURES = MEASURES | _loaded(_FILES_OF_ONE_SAMPLE)
 ALL_MEASURES |= {
-    name: Measure(question, lambda answer: {}, (), needs_sweep=True)
+    name: Measure(question, lambda answer: {}, (), takes_any_alphabet=True, needs_sweep=True)
     for name, question in {OWN: NOTHING, OWN_LISTING: WEIGHTS}.items()
 }
 CONTROLS = {measure.control for measure in MEASURES.values() if measure.control}
@@ -54,7 +54,7 @@ DEFAULT_IN_WORDS = "storable, plus k_opt where that is defined"
 
 def default_measures(experiment: Experiment, *, is_binary: bool) -> list[str]:
     """With ±1 inputs K_opt takes few values, and adds little to the verdict."""
-    has_k_opt = not is_binary and not MEASURES["k_opt"].objection(experiment)
+    has_k_opt = not is_binary and not MEASURES["k_opt"].why_undefined(experiment)
     return ["storable", "k_opt"] if has_k_opt else ["storable"]
 
 

@@ -3,6 +3,7 @@
 The students are the solutions, or where there is none the weights with the fewest errors.
 """
 
+import math
 from functools import cache
 
 import numpy as np
@@ -14,15 +15,16 @@ from ...common.variables import Values, Variable
 from ..engines.interface import MAX_STUDIED, Answer, Lists, Work
 from ..engines.questions import FEWEST_ERRORS, STUDENTS
 from ..model.agreement import output_spectrum, sign_agreements
-from .measure import Measure
+from .measure import Measure, any_weights
 
 # Stored values depend on it.
 TEST_PATTERNS = 1024
 _MEANINGS = {
     "gibbs_error": "Gibbs error: the students' mean error on a new pattern; exact for up to 2^20 "
-    "students of a tree on built-in patterns, and else sampled",
+    "students of a tree with ±1 weights on built-in patterns, and else sampled",
     "bayes_error": "Bayes error: that of the students' majority vote; sampled on 1024 new patterns",
-    "teacher_overlap": "overlap with the teacher: exact for up to 2^20 students, and else sampled",
+    "teacher_overlap": "overlap with the teacher: exact for up to 2^20 students with ±1 weights, "
+    "and else sampled",
 }
 
 
@@ -54,8 +56,10 @@ def _performance(work: Work, lists: Lists) -> tuple[float, float, float]:
     from ..model.teachers import draw_teachers
 
     experiment, network, n = work.experiment, work.network, work.N // work.network.branches
-    (teacher,) = codes_of(draw_teachers(experiment.seed, work.N, work.samples.start, 1), network)
+    (teacher,) = codes_of(draw_teachers(network, work.N, experiment.seed, work.samples), network)
     voters = subset_of(lists, 0)
+    if not network.alphabet.is_plain:
+        return *_test_errors(work, voters, teacher), _mean_cosine(work, voters, teacher)
     students = lists.codes[: lists.sizes[0]] if lists.counts[0] <= MAX_STUDIED else voters
     distance = mean_distance(students, teacher, n, network.is_parity, network.shares_inputs)
     overlap = 1 - 2 * distance / work.N
@@ -66,6 +70,12 @@ def _performance(work: Work, lists: Lists) -> tuple[float, float, float]:
     # Two students tie wherever they differ, so their vote does just as well as either.
     bayes = gibbs if len(students) <= 2 or not gibbs else _test_errors(work, voters, teacher)[1]
     return gibbs, bayes, overlap
+
+
+def _mean_cosine(work: Work, students: NDArray, teacher: NDArray) -> float:
+    """That of weights of zero is 0."""
+    J, T = (weights_of(codes, work.network, work.N).astype(int) for codes in (students, teacher))
+    return math.fsum(J @ T / np.sqrt(np.maximum((J * J).sum(axis=1) * (T @ T), 1))) / len(J)
 
 
 def _test_errors(work: Work, voters: NDArray, teacher: NDArray) -> tuple[float, float]:
@@ -105,7 +115,7 @@ def _load_kernels(work: Work) -> None:
     stopped = work._replace(samples=range(1), stop=np.ones(1, np.uint8))
     if work.experiment.noise or work.experiment.kappa > 0:
         _ground_states(stopped, 1)
-    codes = codes_of(np.ones((3, work.N)), work.network)
+    codes = codes_of(np.tile(any_weights(work.network, work.N), (3, 1)), work.network)
     _performance(stopped, Lists._make([codes, *np.array([[3], [0], [3], [0]]), stopped.stop]))
 
 
@@ -119,4 +129,5 @@ MEASURE = Measure(
     tuple(Variable(name, "float64", np.nan, meaning) for name, meaning in _MEANINGS.items()),
     objection=_objection,
     needs_sweep=True,
+    takes_any_alphabet=True,
 )

@@ -22,6 +22,9 @@ def _ask(work: Work, Ps: Sequence[int]) -> Iterator[Answer]:
 MEASURE = Measure(
     COUNT._replace(ask=_ask),
     lambda answer: {"magnetisation": answer.value},
-    without_patterns=lambda network, N: {"magnetisation": np.zeros(N)},
+    without_patterns=lambda network, N: {
+        "magnetisation": np.full(N, np.mean(network.alphabet.values))
+    },
     variables=(),
+    takes_any_alphabet=True,
 )

@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ...common.experiment import Experiment
 from ...common.networks import Network
 from ...common.variables import Values, Variable
@@ -21,6 +24,8 @@ class Measure(NamedTuple):
     without_patterns: Callable[[Network, int], dict[str, Any]] = lambda network, N: {}
     # Why it is undefined for an experiment, if it is: "for ..., as ...".
     objection: Callable[[Experiment], str | None] = lambda experiment: None
+    # Otherwise it is defined only for weights of ±1.
+    takes_any_alphabet: bool = False
     # Whether it needs more of a sample than its first patterns, as one that is given has.
     needs_sweep: bool = False
     # A cheap measure that a sweep adds to this one, on more samples. Nobody else asks for it.
@@ -34,10 +39,20 @@ class Measure(NamedTuple):
     # Settings at which a sample does the same kind of work, but so little that it can be timed.
     miniature: Callable[[Experiment, int], Experiment] = lambda experiment, N: experiment
 
+    def why_undefined(self, experiment: Experiment) -> str | None:
+        if self.takes_any_alphabet or experiment.parsed_network.alphabet.is_plain:
+            return self.objection(experiment)
+        return f"for the alphabet {experiment.alphabet}, as it takes the weights to be ±1"
+
     @property
     def per_cell(self) -> bool:
         """Whether it has a value for each P, and not one for the whole sample."""
         return self.question.most_patterns is None
+
+
+def any_weights(network: Network, N: int) -> NDArray[np.int64]:
+    """A witness where there are no patterns."""
+    return np.full(N, network.alphabet.values[-1])
 
 
 def needs_monotone_tree(experiment: Experiment) -> str | None:

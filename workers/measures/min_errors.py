@@ -4,7 +4,7 @@ import numpy as np
 
 from ...common.variables import Variable
 from ..engines.questions import FEWEST_ERRORS
-from .measure import Measure
+from .measure import Measure, any_weights
 
 MEASURE = Measure(
     FEWEST_ERRORS,
@@ -14,8 +14,9 @@ MEASURE = Measure(
     },
     without_patterns=lambda network, N: {
         "min_errors": 0,
-        "min_errors_weights": np.ones(N, np.int64),
+        "min_errors_weights": any_weights(network, N),
     },
     variables=(Variable("min_errors", "int16", -1, "least number of errors"),),
     has_bounds=True,
+    takes_any_alphabet=True,
 )

@@ -7,7 +7,8 @@ from .measure import Measure
 MEASURE = Measure(
     COUNT,
     lambda answer: {"solutions": answer.value},
-    without_patterns=lambda network, N: {"solutions": 2**N},
+    without_patterns=lambda network, N: {"solutions": network.alphabet.size**N},
     variables=(Variable("solutions", "int64", -1, "number of solutions Z"),),
     has_bounds=True,
+    takes_any_alphabet=True,
 )

@@ -1,11 +1,9 @@
 """Whether one given sample can be stored, without how much of it can."""
 
-import numpy as np
-
 from ...common.variables import Values
 from ..engines.interface import Answer
 from ..engines.questions import ALL_STORED
-from .measure import Measure
+from .measure import Measure, any_weights
 
 
 def _values(answer: Answer) -> Values:
@@ -16,7 +14,8 @@ def _values(answer: Answer) -> Values:
 MEASURE = Measure(
     ALL_STORED,
     _values,
-    without_patterns=lambda network, N: {"storable": True, "weights": np.ones(N, np.int64)},
+    without_patterns=lambda network, N: {"storable": True, "weights": any_weights(network, N)},
     variables=(),
     has_bounds=True,
+    takes_any_alphabet=True,
 )

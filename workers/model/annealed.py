@@ -5,24 +5,31 @@ from functools import cache
 
 import numpy as np
 
+from ...common.ensembles import ENSEMBLES
 from ...common.experiment import Experiment
 from .agreement import output_spectrum
 
 
 @cache
-def bits_per_pattern(experiment: Experiment, N: int) -> float:
+def bits_per_pattern(experiment: Experiment, N: int, norm: float = 1.0) -> float:
     """−log2 p, where p is the chance that given weights store a pattern with a random label.
 
-    Where branches share their inputs, p depends on the weights. This is that of orthogonal ones.
+    `norm` is their root mean square. Where branches share their inputs, p depends on more than
+    that. This is the p of orthogonal ones.
     """
-    above = experiment.ensemble.chance_right(experiment.branch_size(N), experiment.kappa)
-    p = experiment.parsed_network.chance_stored(above)
+    network = experiment.parsed_network
+    ensemble = experiment.ensemble if network.alphabet.is_plain else ENSEMBLES["gaussian"]
+    p = network.chance_stored(
+        ensemble.chance_right(network.branch_size(N), experiment.kappa / norm)
+    )
     return -math.log2(min(p, 1.0)) if p else math.inf
 
 
 def solution_bits(experiment: Experiment, N: int, P: int) -> float:
-    """log2 of the mean number of solutions. With a teacher it is only a guess."""
-    bits = N - (P and P * bits_per_pattern(experiment, N))
+    """log2 of the mean number of solutions. With a teacher or an alphabet it is only a guess."""
+    alphabet = experiment.parsed_network.alphabet
+    norm = math.hypot(*alphabet.values) / math.sqrt(alphabet.size)
+    bits = N * alphabet.bits - (P and P * bits_per_pattern(experiment, N, norm))
     return bits + _teachers_gain(experiment, N, P) if experiment.has_teacher else bits
 
 
@@ -38,5 +45,7 @@ def _teachers_gain(experiment: Experiment, N: int, P: int) -> float:
 
 def p_max_bound(experiment: Experiment, N: int, rarity_bits: float) -> float:
     """A number of patterns with random labels that at most one sample in 2^rarity_bits stores."""
-    bits = bits_per_pattern(experiment, N)
-    return (N + rarity_bits) / bits if bits else math.inf
+    alphabet = experiment.parsed_network.alphabet
+    norms = (abs(value) or 1e-9 for value in alphabet.values)
+    bits = min(bits_per_pattern(experiment, N, norm) for norm in norms)
+    return (N * alphabet.bits + rarity_bits) / bits if bits else math.inf

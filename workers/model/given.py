@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...common.alphabets import PLAIN, Alphabet
 from ...common.experiment import Experiment
 from ...common.networks import Network
 
@@ -60,11 +61,13 @@ def read_given(xi: ArrayLike, labels: ArrayLike | None, experiment: Experiment) 
 
     branches = patterns.reshape(P, K, n).transpose(1, 0, 2).copy()
     if labels is not None:
-        branches[: network.labelled_branches] *= signs("labels", labels, P, "pattern")[:, None]
+        branches[: network.labelled_branches] *= among(PLAIN, "labels", labels, P, "pattern")[
+            :, None
+        ]
     if network.sides > 1:
         branches = np.stack([branches, -branches], axis=2).reshape(K, 2 * P, n)
-    # Longer branches, which only `check` takes, need more headroom for their sums.
-    bits = INPUT_BITS - max(0, n.bit_length() - 6)
+    # Longer branches and larger weights need more headroom for their sums.
+    bits = INPUT_BITS - max(0, (n * network.alphabet.reach).bit_length() - 6)
     shifts = bits - np.frexp(np.abs(branches).max(axis=2))[1]
     inputs = np.rint(np.ldexp(branches, shifts[..., None])).astype(np.int64)
     threshold = network.threshold(experiment.kappa)
@@ -89,18 +92,25 @@ def is_binary(xi: ArrayLike) -> bool:
     return bool(np.size(xi) and (np.abs(np.asarray(xi)) == 1).all())
 
 
-def signs(
-    name: str, values: ArrayLike, count: int, owner: str, *, may_stack: bool = False
+def among(
+    alphabet: Alphabet,
+    name: str,
+    values: ArrayLike,
+    count: int,
+    owner: str,
+    *,
+    may_stack: bool = False,
 ) -> NDArray[np.int64]:
     array = real_array(name, values)
     if array.shape[may_stack and array.ndim == 2 :] != (count,):
         shapes = f"({count},) or (Z, {count})" if may_stack else f"({count},)"
         raise ValueError(f"{name} has shape {array.shape}: give one for each {owner}, {shapes}")
-    if not (np.abs(array) == 1).all():
-        index = tuple(np.argwhere(np.abs(array) != 1)[0])
+    if not (is_known := np.isin(array, alphabet.values)).all():
+        index, way_out = tuple(np.argwhere(~is_known)[0]), f"one of {alphabet.name}"
+        if alphabet.is_plain:
+            way_out = f"+1 or -1 (for 0/1, pass 2 * {name} - 1)" + ", or an alphabet" * may_stack
         raise ValueError(
-            f"{name}[{', '.join(map(str, index))}] is {array[index]:g}: "
-            f"give +1 or -1 (for 0/1, pass 2 * {name} - 1)"
+            f"{name}[{', '.join(map(str, index))}] is {array[index]:g}: give {way_out}"
         )
     return array.astype(np.int64)
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..compiling.jit import allocating, kernel, step
 from .decoders import Decoder
+from .digits import Digits, is_plain, step_of
 from .given import INPUT_BITS
 from .streams import draw_patterns
 from .teachers import Teacher, teach
@@ -21,9 +22,10 @@ FIELD_LIMIT = 2 ** (INPUT_BITS + 6)
 
 
 class Sample(NamedTuple):
-    inputs: NDArray[np.int64]  # (K, P, n), each row in units of its own
+    inputs: NDArray[np.int64]  # (K, P, digit), each row in units of its own
     margins: NDArray[np.int64]  # (K, P): a branch votes right if its field exceeds this
     norms: NDArray[np.float64]  # (K, P): a field divided by this is a cosine
+    digits: Digits
 
 
 class Stream(NamedTuple):
@@ -37,6 +39,7 @@ class Stream(NamedTuple):
     shares_inputs: np.bool_
     sides: int
     kappa: float  # the threshold, in the units of the inputs
+    digits: Digits
     teacher: Teacher
     most_rows: int  # a longest prefix is followed no further
     given_inputs: NDArray[np.int64]
@@ -47,7 +50,7 @@ class Stream(NamedTuple):
 def draw_sample(stream: Stream, index: int, P: int) -> Sample:
     """The first P rows. A two-sided unit has two a pattern, ξ and −ξ."""
     if stream.given_inputs.size:
-        return _make_sample(stream.given_inputs, stream.given_kappas)
+        return _make_sample(stream.given_inputs, stream.given_kappas, stream.digits)
     K, n, halving = stream.branches, stream.N // stream.branches, stream.sides - 1
     width, stride = (n, 0) if stream.shares_inputs else (stream.N, n)
     patterns, labels = draw_patterns(stream.seed, stream.kind, width, index, P + halving >> halving)
@@ -62,11 +65,11 @@ def draw_sample(stream: Stream, index: int, P: int) -> Sample:
             kappas[branch, row] = stream.kappa
             for i in range(n):
                 inputs[branch, row, i] = sign * patterns[mu, branch * stride + i]
-    return _make_sample(inputs, kappas)
+    return _make_sample(inputs, kappas, stream.digits)
 
 
 @allocating
-def _make_sample(inputs: NDArray[np.int64], kappas: NDArray[np.float64]) -> Sample:
+def _make_sample(inputs: NDArray[np.int64], kappas: NDArray[np.float64], digits: Digits) -> Sample:
     """Complete the inputs to a Sample, given the margin κ in the units of each row."""
     K, P, n = inputs.shape
     margins = np.empty((K, P), np.int64)
@@ -79,7 +82,31 @@ def _make_sample(inputs: NDArray[np.int64], kappas: NDArray[np.float64]) -> Samp
             # Any norm gives a row of zeros the cosine 0.
             norms[branch, mu] = math.sqrt(n * squares) if squares else 1.0
             margins[branch, mu] = largest_field(kappas[branch, mu], math.sqrt(n))
-    return Sample(inputs, margins, norms)
+    sample = Sample(inputs, margins, norms, digits)
+    return sample if is_plain(digits) else _for_digits(sample)
+
+
+@allocating
+def _for_digits(sample: Sample) -> Sample:
+    """Twice a weight is a constant plus each step times a digit of ±1. Even steps are halved."""
+    digits, (K, P, n) = sample.digits, sample.inputs.shape
+    unit = 2 if digits.steps & 0x1111 else 1
+    shares, constant, squares = np.empty(digits.width, np.int64), unit * digits.top, 0
+    for place in range(digits.width):
+        shares[place] = unit * step_of(digits, place) // 2
+        constant, squares = constant - shares[place], squares + shares[place] ** 2
+    inputs = np.empty((K, P, n * digits.width), np.int64)
+    for branch in range(K):
+        for mu in range(P):
+            margin = unit * sample.margins[branch, mu]
+            for i in range(n):
+                margin -= constant * sample.inputs[branch, mu, i]
+                for place in range(digits.width):
+                    share = shares[place] * sample.inputs[branch, mu, i]
+                    inputs[branch, mu, i * digits.width + place] = share
+            sample.margins[branch, mu] = min(max(margin, -FIELD_LIMIT), FIELD_LIMIT)
+            sample.norms[branch, mu] *= math.sqrt(digits.width * squares)
+    return Sample(inputs, sample.margins, sample.norms, digits)
 
 
 @step
@@ -99,7 +126,7 @@ def largest_field(level: float, norm: float) -> int:
 
 @step
 def field_of(inputs: NDArray[np.int64], branch: int, mu: int, code: int) -> int:
-    """J·ξ on one branch. In the code of a branch's weights, bit i is set where J_i = −1."""
+    """On one branch. In its code, bit i is set where digit i is −1."""
     field = 0
     for i in range(min(inputs.shape[2], 64)):
         value = inputs[branch, mu, i]

@@ -18,6 +18,7 @@ from .streams import draw_uniform
 class Teacher(NamedTuple):
     seed: int
     noise: float
+    values: NDArray[np.int64]  # of the alphabet
     stores: NDArray[np.bool_]  # the network's decoder
     weights: NDArray[np.int64]  # (K, n): those of the sample in hand. Random labels have none.
 
@@ -25,22 +26,22 @@ class Teacher(NamedTuple):
 def new_teacher(network: Network, N: int, seed: int, noise: float) -> Teacher:
     """With N = 0 it leaves the labels random."""
     weights = np.empty((network.branches, N // network.branches), np.int64)
-    return Teacher(seed, noise, network.decoder, weights)
+    return Teacher(seed, noise, np.array(network.alphabet.values), network.decoder, weights)
+
+
+def draw_teachers(network: Network, N: int, seed: int, samples: range) -> NDArray[np.int64]:
+    """The weights (sample, N)."""
+    return _weights_of(new_teacher(network, N, seed, 0.0), samples.start, len(samples))
 
 
 @kernel
-def draw_teachers(seed: int, N: int, first: int, count: int) -> NDArray[np.int64]:
-    """The weights (sample, N) of so many samples from the first on."""
-    weights = np.empty((count, N), np.int64)
+def _weights_of(teacher: Teacher, first: int, count: int) -> NDArray[np.int64]:
+    weights = np.empty((count, teacher.weights.size), np.int64)
     for index in range(count):
-        for i in range(N):
-            weights[index, i] = _weight(seed, N, first + index, i)
+        turn_to(teacher, first + index)
+        for i, weight in enumerate(teacher.weights.flat):
+            weights[index, i] = weight
     return weights
-
-
-@routine
-def _weight(seed: int, N: int, sample: int, i: int) -> int:
-    return -1 if draw_uniform(seed, TEACHERS, N, sample, i) < 0.5 else 1
 
 
 @routine
@@ -48,7 +49,8 @@ def turn_to(teacher: Teacher, sample: int) -> None:
     K, n = teacher.weights.shape
     for branch in range(K):
         for i in range(n):
-            teacher.weights[branch, i] = _weight(teacher.seed, K * n, sample, branch * n + i)
+            chance = draw_uniform(teacher.seed, TEACHERS, K * n, sample, branch * n + i)
+            teacher.weights[branch, i] = teacher.values[int(chance * teacher.values.size)]
 
 
 @routine

@@ -61,4 +61,4 @@ def _of_the_cell(name: str, function: Function, answer: Answer) -> Any:
         return None
     from ..model.teachers import draw_teachers
 
-    return draw_teachers(experiment.seed, answer.N, index, 1)[0]
+    return draw_teachers(answer.work.network, answer.N, experiment.seed, answer.work.samples)[0]

@@ -42,10 +42,12 @@ class Solutions(MeanCount):
         return super().aggregates() | {"entropy": middle, "entropy_low": low, "entropy_high": high}
 
     def _entropy_at(self, ranks: NDArray) -> NDArray:
-        """ln Z / N of the samples of these ranks. Past either end, Z is 0 or all 2^N."""
+        """ln Z / N of the samples of these ranks. Past either end, Z is 0 or all weights."""
         seen = sorted(self._seen)
         last_ranks = np.cumsum([0, *(self._seen[Z] for Z in seen)])
-        Z = np.array([0.0, *seen, 2.0**self.N])[np.searchsorted(last_ranks, ranks)]
+        Z = np.array([0.0, *seen, 2.0 ** (self.N * self.experiment.parsed_network.alphabet.bits)])[
+            np.searchsorted(last_ranks, ranks)
+        ]
         with np.errstate(divide="ignore"):
             return np.log(Z) / self.N
 

@@ -34,7 +34,7 @@ class StorableSums(Sums):
         f = storable[np.minimum(P, len(storable) - 1)] / divisor
         low, high = wilson_interval(f, divisor)
         values = {"f": f, "f_low": low, "f_high": high, "f_samples": np.full(len(P), samples)}
-        if not self.experiment.is_plainly_random:
+        if not self.experiment.is_plainly_random or self.experiment.stores_all_with_zeros:
             values["never_unstorable"] = np.array(never_unstorable(self._hist))
         return values | {"p_max_hist": self._hist * (1 if samples else np.nan)}
 

@@ -10,23 +10,24 @@ from numpy.typing import NDArray
 from ....common.networks import Network
 from ..interface import Cost, Score, Work
 from ..searches import bound, halves, parity, pigeonhole, triple, xor
-from ..searches.sizes import SMALL_BRANCH
+from ..searches.sizes import SMALL_BRANCH, information
 
 _ANY, _NONE = 2**62, -1
 # A perceptron's early rounds have more errors to place than its last, and so must stay small.
 _MOST_FREE_WITH_ERRORS = 25
+_MOST_WASTEFUL = 32
 
 
 class Searches(NamedTuple):
     strict: ModuleType  # for no errors, or few
     lenient: ModuleType
-    small: ModuleType  # in place of that, for up to SMALL_BRANCH weights a branch
+    small: ModuleType  # in place of that, for up to SMALL_BRANCH digits a branch
 
 
 class Rounds(NamedTuple):
     """Of a climb. The last is exhaustive."""
 
-    free: NDArray[np.int64]  # the weights of a branch that each searches
+    free: NDArray[np.int64]  # the digits of a branch that each searches
     strict_errors: NDArray[np.int64]  # the most errors with which it takes the strict search
     witnesses: int  # a search that finds so many is begun again, from the best
     many_patterns: int = _ANY  # a prefix of more than this is first sought by bisection
@@ -36,7 +37,7 @@ class Kind(NamedTuple):
     """All that the choice depends on. It affects only the time."""
 
     network: Network
-    n: int  # the weights of a branch
+    n: int  # the digits of a branch
     is_binary: bool = False
     is_given: bool = False
 
@@ -49,7 +50,7 @@ class Kind(NamedTuple):
         return Searches(strict, halves if K == 1 else pigeonhole, pigeonhole)
 
     def search_for(self, free: int, errors: int) -> ModuleType:
-        """With so many weights of a branch free."""
+        """With so many digits of a branch free."""
         if errors <= self.strict_errors(free):
             return self.searches.strict
         return self.searches.small if free <= SMALL_BRANCH else self.searches.lenient
@@ -61,7 +62,9 @@ class Kind(NamedTuple):
             return _NONE
         if self.network.branches > 1:
             return 0
-        if free > halves.LARGEST:
+        # The half-lists hold the unused spellings too.
+        is_wasteful = not self.network.alphabet.uses_all_spellings and not self.network.is_two_sided
+        if free > (_MOST_WASTEFUL if is_wasteful else halves.LARGEST):
             return _ANY
         # Real weights of zero store all that a two-sided unit is given, so its bounds cut late.
         if self.network.is_two_sided:
@@ -73,19 +76,21 @@ class Kind(NamedTuple):
         """The reach is that of the search for the largest sizes."""
         errors, network, n = P if allows_errors else 0, self.network, self.n
         furthest = self._replace(n=_ANY).search_for(_ANY, errors).cost(network, n, P)
-        if network.branches > 1:
-            return furthest
-        own = self.search_for(max(n, SMALL_BRANCH + 1), errors).cost(network, n, P)
-        return own._replace(largest_branch=furthest.largest_branch)
+        own = furthest
+        if network.branches == 1:
+            own = self.search_for(max(n, SMALL_BRANCH + 1), errors).cost(network, n, P)
+        return own._replace(largest_branch=furthest.largest_branch // network.alphabet.width)
 
 
 @cache
 def rounds_of(kind: Kind, score: Score) -> Rounds:
-    # If −J does as well as J, one weight may stay fixed throughout.
-    n, K = max(kind.n - kind.network.is_two_sided, 1), kind.network.branches
+    """They are planned in bits of information, and then rounded to whole weights."""
+    alphabet, K = kind.network.alphabet, kind.network.branches
+    digits = max(kind.n - kind.network.is_halved, 1)
+    n = information(digits, alphabet.width, alphabet.size)
     # The last early round leaves so many weights fixed that it costs a few percent of the whole.
     last, step, witnesses = n - (2 if K < 7 else 1), 3, 64
-    if K == 1 and kind.search_for(n, 0) is halves:
+    if K == 1 and kind.search_for(digits, 0) is halves:
         last, witnesses = n - 4, 256
     elif K == 1 and n > SMALL_BRANCH:
         last = max(min(n - 11, 7 * n // 10), SMALL_BRANCH - 2)
@@ -94,16 +99,16 @@ def rounds_of(kind: Kind, score: Score) -> Rounds:
         last, witnesses = min(last, _MOST_FREE_WITH_ERRORS), 1024
     # A tiny sample needs no start, and a linear programme leads to a solution better than Hebb.
     is_tiny = score is Score.PREFIX and n <= min(SMALL_BRANCH, 21 // K)
-    if is_tiny or (score is Score.ALL_STORED and kind.search_for(n, 0) is bound):
+    if is_tiny or (score is Score.ALL_STORED and kind.search_for(digits, 0) is bound):
         last = 0
     # The first has few enough weights for a small search, and is in step with the others.
     first = min(last, SMALL_BRANCH - (SMALL_BRANCH - last) % step)
-    free = [*range(max(first, 1), last + 1, step), n]
+    early = {int(bits / alphabet.bits) for bits in range(max(first, 1), last + 1, step)} - {0}
+    free = [*(alphabet.width * weights for weights in sorted(early)), digits]
     errors = [kind.strict_errors(size) for size in free]
     # Past twice as many patterns as weights, linear programmes settle most samples at once.
-    many = (
-        2 * n * kind.network.sides**2 if kind.is_given and kind.search_for(n, 0) is bound else _ANY
-    )
+    many = 2 * (digits // alphabet.width) * kind.network.sides**2
+    many = many if kind.is_given and kind.search_for(digits, 0) is bound else _ANY
     return Rounds(np.array(free, np.int64), np.array(errors, np.int64), witnesses, many)
 
 
@@ -122,4 +127,5 @@ def searches_for(kind: Kind, score: Score) -> tuple[ModuleType, ...]:
 
 def kind_of(work: Work) -> Kind:
     is_binary = work.given.is_binary if work.given else work.experiment.ensemble.is_binary
-    return Kind(work.network, work.N // work.network.branches, is_binary, bool(work.given))
+    is_binary &= work.network.alphabet.width == 1
+    return Kind(work.network, work.network.branch_digits(work.N), is_binary, bool(work.given))

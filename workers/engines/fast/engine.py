@@ -20,7 +20,7 @@ class Fast:
     forced: ModuleType | None = None
 
     def search_cost(self, network: Network, N: int, P: int, allows_errors: bool = False) -> Cost:
-        return Kind(network, N // network.branches).cost(P, allows_errors)
+        return Kind(network, network.branch_digits(N)).cost(P, allows_errors)
 
     def density_cost(self, network: Network, N: int, P: int) -> Cost:
         K, n = network.branches, N // network.branches
@@ -37,8 +37,10 @@ class Fast:
         kind, shape = kind_of(work), (len(work.samples), rows.size)
         codes = np.zeros((*shape, code_words(network, work.N)), np.int64)
         if work.experiment.has_teacher:  # No start is better.
-            teachers = draw_teachers(work.experiment.seed, work.N, work.samples.start, shape[0])
+            teachers = draw_teachers(network, work.N, work.experiment.seed, work.samples)
             codes[:, 0] = codes_of(teachers, network)
+        if work.experiment.stores_all_with_zeros:
+            codes[:, 0] = codes_of(np.zeros(work.N), network)
         optima = Optima(np.zeros(shape), np.zeros(shape), codes)
         if score is Score.PREFIX:
             rows = np.minimum(rows, _most_storable(work))
@@ -76,9 +78,9 @@ class Fast:
         # Filtering a longer list would cost more than searching again.
         room, enough = max(1 << min(kind.n, 16), SUBSET_ROOM), EVERY_SOLUTION
         if kept is Kept.ALL:
-            room, enough = min(2**work.N, work.most_listed), work.most_listed + 1
+            room, enough = min(work.choices, work.most_listed), work.most_listed + 1
         if kept is Kept.MOST:
-            room = min(2**work.N, MAX_STUDIED)
+            room = min(work.choices, MAX_STUDIED)
         rows = BATCH_ROWS + room + len(Ps) * SUBSET_ROOM
         codes = np.empty((rows, code_words(network, work.N)), np.int64)
         table = np.zeros((4, len(Ps), Q), np.int64)
@@ -90,7 +92,7 @@ class Fast:
                 lists = Lists._make([codes, *table[:, row, start:end], work.stop])
                 answer = Answer(work.N, P, lists.counts, lists=lists)
                 if end < Q and work.stop[0]:
-                    ends = np.array([table[0, row, end], 2**work.N], object)
+                    ends = np.array([table[0, row, end], work.choices], object)
                     answer = answer._replace(bounds=Answer(work.N, P, ends))
                 yield answer
             if (start := end) == Q or work.stop[0]:

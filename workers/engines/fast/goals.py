@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...compiling.jit import allocating, step
 from ...model.decoders import Decoder, stability_of
+from ...model.digits import is_plain
 from ...model.samples import Sample, is_stored, largest_field, whole_field
 from ..interface import Score
 from ..searches.problem import Leeway, Problem
@@ -39,7 +40,7 @@ def highest_score(goal: Goal) -> float:
 @allocating
 def problem_of_storing(goal: Goal, P: int, leeway: Leeway) -> Problem:
     inputs, margins = goal.sample.inputs[:, :P].copy(), goal.sample.margins[:, :P].copy()
-    return Problem(inputs, margins, goal.decoder, 0, leeway)
+    return Problem(inputs, margins, goal.decoder, goal.sample.digits, 0, leeway)
 
 
 @allocating
@@ -53,7 +54,7 @@ def problem_of_beating(goal: Goal, score: float, P: int, leeway: Leeway) -> Prob
             if goal.kind == Score.STABILITY:
                 thresholds[branch, mu] = largest_field(score, sample.norms[branch, mu])
     errors = int(-score) - 1 if goal.kind == Score.FEWEST_ERRORS else 0
-    return Problem(sample.inputs, thresholds, goal.decoder, errors, leeway)
+    return Problem(sample.inputs, thresholds, goal.decoder, sample.digits, errors, leeway)
 
 
 @step
@@ -64,6 +65,8 @@ def likely_wrong_share(goal: Goal, score: float) -> float:
     3p/(1 + 2p). That is 3/4 at κ = 0 and rises by 0.3 for each unit of κ. The rest is slack.
     """
     sample = goal.sample
+    if not is_plain(sample.digits):
+        return 1.0
     cosine = score if goal.kind == Score.STABILITY else sample.margins[0, 0] / sample.norms[0, 0]
     kappa = cosine * math.sqrt(sample.inputs.shape[2])
     return min(max(0.9 + 0.3 * kappa, 0.4), 1.0)

@@ -3,12 +3,14 @@
 As in the AdaTron, a pattern counts the more in the vote, the less the others store it.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiling.jit import allocating, step
+from ...compiling.jit import allocating, routine, step
+from ...model.digits import Digits, is_plain, is_used, uses_all_spellings, value_of
 from ...model.samples import Sample
 from ..searches.problem import Problem, with_patterns
 
@@ -34,6 +36,8 @@ def hebb_rule(sample: Sample, P: int) -> Hebb:
             strengths[mu] += change
             _learn(sample, mu, change, votes)
     for branch in range(K):
+        if not is_plain(sample.digits):
+            _round_to_values(sample.digits, votes[branch])
         for i in range(n):
             hebb.codes[branch + (i >> 6)] |= np.int64(votes[branch, i] < 0) << (i & 63)
             rank = 0
@@ -41,6 +45,27 @@ def hebb_rule(sample: Sample, P: int) -> Hebb:
                 rank += (abs(votes[branch, j]), j) < (abs(votes[branch, i]), i)
             hebb.order[branch, rank] = i
     return hebb
+
+
+@routine
+def _round_to_values(digits: Digits, votes: NDArray[np.float64]) -> None:
+    """Let a weight's digits vote together for its nearest value, by its lead over the next."""
+    squares, largest = 1e-300, 0
+    for i in range(0, votes.size, digits.width):
+        squares += votes[i] * votes[i]
+    for spelling in range(1 << digits.width):
+        largest = max(largest, is_used(digits, spelling) * abs(value_of(digits, spelling)))
+    # Solutions use the largest values about as often as votes of this size round to them.
+    scale = largest * math.sqrt(votes.size / digits.width / squares)
+    for i in range(0, votes.size, digits.width):
+        best, nearest, second = 0, np.inf, np.inf
+        for spelling in range(1 << digits.width):
+            if is_used(digits, spelling):
+                miss = (votes[i] * scale - value_of(digits, spelling)) ** 2
+                best = spelling if miss < nearest else best
+                nearest, second = min(nearest, miss), min(second, max(nearest, miss))
+        for place in range(digits.width):
+            votes[i + place] = (second - nearest + 1e-9) * (1 - 2 * (best >> place & 1))
 
 
 @step
@@ -66,13 +91,16 @@ def _learn(sample: Sample, mu: int, strength: float, votes: NDArray[np.float64])
 
 @allocating
 def fix_strongest(problem: Problem, hebb: Hebb, free: int) -> Problem:
-    """Which of each branch's `free` weakest weights to flip? The others go into the thresholds."""
+    """Which of each branch's `free` weakest digits to flip? The others go into the thresholds."""
     thresholds = problem.thresholds
     K, P = thresholds.shape
     inputs = np.empty((K, P, free), np.int64)
     for branch in range(K):
         for rank in range(hebb.order.shape[1]):
             i = hebb.order[branch, rank]
+            if rank < free and not uses_all_spellings(problem.digits):
+                # Flips must be spellings. The digit is free in all later rounds too.
+                hebb.codes[branch + (i >> 6)] &= ~(1 << (i & 63))
             sign = 1 - 2 * (hebb.codes[branch + (i >> 6)] >> (i & 63) & 1)
             for mu in range(P):
                 if rank < free:

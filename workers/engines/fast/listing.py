@@ -54,7 +54,7 @@ def search_sample(search: Any, shard: Shard, P: int, errors: int, findings: Find
     sample = draw_sample(shard.stream, shard.first, P)
     inputs, margins = sample.inputs[:, :P].copy(), sample.margins[:, :P].copy()
     leeway = Leeway(shard.spare_memory, 1.0, np.bool_(False), 0, 1)
-    search(Problem(inputs, margins, shard.decoder, errors, leeway), findings)
+    search(Problem(inputs, margins, shard.decoder, sample.digits, errors, leeway), findings)
 
 
 @allocating

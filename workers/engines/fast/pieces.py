@@ -60,7 +60,7 @@ class _Relay:
         pieces = search.pieces(network, free, self._spread.threads)
         label = f"{P // network.sides} patterns"
         label += f", up to {problem.errors} wrong" * bool(problem.errors)
-        label += " (early round)" * (free < kind_of(self._work).n - network.is_two_sided)
+        label += " (early round)" * (free < kind_of(self._work).n - network.is_halved)
         shapes = findings.codes.shape, findings.counts.shape
         wanted = shapes, findings.enough, findings.key, findings.cutoff
 

@@ -11,7 +11,7 @@ from ....common.networks import Network, weights_of
 from ..interface import MAX_STUDIED, Answer, Cost, Kept, Lists, Score, Work
 
 _LARGEST_N = 35
-_LIMIT = f"the gray engine visits all 2^N weight vectors and stops at N = {_LARGEST_N}"
+_LIMIT = f"the gray engine visits all 2^N weight vectors and stops at {_LARGEST_N} binary digits"
 
 
 class Gray:
@@ -21,7 +21,9 @@ class Gray:
         self._scans: dict[tuple[int, int], tuple] = {}
 
     def search_cost(self, network: Network, N: int, P: int, allows_errors: bool = False) -> Cost:
-        return Cost(_LARGEST_N // network.branches, 2**20 + 64 * N * P, 5e-5 + 1e-7 * 2**N, _LIMIT)
+        digits = N * network.alphabet.width
+        largest = _LARGEST_N // network.branches // network.alphabet.width
+        return Cost(largest, 2**20 + 64 * digits * P, 5e-5 + 1e-7 * 2**digits, _LIMIT)
 
     density_cost = search_cost
 

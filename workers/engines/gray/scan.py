@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...compiling.intrinsics import lowest_one
 from ...compiling.jit import kernel, step
 from ...model.decoders import Decoder, stability_of
+from ...model.digits import is_spelt
 from ...model.samples import Sample, draw_sample, field_of
 from ..findings import EVERY_SOLUTION, SUBSET_ROOM, Findings, cutoff_for, is_over, key_of, report
 from ..interface import Work
@@ -29,8 +30,10 @@ class Scan(NamedTuple):
 
 def first_patterns(work: Work, index: int, P: int) -> tuple[Sample, Decoder]:
     shard = shard_of(work)
-    sample = Sample(*(array[:, :P].copy() for array in draw_sample(shard.stream, index, P)))
-    return sample, shard.decoder
+    inputs, margins, norms, digits = draw_sample(shard.stream, index, P)
+    return Sample(
+        inputs[:, :P].copy(), margins[:, :P].copy(), norms[:, :P].copy(), digits
+    ), shard.decoder
 
 
 def scan_sample(
@@ -68,6 +71,11 @@ def scan(sample: Sample, decoder: Decoder, allowed_errors: int, findings: Findin
             change = -2 if codes[branch] >> i & 1 else 2
             for mu in range(P):
                 fields[mu, branch] += change * sample.inputs[branch, mu, i]
+        spelt = 0
+        for code in codes:
+            spelt += is_spelt(sample.digits, code, n)
+        if spelt < K:
+            continue
 
         prefix, errors = _prefix_and_errors(sample, decoder, fields)
         density[errors] += 1

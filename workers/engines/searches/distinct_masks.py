@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...compiling.intrinsics import lowest_one
 from ...compiling.jit import allocating, routine, step
+from ...model.digits import is_spelt
 from ..findings import Findings, is_over, report
 from .branch_masks import mask_words, write_masks
 from .problem import Problem, are_equal, hash_of
@@ -52,7 +54,7 @@ def list_masks(problem: Problem, voters: int, findings: Findings) -> Lists:
             write_masks(problem, voter * size + k, np.int64(0), target, findings.stop)
         if size > 1:
             _write_majorities(branches, n, masks)
-        _keep_distinct(lists, voter, findings)
+        _keep_distinct(problem, lists, voter, findings)
     return lists
 
 
@@ -69,11 +71,13 @@ def _write_majorities(branches: NDArray[np.int64], n: int, masks: NDArray[np.int
 
 
 @step
-def _keep_distinct(lists: Lists, voter: int, findings: Findings) -> None:
+def _keep_distinct(problem: Problem, lists: Lists, voter: int, findings: Findings) -> None:
     """Move the masks that are new to the front, and file each code under its mask."""
     codes = lists.next_code.shape[1]
     end = first = voter * codes
     for code in range(0 if is_over(findings) else codes):
+        if not is_spelt(problem.digits, code, lowest_one(codes)):
+            continue
         for word in range(lists.masks.shape[1]):
             lists.masks[end, word] = lists.masks[first + code, word]
         slot = slot_of(lists, voter, end)

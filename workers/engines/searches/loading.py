@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ....common.alphabets import PLAIN
 from ...compiling.jit import Pointer
 from ...model.decoders import Decoder
+from ...model.digits import digits_of
 from ..findings import Findings
 from .problem import Leeway, Problem
 
@@ -27,7 +29,7 @@ def pointer_like_a_search(function: Any) -> Pointer:
     decoder = Decoder(np.empty(0, np.bool_), cube, False, 1)
     leeway = Leeway(0, 1.0, np.False_, 0, 1)
     findings = Findings(table, row, 0, 0, 0, np.empty(0, np.uint8))
-    return Pointer(function, Problem(cube, table, decoder, 0, leeway), findings)
+    return Pointer(function, Problem(cube, table, decoder, digits_of(PLAIN), 0, leeway), findings)
 
 
 def _keep_freed_memory() -> None:

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from ...compiling.jit import allocating, share, step
 from ...model.decoders import Decoder
+from ...model.digits import Digits
 from . import sizes
 
-share(sizes.words_for, sizes.right_bits)
+share(sizes.words_for, sizes.right_bits, sizes.information)
 
 _ODD_CONSTANT = 0x2545F4914F6CDD1D
 
@@ -34,6 +35,7 @@ class Leeway(NamedTuple):
 class Problem(NamedTuple):
     """Which weights fail at most `errors` of these patterns?
 
+    To a search each digit is a weight of ±1 (model/digits.py).
     The error mask of a branch's weights has bit μ set where its field does not exceed the
     threshold. A mask is a row of 64-bit words.
     """
@@ -41,6 +43,7 @@ class Problem(NamedTuple):
     inputs: NDArray[np.int64]  # (K, P, n)
     thresholds: NDArray[np.int64]  # (K, P)
     decoder: Decoder
+    digits: Digits  # a code that does not spell weights is no solution
     errors: int
     leeway: Leeway
 
@@ -49,7 +52,9 @@ class Problem(NamedTuple):
 def with_patterns(
     problem: Problem, inputs: NDArray[np.int64], thresholds: NDArray[np.int64]
 ) -> Problem:
-    return Problem(inputs, thresholds, problem.decoder, problem.errors, problem.leeway)
+    return Problem(
+        inputs, thresholds, problem.decoder, problem.digits, problem.errors, problem.leeway
+    )
 
 
 @step

@@ -13,6 +13,14 @@ def words_for(P: int) -> int:
     return (P + 63) >> 6
 
 
+def information(n: int, width: int, size: int) -> int:
+    """The bits, rounded up, in n digits that spell weights with so many digits and values."""
+    choices, bits = float(size) ** (n // width), 0
+    while choices > 1:
+        choices, bits = choices / 2, bits + 1
+    return bits
+
+
 def right_bits(n: int) -> int:
     """How many of a branch's weights index its right half-table."""
     return max(TILE_BITS, (n + 1) // 2)

@@ -1,8 +1,10 @@
 """Solutions from uniform guesses, which is the quickest way to a few of very many."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...compiling.jit import kernel
+from ...compiling.jit import kernel, step
+from ...model.digits import Digits, is_used, uses_all_spellings
 from ...model.samples import draw_sample, is_stored
 from ..findings import Findings, is_over, report, scramble
 from ..shard import Shard
@@ -23,9 +25,26 @@ def guess(shard: Shard, P: int, errors: int, tries: int, findings: Findings) -> 
             state += _STEP
             bits = n - 64 * word if n > 64 else n
             codes[word] = scramble(state) & (-1 if bits >= 64 else (1 << bits) - 1)
+        if not uses_all_spellings(sample.digits):
+            state = _respell(sample.digits, codes, n, state)
         wrong = mu = 0
         while wrong <= errors and mu < P:
             wrong += not is_stored(sample, shard.decoder, codes, mu)
             mu += 1
         if wrong <= errors:
             report(findings, codes)
+
+
+@step
+def _respell(digits: Digits, codes: NDArray[np.int64], n: int, state: int) -> int:
+    """Draw each weight anew, until its spelling is one that is used. Returns the new state."""
+    for word in range(codes.size):
+        codes[word] = 0
+    for branch in range(1 if n > 64 else codes.size):
+        for first in range(0, n, digits.width):
+            state += _STEP
+            while not is_used(digits, scramble(state)):
+                state += _STEP
+            for i in range(first, first + digits.width):
+                codes[branch + (i >> 6)] |= (scramble(state) >> i - first & 1) << (i & 63)
+    return state

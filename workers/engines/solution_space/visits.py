@@ -32,13 +32,13 @@ def _visit(work: Work, P: int, errors: int, findings: Findings) -> tuple[int, ND
 
 def listed(work: Work, P: int, errors: int, most: int) -> NDArray[np.int64] | None:
     """The codes of all solutions, or None if there are more than `most`."""
-    count, codes = _visit(work, P, errors, _findings(work, min(most, 2**work.N), most + 1))
+    count, codes = _visit(work, P, errors, _findings(work, min(most, work.choices), most + 1))
     return codes if count <= most else None
 
 
 def mostly_listed(work: Work, P: int, errors: int) -> Lists:
     """As `Kept.MOST` keeps them."""
-    count, codes = _visit(work, P, errors, _findings(work, min(MAX_STUDIED, 2**work.N)))
+    count, codes = _visit(work, P, errors, _findings(work, min(MAX_STUDIED, work.choices)))
     key = work.samples.start
     if count > len(codes):
         subset = _findings(work, SUBSET_ROOM, key=key, cutoff=cutoff_for(count))
@@ -52,8 +52,11 @@ def mean_solution(work: Work, P: int) -> NDArray[np.float64]:
     findings = _findings(work, 0, counts=np.zeros(CENSUS + words * 8 * 256, np.int64))
     count, _ = _visit(work, P, 0, findings)
     bits = np.arange(256)[:, None] >> np.arange(8) & 1
-    minus_ones = (findings.counts[CENSUS:].reshape(-1, 256) @ bits).reshape(K, -1)[:, : work.N // K]
-    return (count - 2 * minus_ones.ravel()) / (count or np.nan)
+    alphabet, n = work.network.alphabet, work.network.branch_digits(work.N)
+    are_set = (findings.counts[CENSUS:].reshape(-1, 256) @ bits).reshape(K, -1)[:, :n]
+    # In whole numbers until the end.
+    totals = alphabet.read(are_set).ravel() + (count - 1) * alphabet.values[-1]
+    return totals / (count or np.nan)
 
 
 def picked(work: Work, P: int, errors: int, wanted: int, rng: np.random.Generator) -> NDArray:

@@ -9,6 +9,7 @@ from ....compiling.floats import LANES, as_whole, at_most, doubles, magnitude, r
 from ....compiling.intrinsics import count_ones, lowest_one
 from ....compiling.jit import allocating, routine, step
 from ....compiling.vectors import store, to_bits
+from ....model.digits import is_wholly_spelt
 from ....model.samples import whole_field
 from ...findings import Findings, report
 from ..problem import Problem
@@ -61,6 +62,8 @@ def try_last_weights(
             first = lowest_one(passing)
             passing &= passing - 1
             _write_codes(last, second << _HALF | first)
+            if not is_wholly_spelt(problem.digits, last.codes, len(rows.by_weight)):
+                continue
             if not doubtful >> first & 1 or _is_solution(problem, choices, last.codes):
                 report(findings, last.codes)
 

@@ -17,6 +17,7 @@ from ....compiling.floats import LANES, read
 from ....compiling.intrinsics import lowest_one
 from ....compiling.jit import allocating, kernel, share, step
 from ....compiling.vectors import aligned_bytes, store
+from ....model.digits import uses_all_spellings
 from ...findings import Findings, is_over
 from ..problem import Problem
 from . import saved_tableaus
@@ -35,6 +36,7 @@ from .cuts import Cut, add_up, new_cut
 from .last_weights import LAST_WEIGHTS, new_last, try_last_weights
 from .relaxation import follow, restart, solve
 from .rows import ANY_PARITY, Array, Rows, has_one_size, rows_of
+from .spellings import choose_implied
 from .tableau import NOWHERE, Tableau, drop, new_tableau, size_with, weights_among
 
 share(saved_tableaus)
@@ -91,10 +93,14 @@ def _search(problem: Problem, rows: Rows, pieces: NDArray[np.int64], findings: F
     saved = aligned_bytes(8 * room * size).view(np.float64).reshape((room, size))
     depth, is_current = 0, False
     while not is_over(findings):
-        variable, value = NOWHERE, 0.0
-        if not _is_leaf(choices):
+        variable, value, is_spelt = NOWHERE, 0.0, True
+        if not uses_all_spellings(problem.digits):
+            is_spelt, is_current = choose_implied(
+                problem.digits, rows, choices, tableau, is_current
+            )
+        if is_spelt and not _is_leaf(choices):
             variable, value = _examine(problem, node, is_current)
-        if _is_leaf(choices) and problem.leeway.piece == pieces[0]:
+        if is_spelt and _is_leaf(choices) and problem.leeway.piece == pieces[0]:
             try_last_weights(problem, rows, choices, last, findings)
 
         is_current = True

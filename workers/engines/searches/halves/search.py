@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from ....compiling.intrinsics import lowest_one
 from ....compiling.jit import allocating, kernel, routine, share, step
 from ....compiling.vectors import Vector, filled, load, smaller, smallest, store
+from ....model.digits import is_spelt
 from ...findings import Findings, is_over, report
 from ..problem import Problem, share_of
 from . import is_grouped, right_bits
@@ -205,6 +206,7 @@ def _report_partners(
             partners &= partners - 1
             by_rank = (chunk << keys.left_bits | left) << keys.right_bits | right
             code = state.code[0] = code_of(keys, by_rank)
-            is_real = not right >> problem.inputs.shape[2]
+            n = problem.inputs.shape[2]
+            is_real = not right >> n and is_spelt(problem.digits, code, n)
             if is_real and is_solution(problem, keys, left, right, code):
                 report(findings, state.code)

@@ -2,23 +2,42 @@
 
 from .....common.networks import Network
 from ...interface import Cost
-from ..sizes import KEY_BITS, TILE, right_bits, table_memory, words_for
+from ..sizes import KEY_BITS, TILE, information, right_bits, table_memory, words_for
+
+_MOST_BITS = 35
 
 
 def cost(network: Network, n: int, P: int) -> Cost:
+    alphabet = network.alphabet
+    largest = min(int(_MOST_BITS / alphabet.bits) * alphabet.width, 64)
+    n = information(n, alphabet.width, alphabet.size)
     lists = least_room(n) * bytes_a_place(P)
-    memory = table_memory(3, n, P) + lists + 3 * 2**n // TILE + 2 ** key_bits(n)
-    return Cost(35, memory, 5e-5 + 2.2e-8 * 2**n)
+    # Whole weights can make the halves less even.
+    tables = table_memory(3, n + 2 * (not alphabet.uses_all_spellings), P)
+    memory = tables + lists + 3 * 2**n // TILE + 2 ** key_bits(n)
+    return Cost(largest, memory, 5e-5 + 2.2e-8 * 2**n)
 
 
 def pieces(network: Network, n: int, threads: int) -> int:
     """Each has to go through all tiles, so there are as few as can be."""
-    return threads if n >= 24 else 1
+    return threads if information(n, network.alphabet.width, network.alphabet.size) >= 24 else 1
 
 
-def tiles_shape(n: int) -> tuple[int, int, int]:
+def halves_of(n: int, width: int, size: int) -> tuple[int, int, int]:
+    """The digits of a branch's right half, and the codes of that and of the left half."""
+    if size == 1 << width:
+        return right_bits(n), 1 << right_bits(n), 1 << n - right_bits(n)
+    weights = n // width
+    right = (weights + 1) // 2
+    while size**right < TILE and right < weights:
+        right += 1
+    return right * width, size**right, size ** (weights - right)
+
+
+def tiles_shape(n: int, width: int, size: int) -> tuple[int, int, int]:
     """The branches, the tiles of a right half, and the codes of a left half."""
-    return 3, (1 << right_bits(n)) // TILE, 1 << n - right_bits(n)
+    _, rights, lefts = halves_of(n, width, size)
+    return 3, -(-rights // TILE), lefts
 
 
 def ample_room(n: int) -> int:

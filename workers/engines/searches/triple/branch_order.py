@@ -42,11 +42,19 @@ def choose_order(branches: Branches, total: int) -> Order:
 
 
 @step
+def _random_pair(index: int, first: int, second: int) -> tuple[int, int]:
+    """Numbers below these two."""
+    bits = scramble(index)
+    return (bits & 2**32 - 1) * first >> 32, (bits >> 32 & 2**32 - 1) * second >> 32
+
+
+@step
 def _is_repetitive(branches: Branches, branch: int, polled: NDArray[np.int64]) -> bool:
-    codes, repeats = 1 << branches.problem.inputs.shape[2], 0
+    tables, repeats = branches.tables, 0
     for index in range(polled.size):
-        code = scramble(index) & codes - 1
-        polled[index] = mask_word(branches.problem, branches.tables, branch, code, np.int64(0))
+        right, left = _random_pair(index, tables.rights, tables.left.shape[1])
+        number = left << tables.right_bits | right
+        polled[index] = mask_word(branches.problem, tables, branch, number, np.int64(0))
         repeats += to_bits(load(polled, 0, _MASKS_POLLED) == polled[index]) & (1 << index) - 1 > 0
     return repeats >= _REPEATS
 
@@ -56,8 +64,7 @@ def _light_share(branches: Branches, light_mass: int, masses: NDArray[np.int8]) 
     _, tiles, left_codes = branches.lightest.shape
     heavy = 0
     for polled in range(_TILES_POLLED):
-        place = scramble(polled)
-        tile, left_code = place & (tiles - 1), place >> 32 & (left_codes - 1)
+        tile, left_code = _random_pair(polled, tiles, left_codes)
         store(masses, 0, weigh_tile(branches, polled % 3, tile, left_code))
         heavy += count_ones(to_bits(load(masses, 0, 64) > NO_ERRORS + light_mass))
     return 1 - heavy / (64 * _TILES_POLLED)

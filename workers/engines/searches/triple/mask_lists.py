@@ -12,7 +12,7 @@ MASS, LEAST, MOST = 0, 1, 2
 
 class MaskList(NamedTuple):
     masks: NDArray[np.int64]  # (room, words)
-    codes: NDArray[np.int64]  # (room, 1), or (room, 2) for unions; each is code << 2 | branch
+    codes: NDArray[np.int64]  # (room, 1), or (room, 2) for unions; each is number << 2 | branch
     masses: NDArray[np.int16]  # (room, 3): its own MASS, and the LEAST and MOST of a partner
     size: NDArray[np.int64]  # (1,)
 

@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from ....compiling.jit import allocating, kernel, routine, share, step
 from ...findings import Findings, note_progress, report
 from ..problem import Problem
-from ..sizes import words_for
+from ..sizes import information, words_for
 from . import ample_room, batch_room, bytes_a_place, key_bits, least_room, tiles_shape, union_room
 from .branch_masses import Branches, new_branches, note_floors, note_lightest
 from .branch_order import LIGHTEST, Order, choose_order
+from .byte_tables import code_at
 from .mask_lists import LEAST, MASS, MOST, MaskList, branch_of, new_list, room_left
 from .partners import Meeting, begin, new_meeting, next_partners
 from .pattern_masses import TOTAL_MASS
@@ -46,7 +47,8 @@ class State(NamedTuple):
 @kernel
 def search(problem: Problem, findings: Findings) -> None:
     """A piece takes a share of the second masks and a share of the third."""
-    lightest = np.empty(tiles_shape(problem.inputs.shape[2]), np.int8)
+    n, digits = problem.inputs.shape[2], problem.digits
+    lightest = np.empty(tiles_shape(n, digits.width, digits.size), np.int8)
     branches = new_branches(problem, lightest, findings.stop)
     note_lightest(branches, np.int64(0), 3 * lightest.shape[1], findings.stop)
     pieces = thirds = problem.leeway.pieces
@@ -90,6 +92,7 @@ def complete_unions(state: State, lacking: Unions) -> None:
 def new_state(branches: Branches, findings: Findings, seconds: Hand, thirds: Hand) -> State:
     problem = branches.problem
     _, P, n = problem.inputs.shape
+    n = information(n, problem.digits.width, problem.digits.size)
     total = int(TOTAL_MASS * problem.leeway.wrong_share)
     scales, words, two = new_scales(total // 3), words_for(P), np.int64(2)
     room = union_room(n, P, problem.leeway.spare_memory)
@@ -179,6 +182,6 @@ def _add_third(state: State, unions: MaskList, third: int) -> None:
         for index in range(partners):
             row, batch_row = pairs[index, 0], pairs[index, 1]
             for tagged in (unions.codes[row, 0], unions.codes[row, 1], batch.codes[batch_row, 0]):
-                state.codes[tagged & 3] = tagged >> 2
+                state.codes[tagged & 3] = code_at(state.feed.branches.tables, tagged >> 2)
             report(state.feed.findings, state.codes)
     unions.size[0] = 0

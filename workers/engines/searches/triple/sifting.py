@@ -94,6 +94,9 @@ def _sift_tile(
         passing = ~to_bits(load(feed.masses, start, 64) > sieve.loosest[0])
         if sieve.bits:
             passing = _within_limits(feed, sieve, start, passing)
+        real = tables.rights - tile * TILE - start
+        if real < 64:  # The others only fill up the last tile.
+            passing &= (1 << max(real, 0)) - 1
         while passing:
             batch.codes[row, 0] = first_code + start + lowest_one(passing) << 2 | branch
             passing &= passing - 1

@@ -28,7 +28,7 @@ def in_stages(problem: Problem, threads: int, run: Callable[..., Iterable]) -> I
     # Two threads take a branch each, and then half of the third each.
     pieces = 4 if threads == 2 else threads
     _, P, n = problem.inputs.shape
-    lightest = np.empty(tiles_shape(n), np.int8)
+    lightest = np.empty(tiles_shape(n, problem.digits.width, problem.digits.size), np.int8)
     shapes = ((0, words_for(P)), np.int64), ((0, 2), np.int64), ((0, 3), np.int16), (1, np.int64)
     nothing = (MaskList._make(np.zeros(*shape) for shape in shapes),) * 3
     list(run(8 * threads, _piece, _WEIGH, lightest, nothing, False))

@@ -71,7 +71,7 @@ def check_size(
 
 def _reach(experiment: Experiment, names: Collection[str], choice: str) -> tuple[int, str]:
     """The largest N for all these measures, and what sets it."""
-    for name in names:
+    for name in sorted(names):
         if name not in ALL_MEASURES:
             raise ValueError(f"unknown measure {name!r}: use {', '.join(OF_ONE_SAMPLE)}")
         if reason := ALL_MEASURES[name].why_undefined(experiment):

@@ -60,7 +60,7 @@ def test_each_key_is_a_variable_and_an_index_its_coordinate(tmp_path, capsys, co
     assert [label.get_text() for label in ax.get_xticklabels()] == ["last", "first"]
 
     # Zarr leaves chunks of NaN out of a copy, which must not make them missing.
-    open_plainly(store).to_zarr(tmp_path / "b.zarr")
+    open_plainly(store).to_zarr(tmp_path / "b.zarr", consolidated=False)
     assert command(capsys, "merge", tmp_path / "b.zarr", "-o", tmp_path / "c.zarr")[0] == 0
     computed.clear()
     again = run(measure=[profile, "solutions"], patterns="gaussian", store=tmp_path / "c.zarr")

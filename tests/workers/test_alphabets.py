@@ -145,7 +145,9 @@ def test_a_teacher_is_found_whose_code_takes_two_words(alphabet, N):
     assert capsweep.check(xi, labels, J, **model).all()
     picked = capsweep.solutions(xi[:2], labels[:2], pick=500, **model)
     assert capsweep.check(xi[:2], labels[:2], picked, **model).all()
-    assert chisquare(np.unique(picked[:, -6:], return_counts=True)[1]).pvalue > 0.001
+    free = capsweep.solutions(xi[:0], pick=500, **model)
+    for part in free[:, :6], free[:, -6:]:
+        assert chisquare(np.unique(part, return_counts=True)[1]).pvalue > 0.001
 
 
 @pytest.mark.parametrize("patterns", ["binary", "gaussian"])

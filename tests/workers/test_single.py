@@ -57,7 +57,7 @@ def test_the_callers_arrays_are_left_alone_in_any_layout():
         ((XI,), {"measure": "entropy"}, "unknown measure"),
         ((XI,), {"engine": "fast"}, "unknown engine"),
         ((XI,), {"kappa": np.nan}, "finite"),
-        ((np.ones((3, 45)),), {"engine": "gray"}, "stops at N = 35"),
+        ((np.ones((3, 45)),), {"engine": "gray"}, "stops at 35 binary digits"),
         ((np.ones((3, 45)),), {"measure": "density_of_states"}, "use N up to 42"),
     ],
 )

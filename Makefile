@@ -6,7 +6,7 @@ BIN := .venv/bin
 
 demo: .venv/.with-nothing
 	$(BIN)/capsweep run examples/demo.toml
-	$(BIN)/capsweep plot results.zarr -o figures
+	$(BIN)/capsweep plot results.zarr -o figures --no-upstart
 
 redraw: .venv/.with-nothing
 	$(BIN)/python examples/study/redraw.py

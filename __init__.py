@@ -1,10 +1,11 @@
-"""Storage capacity of neural networks with ±1 weights, by exact enumeration."""
+"""Storage capacity of neural networks with discrete weights, by exact enumeration."""
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .pipeline.analysis.scaling import scaling
+    from .pipeline.own_samples.exporting import export
     from .pipeline.own_samples.solving import solve
     from .pipeline.results.reading import open, open_samples
     from .pipeline.runs.running import run
@@ -16,6 +17,7 @@ __all__ = [
     "check",
     "draw",
     "effective_couplings",
+    "export",
     "open",
     "open_samples",
     "run",
@@ -30,6 +32,7 @@ _HOMES = {
     "check": ".workers.single",
     "draw": ".workers.single",
     "effective_couplings": ".workers.model.gauge",
+    "export": ".pipeline.own_samples.exporting",
     "open": ".pipeline.results.reading",
     "open_samples": ".pipeline.results.reading",
     "run": ".pipeline.runs.running",

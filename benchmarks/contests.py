@@ -1,6 +1,6 @@
 """capsweep beside other solvers, on the same samples and asked the same questions.
 
-    python benchmarks/contests.py [random] [structured] [errors] [--only TEXT]
+    python benchmarks/contests.py [random] [structured] [errors] [alphabets] [--only TEXT]
 
 Each part takes five to ten minutes on one core of a quiet machine. They need a C compiler and the
 `benchmark` extra. An answer that differs from ours is an error.
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 from peers import PEERS, answer, takes
-from peers_model import margin_of
+from peers_model import machine_of
 from structured import KINDS, digits, structured
 from timing import print_table
 
@@ -38,6 +38,14 @@ RANDOM = {
 }
 # The network, N, P and the samples.
 ERRORS = [("perceptron", 35, 33, 6), ("perceptron", 27, 40, 4), ("committee:3", 27, 40, 4)]
+ALPHABETS = [
+    ("perceptron", "0/1", 49),
+    ("perceptron", "-1/0/1", 31),
+    ("perceptron", "-2/-1/1/2", 25),
+    ("committee:3", "0/1", 63),
+    ("committee:3", "-1/0/1", 42),
+    ("committee:3", "-2/-1/1/2", 33),
+]
 DIGITS = [("3", "8"), ("1", "8"), ("02468", "13579")]
 STRUCTURED_N, STRUCTURED_SAMPLES = 55, 4
 # A peer is stopped once it is so many times behind capsweep, or so many seconds, on a whole row.
@@ -50,6 +58,11 @@ class Contest(NamedTuple):
     patterns: str
     question: str  # verdict, p_max or min_errors
     samples: Sequence[Sample]
+    alphabet: str = "-1/1"
+
+    @property
+    def machine(self) -> dict:
+        return machine_of(self.network, self.alphabet)
 
 
 class Time(NamedTuple):
@@ -59,18 +72,17 @@ class Time(NamedTuple):
     is_bound: bool
 
 
-def our_answer(network: str, question: str, sample: Sample) -> int:
+def our_answer(machine: dict, question: str, sample: Sample) -> int:
     measure = {"p_max": ["storable"]}.get(question, ["verdict", question])
-    machine = {"network": network, "kappa": margin_of(parse_network(network))}
     found = capsweep.solve(*sample, measure=measure, **machine, workers=1, progress=False)
     return getattr(found, "storable" if question == "verdict" else question)
 
 
 def peer_time(peer: str, contest: Contest, ours: Sequence[int], limit: float) -> Time:
-    network, patterns, question, samples = contest
+    network, patterns, question, samples, _ = contest
     spent = 0.0
     for index, (sample, expected) in enumerate(zip(samples, ours, strict=True)):
-        value, seconds = answer(peer, network, question, *sample, max(limit - spent, 0))
+        value, seconds = answer(peer, contest.machine, question, *sample, max(limit - spent, 0))
         spent += seconds
         if value is None:
             return Time(spent / len(samples), True)
@@ -81,16 +93,16 @@ def peer_time(peer: str, contest: Contest, ours: Sequence[int], limit: float) ->
 
 
 def row_of(contest: Contest) -> list[object]:
-    network, patterns, question, samples = contest
-    our_answer(network, question, samples[0])  # Loads the kernels.
+    network, patterns, question, samples, alphabet = contest
+    our_answer(contest.machine, question, samples[0])  # Loads the kernels.
     start = time.process_time()
-    ours = [our_answer(network, question, sample) for sample in samples]
+    ours = [our_answer(contest.machine, question, sample) for sample in samples]
     spent = time.process_time() - start
     limit = min(max(HOPELESS * spent, LEAST_SECONDS), spent + MOST_SECONDS_BEHIND)
     times = {
         name: peer_time(name, contest, ours, limit)
         for name in PEERS
-        if takes(name, network, question, *samples[0])
+        if takes(name, contest.machine, question, samples[0][0])
     }
     best, seconds = (
         min(times[name] for name in times if PEERS[name].is_public),
@@ -100,6 +112,7 @@ def row_of(contest: Contest) -> list[object]:
     P, inputs = samples[0][0].shape
     N = inputs * parse_network(network).weights_per_input
     lead = _text(best.seconds / seconds, best.is_bound)
+    network += f", {alphabet}" * (alphabet != "-1/1")
     return [network, patterns, N, P, len(samples), question, _text(seconds), *cells, lead]
 
 
@@ -109,9 +122,9 @@ def _text(value: float, is_bound: bool = False) -> str:
     return "> " * is_bound + f"{float(f'{value:.2g}'):,.{decimals}f}"
 
 
-def at_the_transition(network: str, samples: Sequence[Sample]) -> list[Sample]:
+def at_the_transition(machine: dict, samples: Sequence[Sample]) -> list[Sample]:
     """Cut to the P at which nearest to half of them are storable."""
-    p_max = [our_answer(network, "p_max", sample) for sample in samples]
+    p_max = [our_answer(machine, "p_max", sample) for sample in samples]
     P = min(
         range(1, max(p_max) + 1), key=lambda P: abs(sum(p >= P for p in p_max) - len(p_max) / 2)
     )
@@ -126,7 +139,7 @@ def drawn(network: str, kind: str, N: int, P: int, Q: int) -> list[Sample]:
 def random_contests() -> Iterator[Contest]:
     for network, (N, Q) in RANDOM.items():
         for kind, ensemble in ENSEMBLES.items():
-            samples = at_the_transition(network, drawn(network, kind, N, 4 * N, Q))
+            samples = at_the_transition(machine_of(network), drawn(network, kind, N, 4 * N, Q))
             yield Contest(network, ensemble.title, "verdict", samples)
 
 
@@ -152,7 +165,20 @@ def error_contests() -> Iterator[Contest]:
         yield Contest("perceptron", kind, "min_errors", samples)
 
 
-PARTS = {"random": random_contests, "structured": structured_contests, "errors": error_contests}
+def alphabet_contests() -> Iterator[Contest]:
+    for network, alphabet, N in ALPHABETS:
+        samples = at_the_transition(
+            machine_of(network, alphabet), drawn(network, "gaussian", N, 3 * N, 4)
+        )
+        yield Contest(network, "Gaussian", "verdict", samples, alphabet)
+
+
+PARTS = {
+    "random": random_contests,
+    "structured": structured_contests,
+    "errors": error_contests,
+    "alphabets": alphabet_contests,
+}
 
 
 def main() -> None:

@@ -1,13 +1,17 @@
-"""The cost of K_opt for the committee of three, and that of degenerate samples.
+"""The cost of K_opt, of degenerate samples, and of what is made of a list of solutions.
 
-    python benchmarks/measures.py [k_opt] [structured]
+    python benchmarks/measures.py [k_opt] [structured] [lists]
 
-Both take about two minutes on a quiet machine.
+Each takes up to two minutes on a quiet machine.
 """
 
 import sys
 import time
+import timeit
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +19,11 @@ from timing import print_table, seconds_a_sample
 
 import capsweep
 from capsweep.common.experiment import Experiment
+from capsweep.common.forms import SOLE, Form
 from capsweep.common.variables import Row
 from capsweep.pipeline.request.grid import patterns_at
+from capsweep.workers.own import Function, Functions
+from capsweep.workers.shards import compute_shard
 
 GAUSSIAN = Experiment(patterns="gaussian")
 
@@ -70,7 +77,75 @@ def structured() -> None:
     print_table(["p_max and K_opt, in random samples, at N", *sizes], rows)
 
 
+def lists() -> None:
+    """Only samples with under 1,000 solutions, at a load where they have some hundreds."""
+    users = Functions(Function(name, _first_weight, forms={SOLE: Form()}) for name in "abc")
+    ways = [["solutions"], ["geometry"], ["local_entropy"], ["a"], ["a", "b", "c"]]
+
+    def row(network: str, N: int, Q: int) -> list[object]:
+        experiment, P = Experiment(network, "gaussian"), N - 9
+        seconds, counts = np.zeros(len(ways) + 1), []
+        # Runs of suitable samples, so that a shard's overhead is shared as it is in a sweep.
+        Z = compute_shard(experiment, N, range(Q), (Row("solutions", P),))[Row("solutions", P)][
+            "solutions"
+        ]
+        for is_few, run in groupby(range(Q), lambda index: Z[index] < 1000):
+            if not is_few:
+                continue
+            indices = list(run)
+            first, last = indices[0], indices[-1]
+            counts += Z[indices].tolist()
+            for index, names in enumerate(ways):
+                shard = partial(
+                    compute_shard,
+                    experiment,
+                    N,
+                    rows=tuple(Row(name, P) for name in names),
+                    functions=users,
+                )
+                seconds[index] += _least_time(partial(shard, range(first, last + 1))) - _least_time(
+                    partial(shard, range(0))
+                )
+            drawn = [capsweep.draw(N, P, sample=index, patterns="gaussian") for index in indices]
+            seconds[-1] += sum(
+                _least_time(partial(capsweep.solutions, *one, network=network)) for one in drawn
+            )
+        count, *others = seconds
+        return [
+            network,
+            N,
+            round(np.mean(counts)),
+            1e6 * count / len(counts),
+            *(each / count for each in others),
+        ]
+
+    cases = [("committee:3", N, 300) for N in (15, 21, 33, 45)] + [
+        ("perceptron", 15, 300),
+        ("perceptron", 27, 60),
+    ]
+    header = [
+        "network",
+        "N",
+        "mean Z",
+        "counting (µs)",
+        "geometry",
+        "local_entropy",
+        "one of yours",
+        "three",
+        "capsweep.solutions",
+    ]
+    print_table(header, (row(*case) for case in cases))
+
+
+def _first_weight(solutions: NDArray) -> float:
+    return float(solutions[0, 0]) if len(solutions) else np.nan
+
+
+def _least_time(call: Callable[[], object]) -> float:
+    return min(timeit.repeat(call, number=1, repeat=3))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (k_opt, structured)}
+    parts = {part.__name__: part for part in (k_opt, structured, lists)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -19,18 +19,20 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from peers_model import Model, margin_of, model_of, whole_inputs
+from peers_model import machine_of, peers_model
 from peers_solvers import Search, cadical, cp_sat, exact, highs, scip
 
 import capsweep
-from capsweep.common.networks import Network, parse_network
+from capsweep.common.alphabets import alphabet_named
+from capsweep.common.ensembles import GAUSSIAN_SCALE
+from capsweep.workers.encoding.constraints import Model
 
 
 class Peer(NamedTuple):
-    # Of the network, its whole inputs (P, K, n), and whether errors are allowed. It gives what
+    # Of the machine, the patterns, their labels, and whether errors are allowed. It gives what
     # loads the model in a child.
-    prepare: Callable[[Network, NDArray, bool], Callable[[], Search]]
-    takes: Callable[[Network, NDArray], bool] = lambda network, inputs: True
+    prepare: Callable[[dict, NDArray, NDArray, bool], Callable[[], Search]]
+    takes: Callable[[dict, NDArray], bool] = lambda machine, xi: True
     is_public: bool = True
 
 
@@ -39,24 +41,23 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def takes(peer: str, network: str, question: str, xi: NDArray, labels: NDArray) -> bool:
-    parsed, is_asked = parse_network(network), PEERS[peer].is_public or question == "verdict"
-    return is_asked and PEERS[peer].takes(parsed, whole_inputs(parsed, xi, labels))
+def takes(peer: str, machine: dict, question: str, xi: NDArray) -> bool:
+    return (PEERS[peer].is_public or question == "verdict") and PEERS[peer].takes(machine, xi)
 
 
 def answer(
-    peer: str, network: str, question: str, xi: NDArray, labels: NDArray, seconds: float
+    peer: str, machine: dict, question: str, xi: NDArray, labels: NDArray, seconds: float
 ) -> Outcome:
     """The verdict, min_errors, or p_max by a bisection that uses all that a solution stores."""
     if question != "p_max":
-        stored, spent = _search(peer, network, xi, labels, len(xi), question != "verdict", seconds)
+        stored, spent = _search(peer, machine, xi, labels, len(xi), question != "verdict", seconds)
         if stored is None:
             return Outcome(None, spent)
         return Outcome(bool(stored.all()) if question == "verdict" else (~stored).sum(), spent)
     least, too_many, spent = 0, len(xi) + 1, 0.0
     while least + 1 < too_many:
         P = (least + too_many) // 2
-        stored, more = _search(peer, network, xi, labels, P, False, seconds - spent)
+        stored, more = _search(peer, machine, xi, labels, P, False, seconds - spent)
         spent += more
         if stored is None:
             return Outcome(None, spent)
@@ -65,14 +66,13 @@ def answer(
 
 
 def _search(
-    peer: str, network: str, xi: NDArray, labels: NDArray, P: int, errors: bool, seconds: float
+    peer: str, machine: dict, xi: NDArray, labels: NDArray, P: int, errors: bool, seconds: float
 ) -> tuple[NDArray[np.bool_] | None, float]:
     """Which patterns a solution of the first P stores: none if there is none.
 
     It runs in a child that a timer kills, since neither CaDiCaL nor C can be interrupted.
     """
-    parsed = parse_network(network)
-    load = PEERS[peer].prepare(parsed, whole_inputs(parsed, xi[:P], labels[:P]), errors)
+    load = PEERS[peer].prepare(machine, xi[:P], labels[:P], errors)
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=_search_and_report, args=(load, seconds, sender))
@@ -85,8 +85,8 @@ def _search(
     is_plus, spent = receiver.recv()
     if not is_plus:  # No weights, or a bare yes.
         return np.full(len(xi), is_plus is not None), spent
-    machine = {"network": network, "kappa": margin_of(parsed)}
-    stored = capsweep.check(xi, labels, np.where(is_plus, 1, -1), **machine)
+    weights = alphabet_named(machine["alphabet"]).read(1 - np.array(is_plus, int))
+    stored = capsweep.check(xi, labels, weights, **machine)
     if not errors and not stored[:P].all():
         raise RuntimeError(f"{peer} gave weights that do not store the sample")
     return stored, spent
@@ -132,46 +132,39 @@ def _compiled_scan(N: int, P: int, field: str, *, stop_at_first: bool) -> Callab
     return scan
 
 
-def _gray_scan(network: Network, inputs: NDArray, errors: bool) -> Callable[[], Search]:
+def _gray_scan(machine: dict, xi: NDArray, labels: NDArray, errors: bool) -> Callable[[], Search]:
     """The published method, vectorised. It says that there is a solution, but not which."""
-    field = "int8" if _is_binary(inputs) else "int32"
-    rows = inputs.reshape(len(inputs), -1).astype(field)
+    field = "int8" if np.isin(xi, (-1, 0, 1)).all() else "int32"
+    rows = (xi * labels[:, None] * (GAUSSIAN_SCALE if (xi % 1).any() else 1)).astype(field)
     scan = _compiled_scan(rows.shape[1], len(rows), field, stop_at_first=True)
     return lambda: lambda: [] if scan(rows) else None
 
 
 def _public(
-    solver: Callable[[Model], Search], network: Network, inputs: NDArray, errors: bool
+    solver: Callable[[Model], Search], machine: dict, xi: NDArray, labels: NDArray, errors: bool
 ) -> Callable[[], Search]:
     _warm_up(solver)
-    return partial(solver, model_of(network, inputs, errors))
+    return partial(solver, peers_model(machine, xi, labels, errors))
 
 
 @cache
 def _warm_up(solver: Callable[[Model], Search]) -> None:
     """Load the solver once, so that no child pays for it."""
-    solver(model_of(parse_network("committee:3"), np.ones((1, 3, 3), np.int64)))()
+    solver(peers_model(machine_of("committee:3"), np.ones((1, 9)), np.ones(1)))()
     # Exact takes these signals for itself, and then nothing would stop the benchmark.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def _is_binary(inputs: NDArray) -> bool:
-    return bool(np.abs(inputs).max() <= 1)
-
-
 PEERS = {
     "CP-SAT": Peer(partial(_public, cp_sat)),
-    # The clauses for one Gaussian field grow exponentially with its inputs.
-    "CaDiCaL": Peer(
-        partial(_public, cadical), lambda _, xi: np.abs(xi).max() <= 16 or xi.shape[2] <= 17
-    ),
+    "CaDiCaL": Peer(partial(_public, cadical)),
     "Exact": Peer(partial(_public, exact)),
     "SCIP": Peer(partial(_public, scip)),
     "HiGHS": Peer(partial(_public, highs)),
     "C Gray scan": Peer(
         _gray_scan,
-        lambda network, xi: network.name == "committee:3" and xi[0].size <= 63,
+        lambda machine, xi: machine == machine_of("committee:3") and xi.shape[1] <= 63,
         is_public=False,
     ),
 }

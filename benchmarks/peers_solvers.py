@@ -1,6 +1,6 @@
 """The public solvers. Each function loads a model, and returns the search, which is what is timed.
 
-A search gives the values of the first N variables, or None if the model has no solution. If the
+A search gives the values of the weights' digits, or None if the model has no solution. If the
 model allows errors, they are values with the fewest.
 """
 
@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from peers_clauses import clauses, direct
-from peers_model import ALWAYS, AtLeast, Model
+
+from capsweep.workers.encoding.clauses import clauses_of, direct
+from capsweep.workers.encoding.constraints import ALWAYS, AtLeast, Model
+from capsweep.workers.encoding.linear import Linear, inequality, linear_of
 
 Search = Callable[[], Sequence[bool] | None]
-# A linear constraint's coefficients, and the least and the most of its sum.
-Row = tuple[np.ndarray, int, float]
 
 # Without primal heuristics and strong branching, it was a little faster on the perceptron.
 _HIGHS_OPTIONS = {"threads": 1, "mip_heuristic_effort": 0.0, "mip_pscost_minreliable": 0}
@@ -34,9 +34,9 @@ def cp_sat(model: Model) -> Search:
             for clause in direct(rule):
                 problem.add_bool_or([literals[literal] for literal in clause])
             continue
-        inequality = problem.add(sum(size * literals[lit] for size, lit in rule.terms) >= rule.need)
+        added = problem.add(sum(size * literals[lit] for size, lit in rule.terms) >= rule.need)
         if rule.condition != ALWAYS:
-            inequality.only_enforce_if(literals[rule.condition])
+            added.only_enforce_if(literals[rule.condition])
     for first, *others in model.evens:
         problem.add_bool_xor([literals[literal] for literal in (-first, *others)])
     if model.stored:
@@ -46,7 +46,7 @@ def cp_sat(model: Model) -> Search:
     # The fastest of the settings tried. Only the perceptron gains from an LP relaxation, and
     # only ±1 inputs gain from presolve and from cuts.
     is_binary = all(size == 1 for rule in model.sums for size, _ in rule.terms)
-    is_perceptron = model.variables == model.N + len(model.stored)
+    is_perceptron = model.variables == model.digits + len(model.stored)
     solver.parameters.cp_model_presolve = is_binary
     solver.parameters.linearization_level = int(is_perceptron)
     solver.parameters.add_lp_constraints_lazily = False
@@ -56,7 +56,7 @@ def cp_sat(model: Model) -> Search:
 
     def search() -> Sequence[bool] | None:
         is_solved = {cp_model.OPTIMAL: True, cp_model.INFEASIBLE: False}[solver.solve(problem)]
-        return [solver.value(literals[i + 1]) for i in range(model.N)] if is_solved else None
+        return [solver.value(literals[i + 1]) for i in range(model.digits)] if is_solved else None
 
     return search
 
@@ -66,7 +66,7 @@ def cadical(model: Model) -> Search:
     from pysat.card import ITotalizer
     from pysat.solvers import Cadical195
 
-    solver = Cadical195(bootstrap_with=clauses(model))
+    solver = Cadical195(bootstrap_with=clauses_of(model)[1])
     if model.stored:
         wrong = [-variable for variable in model.stored]
         counter = ITotalizer(wrong, len(wrong), max(solver.nof_vars(), model.variables))
@@ -76,7 +76,7 @@ def cadical(model: Model) -> Search:
         best = None
         while solver.solve():
             true = set(solver.get_model())
-            best = [i + 1 in true for i in range(model.N)]
+            best = [i + 1 in true for i in range(model.digits)]
             if not (errors := len(set(model.stored) - true)):
                 break
             solver.add_clause([-counter.rhs[errors - 1]])
@@ -90,17 +90,18 @@ def exact(model: Model) -> Search:
     from exact import Exact
 
     solver = Exact([("verbosity", "0")])
-    for variable, upper in enumerate(_upper_bounds(model)):
-        solver.addVariable(str(variable), 0, upper)
-    for row, least, most in _rows(model):
-        terms = [(int(row[variable]), str(variable)) for variable in np.flatnonzero(row)]
-        solver.addConstraint(terms, True, least, most == least, least)
+    variables, rows = linear_of(model)
+    for variable in range(variables):
+        solver.addVariable(str(variable), 0, 1)
+    for coefficients, bound, is_equality in rows:
+        terms = [(size, str(variable - 1)) for variable, size in coefficients.items()]
+        solver.addConstraint(terms, True, bound, is_equality, bound)
     if model.stored:
         solver.setObjective([(-1, str(variable - 1)) for variable in model.stored])
 
     def search() -> Sequence[bool] | None:
         solver.runFull(optimize=bool(model.stored))
-        names = [str(variable) for variable in range(model.N)]
+        names = [str(variable) for variable in range(model.digits)]
         return list(map(bool, solver.getLastSolutionFor(names))) if solver.hasSolution() else None
 
     return search
@@ -109,15 +110,17 @@ def exact(model: Model) -> Search:
 def highs(model: Model) -> Search:
     from scipy.optimize import milp
 
-    rows, upper = _rows(model), _upper_bounds(model)
-    costs = -1.0 * np.isin(np.arange(len(upper)) + 1, model.stored)
+    width, rows = linear_of(model)
+    costs = -1.0 * np.isin(np.arange(width) + 1, model.stored)
     # SciPy warns that it passes some of the options on as they are.
     warnings.filterwarnings("ignore", "Unrecognized options")
 
-    def solve(more: list[Row]) -> np.ndarray | None:
-        constraints = [tuple(map(np.array, zip(*map(_scaled, rows + more), strict=True)))]
+    def solve(more: list[Linear]) -> np.ndarray | None:
+        constraints = [
+            tuple(map(np.array, zip(*(_scaled(row, width) for row in rows + more), strict=True)))
+        ]
         result = milp(
-            costs, integrality=1, bounds=(0, upper), constraints=constraints, options=_HIGHS_OPTIONS
+            costs, integrality=1, bounds=(0, 1), constraints=constraints, options=_HIGHS_OPTIONS
         )
         return result.x if {0: True, 2: False}[result.status] else None
 
@@ -129,15 +132,16 @@ def scip(model: Model) -> Search:
 
     problem = pyscipopt.Model()
     problem.hideOutput()
-    variables = [problem.addVar(vtype="I", lb=0, ub=upper) for upper in _upper_bounds(model)]
+    width, rows = linear_of(model)
+    variables = [problem.addVar(vtype="B") for _ in range(width)]
     problem.setObjective(-pyscipopt.quicksum(variables[i - 1] for i in model.stored))
 
-    def add(rows: list[Row]) -> None:
-        for row, least, most in map(_scaled, rows):
+    def add(rows: list[Linear]) -> None:
+        for row, least, most in (_scaled(row, width) for row in rows):
             total = pyscipopt.quicksum(row[i] * variables[i] for i in np.flatnonzero(row))
             problem.addCons(total == least if most == least else total >= least)
 
-    def solve(more: list[Row]) -> np.ndarray | None:
+    def solve(more: list[Linear]) -> np.ndarray | None:
         if more:
             problem.freeTransform()
             add(more)
@@ -145,13 +149,13 @@ def scip(model: Model) -> Search:
         is_solved = {"optimal": True, "infeasible": False}[problem.getStatus()]
         return np.array([*map(problem.getVal, variables)]) if is_solved else None
 
-    add(_rows(model))
+    add(rows)
     return partial(_beyond_tolerances, model, solve)
 
 
 def _beyond_tolerances(model: Model, solve: Callable) -> Sequence[bool] | None:
     """A MILP solver's solution that holds only within its tolerances is cut off."""
-    cuts: list[Row] = []
+    cuts: list[Linear] = []
     while (found := solve(cuts)) is not None:
         values = found[: model.variables] > 0.5
         true = {i if value else -i for i, value in enumerate(values, 1)} | {ALWAYS}
@@ -159,45 +163,23 @@ def _beyond_tolerances(model: Model, solve: Callable) -> Sequence[bool] | None:
             rule for rule in model.sums if rule.condition in true and _sum(rule, true) < rule.need
         ]
         if not broken:
-            return values[: model.N].tolist()
+            return values[: model.digits].tolist()
         for rule in broken:
             false = [(1, literal) for _, literal in rule.terms if literal not in true]
-            cuts.append(_linear(AtLeast(rule.condition, false, 1), len(found)))
+            cuts.append(inequality(AtLeast(rule.condition, false, 1)))
     return None
 
 
-def _upper_bounds(model: Model) -> list[int]:
-    """Each list that must be even gets a whole number, which is half its sum."""
-    return [1] * model.variables + [len(even) // 2 for even in model.evens]
+def _scaled(constraint: Linear, width: int) -> tuple:
+    """Its coefficients, and the least and the most of its sum.
 
-
-def _rows(model: Model) -> list[Row]:
-    width = model.variables + len(model.evens)
-    rows = [_linear(rule, width) for rule in model.sums]
-    for half, variables in enumerate(model.evens, model.variables):
-        row = np.zeros(width, np.int64)
-        row[np.array(variables) - 1], row[half] = 1, -2
-        rows.append((row, 0, 0))
-    return rows
-
-
-def _scaled(constraint: Row) -> tuple:
-    """To a largest size of 1, unless the sizes are small whole numbers, from which solvers gain."""
-    largest = np.abs(constraint[0]).max()
-    return tuple(part / (largest if largest > 2**12 else 1) for part in constraint)
+    They get a largest size of 1, unless they are small whole numbers, from which solvers gain.
+    """
+    row, least = np.zeros(width), constraint.bound
+    row[np.array([*constraint.coefficients]) - 1] = [*constraint.coefficients.values()]
+    scale = np.abs(row).max() if np.abs(row).max() > 2**12 else 1
+    return row / scale, least / scale, least / scale if constraint.is_equality else np.inf
 
 
 def _sum(constraint: AtLeast, true: set[int]) -> int:
     return sum(size for size, literal in constraint.terms if literal in true)
-
-
-def _linear(constraint: AtLeast, width: int) -> Row:
-    """Sum ≥ need · condition, the tightest big-M form."""
-    row, least = np.zeros(width, np.int64), constraint.need
-    terms = constraint.terms
-    if constraint.condition != ALWAYS:
-        terms, least = [*terms, (-least, constraint.condition)], 0
-    for size, literal in terms:
-        row[abs(literal) - 1] += size if literal > 0 else -size
-        least -= size * (literal < 0)
-    return row, least, np.inf

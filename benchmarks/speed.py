@@ -1,6 +1,6 @@
 """Every network's time against N, and that of the questions and samples that are hardest.
 
-    python benchmarks/speed.py [costs] [hardest] [cores] [--network NAME]... [--plot cost.png]
+    python benchmarks/speed.py [costs] [hardest] [alphabets] [cores] [--network NAME]... [--plot F]
 
 Each part takes a few minutes on a quiet machine. They need a C compiler.
 """
@@ -12,15 +12,15 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from contests import ALPHABETS
 from matplotlib.figure import Figure
 from peers import unit_seconds
-from peers_model import margin_of
+from peers_model import machine_of
 from timing import print_table, seconds_a_sample
 
 import capsweep
 from capsweep.common.ensembles import ENSEMBLES
 from capsweep.common.experiment import Experiment
-from capsweep.common.networks import parse_network
 from capsweep.common.variables import Row
 
 # By network and N: the samples.
@@ -51,14 +51,14 @@ HARDEST = [
 # The network, N and the sample.
 ON_TWO_CORES = [("committee:3", 87, 2), ("perceptron", 61, 1)]
 ROUNDS = 3
-PARTS = ["costs", "hardest", "cores"]
+PARTS = ["costs", "hardest", "alphabets", "cores"]
 
 # Seconds a sample by N, for each network and pattern kind.
 Curves = dict[tuple[str, str], dict[int, float]]
 
 
 def experiment_of(network: str, patterns: str) -> Experiment:
-    return Experiment(network, patterns, margin_of(parse_network(network)))
+    return Experiment(patterns=patterns, **machine_of(network))
 
 
 def costs(networks: Sequence[str], largest: int) -> Curves:
@@ -88,6 +88,14 @@ def hardest() -> None:
         return [measure, network, N, P or "", Q, seconds, 2 * seconds / (before + unit_seconds())]
 
     print_table(["measure", "network", "N", "P", "samples", "s", "G"], (row(*c) for c in HARDEST))
+
+
+def alphabets() -> None:
+    def row(network: str, alphabet: str, N: int) -> list[object]:
+        seconds = seconds_a_sample(Experiment(network, "gaussian", alphabet=alphabet), N, 40)
+        return [network, alphabet, N, seconds, seconds / unit_seconds()]
+
+    print_table(["network", "alphabet", "N", "s", "G"], (row(*case) for case in ALPHABETS))
 
 
 def cores() -> None:
@@ -126,7 +134,7 @@ def plot(curves: Curves, path: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", metavar="costs|hardest|cores", help="default: all")
+    parser.add_argument("parts", nargs="*", metavar="|".join(PARTS), help="default: all")
     parser.add_argument("--network", action="append", choices=list(COSTS), help="default: all")
     parser.add_argument("--largest", type=int, default=999, metavar="N", help="skip larger sizes")
     parser.add_argument("--plot", metavar="FILE", help="draw the costs")
@@ -138,6 +146,8 @@ def main() -> None:
         parser.error("--plot draws the costs: add that part")
     if "hardest" in parts:
         hardest()
+    if "alphabets" in parts:
+        alphabets()
     if "cores" in parts:
         cores()
     if "costs" in parts:

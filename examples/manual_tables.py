@@ -31,7 +31,7 @@ def with_error(value, error):
 
 
 def learning(network, sizes):
-    """The errors at α = 1, and the loads at which the teacher is alone in a share of the samples."""
+    """The errors at α = 1, and the quartiles of the load from which the teacher is alone."""
     store = f"learning-{network.partition(':')[0]}.zarr"
     for N, Q in sizes.items():
         loads = np.arange(round(0.85 * N), 4 * N if N < 40 else 2 * N + 15, 1 + N // 40) / N

@@ -10,6 +10,10 @@ from scipy.special import chdtrc
 from .forms import Form
 from .pooling import Point
 
+# A fit is kept in the summary and the figure if its χ² is at least this probable.
+PASSING = 0.05
+FEWEST_SIZES = 3
+
 
 class Undetermined(Exception):
     """The points cannot test this form; the message says why."""

@@ -14,17 +14,15 @@ from ..request.values import whole_numbers
 from .bethe import bethe_by_size, bethe_records
 from .bounds import bounds_in, excluding_bound, upper_bounds
 from .capacity import why_missing, with_error
-from .extrapolation import Undetermined, fit_form
+from .extrapolation import FEWEST_SIZES, PASSING, Undetermined, fit_form
 from .forms import BUILT_IN, Form, parse_form
 from .margin_steps import has_steps
 from .pooling import Point, by_kind, pooled_points, shared_experiment
 from .results import as_results, capacity_origin, describe, predicted_capacity
+from .widths import exponent_of, exponents
 
 JOINT = "joint"
-# A fit is kept in the summary and the figure if its χ² is at least this probable.
-PASSING = 0.05
 
-_FEWEST_SIZES = 3
 _DEFAULT_CUTS = 4
 _DIMS = ("series", "form", "N_min")
 _QUALITY = {
@@ -72,7 +70,8 @@ def scaling(
         `limit_stderr`, `chi2`, `dof`, `p_value`, `held_out_miss` and `held_out_stderr`, and the
         last five again as `pinned_...` with the limit at the replica value. A fit that cannot be
         tested is NaN, and `note` says why. `excluded_by` names an `upper_bound` that a limit
-        exceeds, and `assumption` says what that needs. Where they were measured, there are also
+        exceeds, and `assumption` says what that needs. `nu` and `nu_stderr` give the exponent of
+        the transition's width for each kind of pattern. Where they were measured, there are also
         `alpha_N_upper`, `shift`, `gap` and `excess` (ln Z − S_B).
 
     Examples
@@ -110,7 +109,16 @@ def scaling(
     bounds = upper_bounds(attrs, bethe)
     fits["excluded_by"] = excluding_bound(fits.limit, bounds)
     summary = _summary(fits) + (f" Left out are {missing}." if missing else "")
-    return fits.merge(bounds).merge(bethe, join="outer").assign_attrs(summary=summary)
+    for kind, own in by_kind(points).items():
+        if exponent := exponent_of(own):
+            inputs = describe({"patterns": kind})
+            summary += f" With {inputs} the width falls like N^(−1/ν), with {exponent}."
+    return (
+        fits.merge(exponents(points))
+        .merge(bounds)
+        .merge(bethe, join="outer")
+        .assign_attrs(summary=summary)
+    )
 
 
 def exclusions(fits: xr.Dataset) -> list[str]:
@@ -128,13 +136,13 @@ def _smallest_sizes(
     points: Sequence[Point], N_min: ArrayLike | None, method: str, missing: str
 ) -> list[int]:
     sizes = [point.N for point in max(by_kind(points).values(), key=len, default=[])]
-    if len(sizes) < _FEWEST_SIZES:
+    if len(sizes) < FEWEST_SIZES:
         way_out = (
             "run more N, finish or merge those whose samples are missing, or choose another method"
         )
         raise InputError(
             f"too few sizes to extrapolate: {len(sizes)} of one pattern kind have an α_N by "
-            f"'{method}' with an error, and testing a fit takes {_FEWEST_SIZES}; "
+            f"'{method}' with an error, and testing a fit takes {FEWEST_SIZES}; "
             + (missing or way_out)
         )
     if N_min is None:
@@ -142,10 +150,10 @@ def _smallest_sizes(
         last = max(len(sizes) - 5, min(len(sizes) - 4, 1), 0)
         return sorted({sizes[round(index)] for index in np.linspace(0, last, _DEFAULT_CUTS)})
     cuts = sorted(set(whole_numbers("N_min", N_min, least=1)))
-    if cuts[0] > sizes[-_FEWEST_SIZES]:
+    if cuts[0] > sizes[-FEWEST_SIZES]:
         raise InputError(
             f"N_min = {cuts[0]} leaves too few sizes to extrapolate: "
-            f"use at most {sizes[-_FEWEST_SIZES]}"
+            f"use at most {sizes[-FEWEST_SIZES]}"
         )
     return cuts
 
@@ -217,7 +225,7 @@ def scaling_records(fits: xr.Dataset) -> dict[str, Any]:
     """The attributes, and records: under `fits` one for each fit, without its amplitudes."""
     tables = {
         key: fits[[name for name, array in fits.items() if array.dims == dims]].to_dataframe()
-        for key, dims in {"fits": _DIMS, "bounds": ("bound",)}.items()
+        for key, dims in {"fits": _DIMS, "bounds": ("bound",), "exponents": ("patterns",)}.items()
     }
     records = {key: table.reset_index().to_dict("records") for key, table in tables.items()}
     return fits.attrs | records | bethe_records(fits)

@@ -25,6 +25,7 @@ COMMANDS = (
     "theory",
     "solve",
     "draw",
+    "export",
     "merge",
     "reproduce",
 )

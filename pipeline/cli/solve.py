@@ -4,36 +4,14 @@ from typing import Any
 
 import click
 
-from ...common.experiment import SETTINGS
 from ..execution.stopping import WORK_LEFT
 from ..own_samples.files import MEASURE_HELP, solve_file
 from .output import print_json, print_notes
+from .sample_options import sample_options, take_reading
 
 
 @click.command()
-@click.argument("file")
-@click.option(
-    "--labels",
-    metavar="WHERE",
-    help="last, first, the name or number of a column, the name of an array, first-line, "
-    "last-line, or none if all are +1.  [default: the one named label, y or the like]",
-)
-@click.option("--labels-file", metavar="FILE", help="A second file with one label a pattern.")
-@click.option(
-    "--zeros",
-    type=click.Choice(["minus", "keep"]),
-    help="For 0/1 coding: whether inputs of 0 stand for -1 or stay 0.",
-)
-@click.option(
-    "-N",
-    "N",
-    type=click.IntRange(min=1),
-    help="Inputs a pattern, where patterns are wrapped over lines or a column is in doubt.",
-)
-@click.option("--index", type=int, help="Which sample of a set to take, counting from 0.")
-@click.option("--network", default="committee:3", show_default=True, help=SETTINGS["network"].help)
-@click.option("--kappa", default=0.0, show_default=True, help="The margin a branch must exceed.")
-@click.option("--alphabet", default="-1/1", show_default=True, help=SETTINGS["alphabet"].help)
+@sample_options
 @click.option("--measure", multiple=True, metavar="NAMES", help=MEASURE_HELP)
 @click.option(
     "--engine", type=click.Choice(["auto", "masks", "gray"]), default="auto", show_default=True
@@ -59,8 +37,7 @@ def command(file: str, measure: tuple[str, ...], as_json: bool, **options: Any) 
       capsweep solve xi.npy --labels-file y.npy --network perceptron --json
     """
     names = [name.strip() for listed in measure for name in listed.split(",")]
-    reading = {name: options.pop(name) for name in ("labels", "labels_file", "zeros", "N", "index")}
-    result = solve_file(file, reading, print_notes, measure=names, **options)
+    result = solve_file(file, take_reading(options), print_notes, measure=names, **options)
     if as_json:
         print_json(result)
     else:

@@ -49,7 +49,7 @@ _IN_PANELS: dict[Callable, Collection[str]] = {
 }
 
 
-def store_figures(stores: Sequence[str]) -> Iterator[Named]:
+def store_figures(stores: Sequence[str], *, upstart: bool = True) -> Iterator[Named]:
     """Every figure that the stores have data for. Of several experiments, each gets a folder."""
     found = [(store, result) for store in stores for result in experiments_in(store)]
     counts = (
@@ -60,16 +60,16 @@ def store_figures(stores: Sequence[str]) -> Iterator[Named]:
             f"there is nothing to draw: {', '.join(stores)} has no finished samples yet"
         )
     if len(found) == 1:
-        return _figures_of_one(*found[0])
+        return _figures_of_one(*found[0], upstart)
     return _figures_of_several([result for _, result in found])
 
 
-def _figures_of_one(store: str, result: xr.Dataset) -> Iterator[Named]:
+def _figures_of_one(store: str, result: xr.Dataset, upstart: bool) -> Iterator[Named]:
     """The store's own figures come before the upstart curves, which are slow to solve."""
     yield from result_figures(result, saved_theory(store))
     network = parse_network(result.attrs["network"])
     is_tree = not network.shares_inputs and not network.is_two_sided
-    if is_tree and has_theory(result.attrs):
+    if upstart and is_tree and has_theory(result.attrs):
         theory = None if axes_in(result.attrs) else theory_for(store)
         yield from _drawn(partial(figures.capacity_per_weight, result, theory=theory))
 
@@ -129,6 +129,8 @@ def scaling_figures(results: Sequence[xr.Dataset], fits: xr.Dataset) -> Iterator
         partial(figures.extrapolations, results, fits),
         partial(figures.scaled_shift, results, method=fits.attrs["method"]),
         partial(figures.capacity_and_bound, results, method=fits.attrs["method"]),
+        partial(figures.transition_width, results),
+        partial(figures.collapse, results),
         partial(figures.p_max_distribution, results),
         partial(figures.p_max_variance, results),
         partial(figures.shift_and_gap, results),

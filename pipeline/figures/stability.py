@@ -56,21 +56,21 @@ def k_opt_histogram(
 
 @documented()
 def k_opt_mean(result: Any, *, theory: Theory = None, ax: Axes | None = None) -> Axes:
-    """Mean K_opt against α, with the quadratic fits whose zeros are α_N, and κ(α)/√n."""
+    """Mean K_opt against α, with the quadratic fits whose zeros are α_N.
+
+    The replica curve κ(α)/√n is drawn for the largest size. `optimal_margin` has it for all.
+    """
     result = as_result(result)
     plot = SizesPlot(result, cells_by_size(result, "k_opt"), theory, ax)
-    loads, margin = _replica_margin(plot)
+    (loads, margin), largest = _replica_margin(plot), max(plot.cells)
     for N, found in plot.cells.items():
-        plot.points(N, found.k_opt_mean, found.k_opt_stderr, "o")
+        plot.points(N, found.k_opt_mean, found.k_opt_stderr, ".")
         window = np.linspace(float(found.k_opt_fit_from), float(found.k_opt_fit_to))
         fit = polynomial.polyval(window, found.k_opt_fit.values)
-        plot.ax.plot(window, fit, color=plot.colours[N], lw=1, label=unlisted(f"N = {N}, fit"))
-        scaled, label = margin / _root_n(result, N), unlisted(f"N = {N}, replica")
-        plot.prediction(loads, scaled, label, color=plot.colours[N], linewidth=0.7)
+        plot.ax.plot(window, fit, color=plot.colours[N], lw=0.8, label=unlisted(f"N = {N}, fit"))
     if result.k_opt_fit.notnull().any():
-        plot.ax.plot([], [], color="black", linewidth=1, label="quadratic fit")
-    if np.isfinite(margin).any():
-        plot.ax.plot([], [], "--", color="black", linewidth=0.7, label=_OVERLAY)
+        plot.ax.plot([], [], color="black", linewidth=0.8, label="quadratic fit")
+    plot.prediction(loads, margin / _root_n(result, largest), f"{_OVERLAY}, $N = {largest}$")
     plot.ax.axhline(0, **GUIDE)
     return plot.finish(f"mean ${_K_OPT}$")
 

@@ -1,4 +1,4 @@
-"""Single samples in and out of files: the work behind `capsweep solve` and `capsweep draw`."""
+"""Single samples in and out of files: behind the commands `solve`, `draw` and `export`."""
 
 import math
 import os
@@ -17,10 +17,12 @@ from ...storage.pattern_files.arrays import MAX_BYTES
 from ...storage.pattern_files.reading import read_sample
 from ...workers.limits import MAX_GIVEN_PATTERNS, check_size
 from ...workers.measures import DEFAULT_IN_WORDS, OF_ONE_SAMPLE, default_measures
+from ...workers.single import draw, teacher
 from ...workers.solving import given_experiment
 from ..errors import InputError, checking_input
 from ..messages import tracked
 from ..request.grid import patterns_at
+from .exporting import check_export, export
 
 MEASURE_HELP = (
     f"Any of {', '.join(OF_ONE_SAMPLE)}, with commas between. By default {DEFAULT_IN_WORDS}. "
@@ -71,6 +73,25 @@ def solve_file(
     return {"network": parsed.name, "kappa": kappa, **weights, "N": N, "P": P, **found}
 
 
+def export_file(
+    path: str, reading: dict[str, Any], output: str, *, overwrite: bool, **model: Any
+) -> Sequence[str]:
+    """Returns the notes on how the sample was read."""
+    with checking_input():
+        check_export(output, overwrite=overwrite)
+        network = given_experiment(**model).parsed_network
+
+        def fits(inputs: int) -> bool:
+            return not network.misfit(inputs * network.weights_per_input)
+
+        xi, labels, notes = read_sample(path, fits, MAX_GIVEN_PATTERNS, **reading)
+        try:
+            export(xi, labels, output, **model)
+        except Unfit as error:
+            raise InputError(f"{error}, or check --network and --labels ({notes[-1]})") from None
+    return notes
+
+
 def pattern_count(N: int, P: int | None, alpha: float | None) -> int:
     if (P is None) == (alpha is None):
         raise InputError("say how many patterns with either -P or --alpha")
@@ -83,8 +104,6 @@ def pattern_count(N: int, P: int | None, alpha: float | None) -> int:
 
 def draw_file(path: str, labels_file: str | None, *, overwrite: bool, **sample: Any) -> None:
     """Write the sample that `capsweep.draw(**sample)` gives, with its labels or apart from them."""
-    from ...workers.single import draw
-
     with checking_input():
         writing.check_destination(path, overwrite=overwrite)
         if labels_file is not None:
@@ -108,7 +127,6 @@ def draw_set(
     **settings: Any,
 ) -> int:
     """Write samples of `Experiment(**settings)` with their answers. Returns how many were kept."""
-    from ...workers.single import draw, teacher
     from .solving import solve
 
     with checking_input():

@@ -18,13 +18,18 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " ", ".dat": " "}
 
 def check_destination(path: str, *, overwrite: bool) -> None:
     """Refuse, before any work, a path that cannot or should not be written."""
-    if path == STANDARD_STREAM:
-        return
     if _form(path) not in (*_SEPARATORS, ".npy", ".npz"):
         raise ValueError(
             f"{path}: unknown kind of file: end the name in .npz, .npy, "
-            f"or {', '.join(_SEPARATORS)} with or without .gz"
+            f"or {', '.join(_SEPARATORS)} with or without .gz; capsweep export turns such a file "
+            "into .opb, .cnf or .lp"
         )
+    if path != STANDARD_STREAM:
+        check_place(path, overwrite=overwrite)
+
+
+def check_place(path: str, *, overwrite: bool) -> None:
+    """The same, whatever the form."""
     if Path(path).is_dir():
         raise ValueError(f"{path} is a folder: give the name of a file")
     if not Path(path).parent.is_dir():
@@ -54,7 +59,7 @@ def write_arrays(path: str, arrays: Mapping[str, Any]) -> None:
     else:
         data = _text(arrays, _SEPARATORS[form]).encode()
         buffer.write(gzip.compress(data, mtime=0) if path.lower().endswith(".gz") else data)
-    _write_bytes(path, buffer.getvalue())
+    write_bytes(path, buffer.getvalue())
 
 
 def _text(parts: Mapping[str, NDArray], separator: str) -> str:
@@ -67,7 +72,7 @@ def _text(parts: Mapping[str, NDArray], separator: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _write_bytes(path: str, data: bytes) -> None:
+def write_bytes(path: str, data: bytes) -> None:
     """All or nothing: a full disk leaves neither half a file nor a damaged older one."""
     if path == STANDARD_STREAM:
         sys.stdout.write(data.decode())

@@ -203,4 +203,4 @@ def test_every_network_is_drawn_with_its_theory(network, N, kappa):
     for name, figure in drawn.items():
         assert any("replica" in artist.get_label() for artist in figure.axes[0].lines), name
     if len(N) == 3:
-        assert len(assert_sane(scaling_figures([found], capsweep.scaling(found)))) == 4
+        assert len(assert_sane(scaling_figures([found], capsweep.scaling(found)))) == 6

@@ -1,17 +1,18 @@
 #!/bin/bash
-# Start a real SLURM and a real S3 server on loopback, run deploy/ against them, and validate the
-# Kubernetes manifest. Use it from an environment with capsweep[test]; arguments go to pytest.
+# Start a real SLURM and a real S3 server on loopback, run deploy/ against them, run a sweep across
+# network namespaces, and validate the Kubernetes manifest. Arguments go to pytest.
 #
 # Installs what is missing: SLURM from Debian (as root), SeaweedFS from conda-forge (with
-# micromamba), and Python packages into a cache folder and the active environment.
+# micromamba), and Python packages into a cache folder and .venv.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/capsweep-integration
-export PATH=$PATH:/usr/sbin:$tools/seaweedfs/bin
+make .venv/.with-test
+export PATH=$PWD/.venv/bin:$PATH:/usr/sbin:$tools/seaweedfs/bin
 
-if ! command -v slurmctld >/dev/null; then
+if ! command -v slurmctld >/dev/null || ! command -v ip >/dev/null; then
     apt-get update
-    apt-get install -y --no-install-recommends slurmctld slurmd slurm-client munge
+    apt-get install -y --no-install-recommends slurmctld slurmd slurm-client munge iproute2
 fi
 command -v weed >/dev/null || micromamba create -y -p "$tools/seaweedfs" -c conda-forge seaweedfs
 python -c 'import cryptography, dask_jobqueue, jsonschema, s3fs' 2>/dev/null ||

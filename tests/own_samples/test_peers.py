@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import capsweep
-from capsweep.common.networks import parse_network
 
 pytestmark = pytest.mark.slow
 
@@ -22,6 +21,10 @@ CASES = [
     ("parity:2", 18, 17),
     ("parity:3", 9, 7),
 ]
+
+
+def machine(network, alphabet="-1/1"):
+    return {"network": network, "kappa": 0.0, "alphabet": alphabet}
 
 
 @pytest.fixture
@@ -45,7 +48,9 @@ def test_verdicts_agree(benchmark_module, peer, network, N, P, patterns):
     drawn = [capsweep.draw(N, P, sample=i, patterns=patterns) for i in range(12)]
     expected = [capsweep.solve(*sample, network=network, measure=()).storable for sample in drawn]
     assert set(expected) == {True, False}
-    assert [answer(peer, network, "verdict", *sample, 60).value for sample in drawn] == expected
+    assert [
+        answer(peer, machine(network), "verdict", *sample, 60).value for sample in drawn
+    ] == expected
 
 
 @pytest.mark.parametrize("peer", PUBLIC)
@@ -55,7 +60,7 @@ def test_optima_agree(benchmark_module, peer, network, kind):
     sample = benchmark_module("structured").structured(kind, 15, 0)
     ours = capsweep.solve(*sample, network=network, measure="min_errors")
     for question in "p_max", "min_errors":
-        found = benchmark_module("peers").answer(peer, network, question, *sample, 60)
+        found = benchmark_module("peers").answer(peer, machine(network), question, *sample, 60)
         assert found.value == getattr(ours, question) > 0
 
 
@@ -64,14 +69,17 @@ def test_optima_agree(benchmark_module, peer, network, kind):
 def test_a_tiny_field_is_told_from_a_zero_one(benchmark_module, peer, field):
     # The first patterns force all weights to +1, and the last then has this field.
     xi = [*np.eye(3), [2**28, -(2**28), field]]
-    asked = peer, "perceptron", "verdict", np.array(xi), np.ones(4), 60
+    asked = peer, machine("perceptron"), "verdict", np.array(xi), np.ones(4), 60
     assert benchmark_module("peers").answer(*asked).value is (field > 0)
 
 
 @pytest.mark.parametrize("peer", [*PUBLIC, "C Gray scan"])
 def test_a_sample_out_of_reach_gets_no_verdict(benchmark_module, peer):
     answer = benchmark_module("peers").answer
-    assert answer(peer, "committee:3", "verdict", *capsweep.draw(N=57, P=56), 0.1) == (None, 0.1)
+    assert answer(peer, machine("committee:3"), "verdict", *capsweep.draw(N=57, P=56), 0.1) == (
+        None,
+        0.1,
+    )
 
 
 def test_a_verdict_that_differs_ends_the_benchmark(benchmark_module):
@@ -79,16 +87,3 @@ def test_a_verdict_that_differs_ends_the_benchmark(benchmark_module):
     contest = contests.Contest("committee:3", "±1", "verdict", [capsweep.draw(N=9, P=2)] * 2)
     with pytest.raises(SystemExit, match="CaDiCaL disagrees on sample 1"):
         contests.peer_time("CaDiCaL", contest, [True, False], 60)
-
-
-@pytest.mark.parametrize(("N", "patterns"), [(33, "binary"), (39, "gaussian")])
-def test_the_decision_diagram_accepts_just_the_weights_that_store(benchmark_module, N, patterns):
-    models, network = benchmark_module("peers_model"), parse_network("committee:3")
-    xi, labels = capsweep.draw(N=N, P=2, patterns=patterns)
-    model = models.model_of(network, models.whole_inputs(network, xi, labels))
-    clauses = benchmark_module("peers_clauses").clauses(model)
-    solver = import_module("pysat.solvers").Cadical195(clauses)
-    trials = capsweep.draw(N=N, P=200, seed=1)[0].astype(int)
-    accepted = [solver.solve((weights * range(1, N + 1)).tolist()) for weights in trials]
-    assert accepted == [capsweep.check(xi, labels, weights).all() for weights in trials]
-    assert any(accepted)

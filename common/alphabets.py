@@ -82,7 +82,7 @@ class Alphabet:
     def read(self, digits: NDArray) -> NDArray:
         """The reverse, in the same type."""
         drops = (step * digits[..., place :: self.width] for place, step in enumerate(self.steps))
-        return self.values[-1] - sum(drops)
+        return np.asarray(self.values[-1] - sum(drops))
 
 
 def _sums(steps: tuple[int, ...]) -> list[int]:

@@ -92,7 +92,7 @@ def capacity_by_bits(
         {alphabet_named(result.attrs["alphabet"]) for result in results},
         key=lambda alphabet: (alphabet.size, alphabet.values),
     )
-    places = {}
+    places: dict[str, float] = {}
     for _, alike in groupby(alphabets, lambda alphabet: alphabet.size):
         shifts = dict(zip(alike, count(), strict=False))
         places |= {

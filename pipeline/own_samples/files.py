@@ -135,9 +135,7 @@ def draw_set(
         inputs = experiment.inputs(N)
         drawn = {name: value for name, value in settings.items() if name != "kappa"}
         draw_one = partial(draw, inputs, P, **drawn)
-        solve_one = partial(
-            solve, **{key: settings[key] for key in ("network", "kappa", "alphabet")}
-        )
+        machine = {key: settings[key] for key in ("network", "kappa", "alphabet")}
         if not writing.holds_sets(path):
             raise InputError("a set of samples is one .npz file: give a name such as -o set.npz")
         writing.check_destination(path, overwrite=overwrite)
@@ -147,7 +145,7 @@ def draw_set(
         kept = 0
         for sample in tracked(samples, "Solving", shown=os.isatty(2)):
             xi, labels = draw_one(sample=sample)
-            solution = solve_one(xi, labels, measure="storable", progress=False)
+            solution = solve(xi, labels, measure="storable", progress=False, **machine)
             if solution.storable or not storable_only:
                 row = {"sample": sample, "xi": xi, "labels": labels, **vars(solution)}
                 for name, array in arrays.items():

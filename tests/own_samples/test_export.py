@@ -1,7 +1,7 @@
 """Exported files, read back as text: their models are the solutions."""
 
 import re
-from itertools import product
+from itertools import dropwhile, product
 
 import brute_force
 import numpy as np
@@ -37,7 +37,8 @@ def digit_count(text):
 
 def clause_solver(text):
     """What says whether the file has a model with these digits."""
-    header, *lines = (line for line in text.splitlines() if line[0] != "c")
+    # Strictly: a proof checker may take a later comment for the empty clause.
+    header, *lines = dropwhile(lambda line: line[0] == "c", text.splitlines())
     solver, (variables, count) = CaDiCaL(), map(int, header.split()[2:])
     literals = dict(enumerate(solver.new_vars(variables), 1))
     literals |= {-variable: ~literal for variable, literal in literals.items()}

@@ -51,20 +51,20 @@ def model_of(given: Given, *, allows_errors: bool = False) -> Model:
     fresh, sums, evens, stored = count(digits + 1), [*_spellings(alphabet, digits)], [], []
     for row in range(rows):
         fields = [
-            (given.inputs[branch, row].tolist(), 1 + branch * n * alphabet.width, alphabet)
+            (given.inputs[branch, row].tolist(), 1 + branch * n * alphabet.width)
             for branch in range(K)
         ]
         if network.is_parity:
             evens.append([next(fresh) for _ in fields])
-            for is_wrong, (inputs, *rest) in zip(evens[-1], fields, strict=True):
-                sums.append(_field_above(0, inputs, *rest)._replace(condition=-is_wrong))
-                sums.append(
-                    _field_above(0, [-x for x in inputs], *rest)._replace(condition=is_wrong)
-                )
+            for is_wrong, (inputs, first) in zip(evens[-1], fields, strict=True):
+                for sign in 1, -1:
+                    vote = _field_above(0, [sign * x for x in inputs], first, alphabet)
+                    sums.append(vote._replace(condition=-sign * is_wrong))
             continue
         margins = (_largest_wrong_field(kappa, n) for kappa in given.kappas[:, row].tolist())
         votes = [
-            _field_above(margin, *field) for margin, field in zip(margins, fields, strict=True)
+            _field_above(margin, inputs, first, alphabet)
+            for margin, (inputs, first) in zip(margins, fields, strict=True)
         ]
         stored += [next(fresh)] if allows_errors else []
         sums += _majorities(stored[-1] if allows_errors else ALWAYS, votes, network.fan_ins, fresh)

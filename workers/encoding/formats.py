@@ -46,9 +46,10 @@ def _reading(alphabet: Alphabet) -> str:
 def _cnf(model: Model, header: list[str]) -> Iterator[str]:
     variables, clauses = clauses_of(model)
     yield from (f"c {line}" for line in header)
-    yield f"p cnf {variables} {len(clauses)}"
-    # As the model counting competition marks a projection.
+    # As the model counting competition marks a projection. It must stand above the sizes:
+    # below them drat-trim reads a comment as the empty clause, and then accepts any proof.
     yield f"c p show {' '.join(map(str, range(1, model.digits + 1)))} 0"
+    yield f"p cnf {variables} {len(clauses)}"
     yield from (" ".join(map(str, [*clause, 0])) for clause in clauses)
 
 

@@ -79,7 +79,7 @@ class Network:
         return N // self.branches * self.alphabet.width
 
     def misfit(self, N: int, *, odd: bool = False) -> str | None:
-        """Why N weights make no such network. Sweeps of ±1 patterns need `odd` branches."""
+        """Why N weights make no such network. Sweeps of ±1 patterns and weights need `odd`."""
         K = self.branches
         if N < K or N % K:
             return f"N = {N} does not split into the {K} equal branches of {self.name}"

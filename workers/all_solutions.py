@@ -69,11 +69,12 @@ def solutions(
         len(xi),
     )
     if not P:  # As with one pattern that all weights store.
-        lenient = given_experiment("perceptron", -1.0, alphabet)
-        work, P = work_on(np.zeros((1, work.N)), None, lenient, names, counts=False), 1
+        is_majority = not work.network.is_parity and not work.network.is_two_sided
+        lenient = given_experiment(network if is_majority else "perceptron", -1.0, alphabet)
+        work, P = work_on(np.zeros((1, xi.shape[1])), None, lenient, names, counts=False), 1
     if pick is not None:
         pick, rng = whole_number("pick", pick, 1, MAX_LISTED), generator(Experiment(seed=seed).seed)
-        _check_pick(work, pick)
+        _check_pick(work, pick, errors)
         codes = _interruptibly(work, lambda: picked(work, P, errors, pick, rng))
         return weights_of(codes, work.network, work.N).astype(np.int64)
     if (codes := _interruptibly(work, lambda: listed(work, P, errors, limit))) is None:
@@ -89,9 +90,10 @@ def solutions(
     return sorted_weights(codes, work.network, work.N).astype(np.int64)
 
 
-def _check_pick(work: Work, pick: int) -> None:
+def _check_pick(work: Work, pick: int, errors: int) -> None:
     """The solutions must be few enough to visit, or dense enough to hit by guessing."""
-    bits = solution_bits(work.experiment, work.N, work.given.distinct_patterns if work.given else 0)
+    P = work.given.distinct_patterns if work.given else 0
+    bits = solution_bits(work.experiment, work.N, P, errors)
     if min(bits, math.log2(pick * work.choices) - bits) > MAX_LOG2_SOLUTIONS:
         raise ValueError(
             f"a sample of this size has about 2^{bits:.0f} solutions, so that visiting them all "

@@ -17,7 +17,7 @@ from .own.calls import Function, name_of
 from .own.ensembles import Drawing, Drawn
 from .solving import given_experiment
 
-MAX_DRAWN_INPUTS = 2**27
+_MAX_DRAWN_INPUTS = 2**27
 _FIELDS_AT_ONCE = 2**20
 
 documented = describing(
@@ -94,8 +94,8 @@ def draw(
     experiment = (
         Experiment(**settings) if scalar(labels) == RANDOM else Experiment(network, **settings)
     )
-    N = whole_number("N", N, 1, MAX_DRAWN_INPUTS)
-    P = whole_number("P", P, 0, MAX_DRAWN_INPUTS // N)
+    N = whole_number("N", N, 1, _MAX_DRAWN_INPUTS)
+    P = whole_number("P", P, 0, _MAX_DRAWN_INPUTS // N)
     sample = whole_number("sample", sample, 0, 2**63 - 1)
     return Drawn(experiment, N, sample, own).first(P)
 
@@ -127,7 +127,7 @@ def teacher(N: int, *, sample: int = 0, seed: int = 0, alphabet: str = "-1/1") -
     from .model.teachers import draw_teachers
 
     N, sample = (
-        whole_number("N", N, 1, MAX_DRAWN_INPUTS),
+        whole_number("N", N, 1, _MAX_DRAWN_INPUTS),
         whole_number("sample", sample, 0, 2**63 - 1),
     )
     experiment = Experiment("perceptron", seed=seed, alphabet=alphabet)

@@ -16,7 +16,7 @@ import numpy as np
 import xarray as xr
 
 from ...theory import replica
-from .results import has_theory
+from .results import has_capacity_theory, model_in
 
 # The entropy counts as tested at a load where ln Z − S_B is known for this many sizes, and at the
 # largest of them for this share of the samples.
@@ -28,7 +28,7 @@ def upper_bounds(attrs: Mapping[str, Any], bethe: xr.Dataset) -> xr.Dataset:
     """`upper_bound` and `assumption` along `bound`, from the least assumed to the most."""
     found: list[tuple[str, float, str]] = []
     with suppress(ValueError):  # Beyond the solver's range.
-        if has_theory(attrs):
+        if has_capacity_theory(attrs):
             found.extend(_bounds(attrs, _tested_load(bethe, attrs["alpha_S"])))
     found[1:1] = _first_moment_bound(bethe)
     names, values, assumptions = np.array(found, object).reshape(-1, 3).T
@@ -42,7 +42,7 @@ def upper_bounds(attrs: Mapping[str, Any], bethe: xr.Dataset) -> xr.Dataset:
 
 
 def _bounds(attrs: Mapping[str, Any], alpha: float | None) -> Iterator[tuple[str, float, str]]:
-    model = {"network": attrs["network"], "kappa": attrs["kappa"]}
+    model = model_in(attrs)
     annealed = float(replica.annealed_bound(**model))
     yield "annealed", annealed, "nothing"
     if alpha is None:

@@ -45,8 +45,8 @@ def shared_experiment(results: Sequence[xr.Dataset]) -> dict[str, Any]:
         if other != first:
             raise InputError(
                 f"results of {describe(first)} and of {describe(other)} have different limits: "
-                "analyse one network, margin and ensemble of your own at a time, chosen by sel, or "
-                "by flags such as --network, --kappa, --patterns and --set"
+                "analyse one model at a time, chosen by sel, or by flags such as --network, "
+                "--kappa, --alphabet, --labels, --patterns and --set"
             )
     return first
 

@@ -12,7 +12,7 @@ from ...common.experiment import AXES, DEFAULTS, TEACHER, parameters_in
 from ...common.forms import own_variables
 from ...common.functions import from_text
 from ...common.networks import parse_network
-from ...storage.sweep_store.schema import FUNCTIONS_KEY, axes_in
+from ...storage.sweep_store.schema import FUNCTIONS_KEY, axes_in, possible_axes
 from ...theory import replica
 from ..aggregation.labels import updated
 from ..errors import InputError
@@ -135,7 +135,7 @@ def describe(attrs: Mapping[str, Any]) -> str:
     >>> describe({"kappa": 0.0})
     'κ = 0'
     """
-    names = (name for name in (*AXES, *parameters_in(attrs)) if name in attrs)
+    names = (name for name in possible_axes(attrs) if name in attrs)
     words = {name: _in_words(name, attrs[name]) for name in names}
     told = [
         name
@@ -169,9 +169,13 @@ def capacity_origin(attrs: Mapping[str, Any]) -> str:
     )
 
 
+def model_in(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords of the replica functions."""
+    return {key: attrs[key] for key in ("network", "kappa", "alphabet") if key in attrs}
+
+
 def threshold_for(function: Callable[..., float], attrs: Mapping[str, Any]) -> float:
-    model = {key: attrs[key] for key in ("network", "kappa", "alphabet") if key in attrs}
     try:
-        return function(**model) if has_capacity_theory(attrs) else math.nan
+        return function(**model_in(attrs)) if has_capacity_theory(attrs) else math.nan
     except ValueError:
         return math.nan

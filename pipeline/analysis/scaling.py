@@ -19,7 +19,7 @@ from .forms import BUILT_IN, Form, parse_form
 from .margin_steps import has_steps
 from .pooling import Point, by_kind, pooled_points, shared_experiment
 from .results import as_results, capacity_origin, describe, predicted_capacity
-from .widths import exponent_of, exponents
+from .widths import exponent_of, exponent_variables
 
 JOINT = "joint"
 
@@ -54,7 +54,7 @@ def scaling(
     Parameters
     ----------
     results : xarray.Dataset, store, or a list of them
-        Of one network and one margin.
+        Of one model: only their seeds and built-in kinds of pattern may differ.
     method : str
         Which estimate of α_N: a label of the results' `estimator`, such as "half" or "mean".
     forms : sequence of str
@@ -109,12 +109,13 @@ def scaling(
     bounds = upper_bounds(attrs, bethe)
     fits["excluded_by"] = excluding_bound(fits.limit, bounds)
     summary = _summary(fits) + (f" Left out are {missing}." if missing else "")
-    for kind, own in by_kind(points).items():
-        if exponent := exponent_of(own):
+    exponents = {kind: exponent_of(own) for kind, own in by_kind(points).items()}
+    for kind, exponent in exponents.items():
+        if exponent:
             inputs = describe({"patterns": kind})
             summary += f" With {inputs} the width falls like N^(−1/ν), with {exponent}."
     return (
-        fits.merge(exponents(points))
+        fits.merge(exponent_variables(exponents))
         .merge(bounds)
         .merge(bethe, join="outer")
         .assign_attrs(summary=summary)

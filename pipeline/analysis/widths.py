@@ -4,7 +4,7 @@ The fall of f_N(α) is the distribution of p_max/N, so its width is the standard
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy.special import chdtrc
 from ..aggregation.statistics.storable import never_unstorable
 from .capacity import with_error
 from .extrapolation import FEWEST_SIZES, PASSING
-from .pooling import Point, by_kind
+from .pooling import Point
 
 _LONG_NAMES = {
     "nu": "exponent of the width of the transition, which falls like N^(-1/nu)",
@@ -79,9 +79,8 @@ def _fit(points: Sequence[Point]) -> Exponent:
     return Exponent(-1 / slope, error, points[0].N, float(p_value), math.exp(intercept))
 
 
-def exponents(points: Sequence[Point]) -> xr.Dataset:
+def exponent_variables(fits: Mapping[str, Exponent | None]) -> xr.Dataset:
     """By kind of pattern, and NaN where there are too few sizes."""
-    fits = {kind: exponent_of(own) for kind, own in by_kind(points).items()}
     variables = {
         name: (
             "patterns",

@@ -11,7 +11,13 @@ _OF_A_SET = ("storable_only", "kappa")
 
 
 @click.command()
-@click.option("-N", "N", type=click.IntRange(min=1), required=True, help="Inputs a pattern.")
+@click.option(
+    "-N",
+    "N",
+    type=click.IntRange(min=1),
+    required=True,
+    help="Inputs a pattern. With -Q it counts weights, of which a full-committee has more.",
+)
 @click.option("-P", "P", type=int, help="The number of patterns.")
 @click.option("--alpha", type=float, help="Instead of -P: the load, rounded as a sweep rounds it.")
 @click.option("--sample", default=0, show_default=True, help="Its index; for a set, the first.")

@@ -13,7 +13,7 @@ from ..messages import say
 from .output import spell_out_missing_characters
 from .repeats import with_repeats_joined
 
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+FAILED, _BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 # Each is a module of this package that defines `command`.
 COMMANDS = (
@@ -52,7 +52,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="capsweep")
 def capsweep() -> None:
-    """Measure the storage capacity of networks with ±1 weights by exact enumeration."""
+    """Measure the storage capacity of networks with discrete weights by exact enumeration."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -64,12 +64,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return capsweep.main(arguments, prog_name="capsweep", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
-        return BAD_INPUT
+        return _BAD_INPUT
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "capsweep"
-        return report(f"{error.format_message()} See '{command} --help'.", BAD_INPUT)
+        return report(f"{error.format_message()} See '{command} --help'.", _BAD_INPUT)
     except InputError as error:
-        return report(str(error), BAD_INPUT)
+        return report(str(error), _BAD_INPUT)
     except SystemExit as stop:  # From SIGTERM, or from click for a closed pipe.
         return int(stop.code or 0)
     except click.Abort:

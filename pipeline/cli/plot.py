@@ -22,8 +22,8 @@ def command(
 ) -> None:
     """Draw the figures of one or several stores, with the theory curves overlaid.
 
-    Prints the path of each. Several experiments get a folder each, and figures of α_N against κ and
-    against K.
+    Prints the path of each. Several experiments get a folder each, and figures that compare them,
+    such as α_N against κ.
     """
     from ..figures.gallery import save_all, store_figures
 

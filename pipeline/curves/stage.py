@@ -17,7 +17,7 @@ from . import tables
 from .variables import LONG_NAMES, undefined
 
 # Raise this when the curves or their axes change, so that stored ones are computed again.
-THEORY_VERSION = 1
+_THEORY_VERSION = 1
 
 Curve = Callable[[tables.Request], xr.Dataset]
 
@@ -34,7 +34,7 @@ _ALWAYS_HELD = {
 _computed: dict[tuple[Curve, str, float], xr.Dataset] = {}
 
 
-def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
+def theory_for(store: StoreLike) -> xr.Dataset:
     """The store's `theory` group, which is computed and saved on first use."""
     found = load(store, root_will_do=True)
     if {"network", "kappa"} & set(found.axes):
@@ -47,9 +47,14 @@ def theory_for(store: StoreLike, *, progress: bool = True) -> xr.Dataset:
             f"{found.location} has other weights than ±1, for which these curves do not hold: use "
             "capsweep capacity, or replica.symmetric_solution in Python"
         )
+    if not is_unsaid("labels", found.identity.get("labels")):
+        raise InputError(
+            f"{found.location} has a teacher, for which these curves do not hold: use capsweep "
+            "plot, or replica.learning in Python"
+        )
     if (saved := saved_theory(store)) is not None:
         return saved
-    curves = theory_curves(found.attrs["network"], found.attrs["kappa"], progress=progress)
+    curves = theory_curves(found.attrs["network"], found.attrs["kappa"], progress=True)
     if not write_theory(store, curves):
         warnings.warn(
             "the theory curves were not saved, as the store is read-only, in use by a run, or "
@@ -134,4 +139,4 @@ def _solved(curve: Curve, network: str, kappa: float, progress: bool) -> xr.Data
 
 
 def _identity(network: object, kappa: object) -> dict[str, object]:
-    return {"network": network, "kappa": kappa, "theory_version": THEORY_VERSION}
+    return {"network": network, "kappa": kappa, "theory_version": _THEORY_VERSION}

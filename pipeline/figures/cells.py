@@ -1,6 +1,6 @@
 """What the figures of one result have in common: its cells, and the theory laid over them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.container import ErrorbarContainer
 from numpy.typing import ArrayLike, NDArray
 
-from ...common.experiment import DEFAULTS, is_unsaid
+from ...common.experiment import DEFAULTS
 from ...theory import replica
 from ..aggregation.statistic import finished_cells
 from ..analysis.results import (
@@ -22,6 +22,7 @@ from ..analysis.results import (
     threshold_for,
 )
 from ..curves.stage import Curve, overlay, theory_curves
+from ..errors import InputError
 from .numbers import unlisted
 from .style import LOAD_LABEL, POINTS, THEORY, NothingToDraw, finish, new_axes, size_colours
 
@@ -119,6 +120,11 @@ def transition_load(result: xr.Dataset) -> float:
     return next(float(load) for load in loads if not np.isnan(load))
 
 
+def check_quantity(quantity: str, known: Collection[str]) -> None:
+    if quantity not in known:
+        raise InputError(f"unknown quantity {quantity!r}: use {', '.join(known)}")
+
+
 def limit_of(result: xr.Dataset, theory: Theory) -> tuple[float, str]:
     """The predicted capacity, or failing that its upper bound, with a label. It may be NaN."""
     if theory is False:
@@ -139,9 +145,10 @@ def theory_with(result: Any, theory: Theory, curve: str, *, upstart: bool = Fals
         attrs: dict = (
             {"network": "committee:3", "kappa": 0.0} if result is None else as_result(result).attrs
         )
-        if not is_unsaid("alphabet", attrs.get("alphabet", DEFAULTS["alphabet"])):
+        if any(attrs.get(key, DEFAULTS[key]) != DEFAULTS[key] for key in ("alphabet", "labels")):
             raise NothingToDraw(
-                "the theory of this figure is for weights of ±1: leave out the result"
+                "the theory of this figure is for weights of ±1 and random labels: leave out the "
+                "result"
             )
         theory = theory_curves(attrs["network"], attrs["kappa"], upstart=upstart)
     if curve not in theory or theory[curve].isnull().all():

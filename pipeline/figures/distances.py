@@ -12,8 +12,15 @@ from ...common.experiment import Experiment
 from ...theory.planted import mean_neighbours
 from ..analysis.results import as_result, has_theory, predicted_capacity
 from ..curves import tables
-from ..errors import InputError
-from .cells import SizesPlot, Theory, built_in_cells, cells_by_size, nearest_cell, transition_load
+from .cells import (
+    SizesPlot,
+    Theory,
+    built_in_cells,
+    cells_by_size,
+    check_quantity,
+    nearest_cell,
+    transition_load,
+)
 from .docstrings import documented
 from .measures import measure_mean
 from .numbers import unlisted
@@ -104,8 +111,7 @@ def geometry(result: Any, *, quantity: str = "largest_cluster", ax: Axes | None 
 
     Only samples with a solution have one. Where some have not, the point is open.
     """
-    if quantity not in SHARES:
-        raise InputError(f"unknown quantity {quantity!r}: use {', '.join(SHARES)}")
+    check_quantity(quantity, SHARES)
     built_in_cells(result := as_result(result), quantity)
     ax = measure_mean(result, quantity, ax=ax)
     ax.set(ylabel=SHARES[quantity], ylim=(-0.05, 1.05))

@@ -67,7 +67,7 @@ def p_max_distribution(results: Any, *, ax: Axes | None = None) -> Axes:
     for N in sorted(colours):
         ax.plot([], [], color=colours[N], linewidth=4, label=f"$N = {N}$")
     for kind in series:
-        ax.plot([], [], kind_style(kind)[0], color="0.4", markersize=3.5, label=kind_label(kind))
+        ax.plot([], [], kind_style(kind)[0], color="0.4", markersize=3.5, label=_kind_label(kind))
     ax.set_yscale("log")
     ax.set_ylim(ax.get_ylim()[0], max(ax.get_ylim()[1], 0.6))
     z = np.linspace(-5, 5, 200)
@@ -118,8 +118,8 @@ def columns_of(points: list[Point]) -> NDArray:
 def draw_points(ax: Axes, kind: str, x: NDArray, y: NDArray, error: NDArray, **style: Any) -> None:
     marker, colour = kind_style(kind)
     style = {"fmt": marker, "color": colour, "capsize": 2, **POINTS} | style
-    ax.errorbar(x, y, error, label=kind_label(kind), **style)
+    ax.errorbar(x, y, error, label=_kind_label(kind), **style)
 
 
-def kind_label(kind: str) -> str:
+def _kind_label(kind: str) -> str:
     return f"{pattern_name(kind)} patterns"

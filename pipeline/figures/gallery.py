@@ -66,7 +66,7 @@ def store_figures(stores: Sequence[str], *, upstart: bool = True) -> Iterator[Na
 
 def _figures_of_one(store: str, result: xr.Dataset, upstart: bool) -> Iterator[Named]:
     """The store's own figures come before the upstart curves, which are slow to solve."""
-    yield from result_figures(result, saved_theory(store))
+    yield from result_figures(result, saved_theory(store) if has_theory(result.attrs) else None)
     network = parse_network(result.attrs["network"])
     is_tree = not network.shares_inputs and not network.is_two_sided
     if upstart and is_tree and has_theory(result.attrs):
@@ -79,8 +79,9 @@ def _figures_of_several(results: Sequence[xr.Dataset]) -> Iterator[Named]:
     comparisons = figures.capacity_by_margin, figures.capacity_by_branches, figures.capacity_by_bits
     yield from _drawn(*(partial(draw, results, method=method) for draw in comparisons))
     for name, x in product(own_variables_in(results[0]), parameters_in(results[0].attrs)):
+        alike = [result for result in results if x in result.attrs]
         with suppress(InputError):  # Unless the results differ in this parameter alone.
-            yield from _drawn(**{f"{name}_mean_by_{x}": partial(against_setting, results, name, x)})
+            yield from _drawn(**{f"{name}_mean_by_{x}": partial(against_setting, alike, name, x)})
     names = [experiment_name(Experiment.of(result.attrs).axes) for result in results]
     for index, (name, result) in enumerate(zip(names, results, strict=True)):
         folder = f"{name}_{names[: index + 1].count(name)}" if names.count(name) > 1 else name

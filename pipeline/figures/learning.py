@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from ...common.experiment import RANDOM, Experiment
 from ...theory import replica
 from ..analysis.results import as_result, has_theory
-from ..errors import InputError
-from .cells import SizesPlot, built_in_cells
+from .cells import SizesPlot, built_in_cells, check_quantity
 from .docstrings import documented
 from .style import GUIDE
 
@@ -35,8 +34,7 @@ def generalisation(
 
     Without noise and margin the replica curve is drawn too, with its jump to perfect learning.
     """
-    if quantity not in QUANTITIES:
-        raise InputError(f"unknown quantity {quantity!r}: use {', '.join(QUANTITIES)}")
+    check_quantity(quantity, QUANTITIES)
     result = as_result(result)
     plot = SizesPlot(result, built_in_cells(result, quantity), False, ax)
     for N, found in plot.cells.items():

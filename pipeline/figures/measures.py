@@ -100,7 +100,9 @@ def against_setting(
 ) -> Axes:
     first = results[0]
     varied = [
-        key for key in settings_of(first.attrs) if len({each.attrs[key] for each in results}) > 1
+        key
+        for key in settings_of(first.attrs)
+        if len({each.attrs.get(key) for each in results}) > 1
     ]
     if x not in varied:
         raise InputError(

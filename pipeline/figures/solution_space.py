@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...common.networks import parse_network
 from ...theory import replica
-from ..analysis.results import as_result, has_theory, predicted_capacity
+from ..analysis.results import as_result, has_theory, model_in, predicted_capacity
 from ..curves import tables
 from .cells import SizesPlot, Theory, cells_by_size
 from .distances import cells_with_pairs
@@ -56,7 +56,7 @@ def _entropy_of_alphabet(result: xr.Dataset, loads: NDArray) -> NDArray:
     """NaN if the theory does not cover the result."""
     if np.isnan(capacity := predicted_capacity(result.attrs)):
         return loads * np.nan
-    model = {key: result.attrs[key] for key in ("network", "kappa", "alphabet")}
+    model = model_in(result.attrs)
     grid = np.linspace(0, capacity, 17)
     return np.interp(loads, grid, replica.symmetric_solution(grid, **model).entropy, right=np.nan)
 

@@ -10,7 +10,7 @@ from ...theory import replica
 from ..aggregation.statistics.density_of_states import QUANTITIES
 from ..analysis.results import as_result, has_theory
 from ..errors import InputError
-from .cells import SizesPlot, Theory, cells_by_size, nearest_cell
+from .cells import SizesPlot, Theory, cells_by_size, check_quantity, nearest_cell
 from .docstrings import documented
 
 
@@ -28,8 +28,7 @@ def thermodynamics(
     Each size shows its cell nearest to alpha, which is by default the largest load. The replica
     curve is for the load of the largest size.
     """
-    if quantity not in QUANTITIES:
-        raise InputError(f"unknown quantity {quantity!r}: use {', '.join(QUANTITIES)}")
+    check_quantity(quantity, QUANTITIES)
     result = as_result(result)
     by_size = cells_by_size(result, "density_of_states")
     if "temperature" not in result.dims:

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -62,11 +63,9 @@ def solve_file(
 
         if fits(xi.shape[1]):
             tell(notes)
-        try:
-            options |= {"network": network, "kappa": kappa, "measure": measure, "engine": engine}
+        options |= {"network": network, "kappa": kappa, "measure": measure, "engine": engine}
+        with _doubting_the_reading(notes):
             answer = solve(xi, labels, alphabet=alphabet, **options)
-        except Unfit as error:
-            raise InputError(f"{error}, or check --network and --labels ({notes[-1]})") from None
     P, N = len(xi), xi.shape[1] * parsed.weights_per_input
     found = {key: value for key, value in vars(answer).items() if value is not None}
     weights = {} if parsed.alphabet.is_plain else {"alphabet": experiment.alphabet}
@@ -85,11 +84,18 @@ def export_file(
             return not network.misfit(inputs * network.weights_per_input)
 
         xi, labels, notes = read_sample(path, fits, MAX_GIVEN_PATTERNS, **reading)
-        try:
+        with _doubting_the_reading(notes):
             export(xi, labels, output, **model)
-        except Unfit as error:
-            raise InputError(f"{error}, or check --network and --labels ({notes[-1]})") from None
     return notes
+
+
+@contextmanager
+def _doubting_the_reading(notes: Sequence[str]) -> Iterator[None]:
+    """A size that the network cannot take may come from how the file was read."""
+    try:
+        yield
+    except Unfit as error:
+        raise InputError(f"{error}, or check --network and --labels ({notes[-1]})") from None
 
 
 def pattern_count(N: int, P: int | None, alpha: float | None) -> int:

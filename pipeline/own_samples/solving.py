@@ -25,7 +25,7 @@ from .progress import Progress
 # What is not solved in this time on one core is begun again, in pieces.
 _TRIAL_SECONDS = 0.03
 _POLL_SECONDS = 0.1
-STOPPED = "stopped at the time limit, with only bounds on what is not yet proved"
+_STOPPED = "stopped at the time limit, with only bounds on what is not yet proved"
 
 
 @documented
@@ -96,7 +96,7 @@ def solve(
             attempts.start_in_pieces(scheduler, workers)
         solution = attempts.result(progress and not is_nested)
     if solution.bounds is not None:
-        warnings.warn(STOPPED, RuntimeWarning, stacklevel=2)
+        warnings.warn(_STOPPED, RuntimeWarning, stacklevel=2)
     return solution
 
 

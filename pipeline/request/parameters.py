@@ -1,7 +1,7 @@
 """The numeric parameters of a user's functions, which are settings of the experiment."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ...common.margins import without_noise
@@ -22,7 +22,11 @@ def given_parameters(parameters: Any) -> dict[str, Any]:
                 f"the parameter {name!r} has no name that a store can keep: use up to 32 ASCII "
                 "letters, digits and underscores, a letter first"
             )
-    return dict(sorted((parameters or {}).items()))
+    # An iterator can be read only once.
+    return {
+        name: numbers(name, value) if isinstance(value, Iterator) else value
+        for name, value in sorted((parameters or {}).items())
+    }
 
 
 def assignments(texts: Iterable[str]) -> dict[str, str]:
@@ -48,5 +52,6 @@ def real_among(parameters: Mapping[str, Any]) -> frozenset[str]:
     return frozenset(
         name
         for name, value in parameters.items()
-        if "." in str(value) or not all(isinstance(each, int) for each in numbers(name, value))
+        if re.search(r"\d\.|\.\d", str(value))
+        or not all(isinstance(each, int) for each in numbers(name, value))
     )

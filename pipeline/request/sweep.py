@@ -31,12 +31,12 @@ from .parameters import given_parameters, real_among
 from .parts import Part
 from .values import parse_duration, positive_numbers, whole_numbers, worker_count
 
-DEFAULT_ALPHA = "0.7:1.2:0.05"
-DEFAULT_SAMPLES = 1000
-MAX_SAMPLES = 10**12
-MAX_ALPHAS = 1000
+_DEFAULT_ALPHA = "0.7:1.2:0.05"
+_DEFAULT_SAMPLES = 1000
+_MAX_SAMPLES = 10**12
+_MAX_ALPHAS = 1000
 # Of several experiments. The root takes up to about 5 kB for each.
-MAX_CELLS = 100_000
+_MAX_CELLS = 100_000
 MEASURE_HELP = (
     f"Any of {', '.join(OF_A_SWEEP)}, or functions of your own. By default {DEFAULT_IN_WORDS} "
     "and the patterns are not ±1."
@@ -52,9 +52,9 @@ class Demand:
     rows: tuple[Row, ...]
     samples: int
     target_error: float | None
-    axes: tuple[str, ...] = field(default=(), repr=False)
+    axes: tuple[str, ...] = field(repr=False)
     # The names of the user's measures among its rows.
-    own: Collection[str] = field(default=(), repr=False)
+    own: Collection[str] = field(repr=False)
 
     @cached_property
     def case(self) -> Case:
@@ -91,9 +91,9 @@ class Sweep:
     # On the combinations of settings and sizes that do not exist.
     notes: tuple[str, ...]
     # The names of the user's functions whose stored values are dropped first.
-    recompute: frozenset[str] = frozenset()
+    recompute: frozenset[str]
     # To the last bit, which can tell apart two margins of a store of format 1 or 2.
-    given_margins: tuple[float, ...] = field(default=(), repr=False)
+    given_margins: tuple[float, ...] = field(repr=False)
 
     def with_margins_of(self, held: Collection[float]) -> "Sweep":
         """With its margins as a store that holds these has them, so that it gains no twins."""
@@ -147,7 +147,7 @@ def parse_request(
     with checking_input():
         parameters = given_parameters(parameters)
         choices = parse_choices(settings, parameters, functions)
-        loads = _loads(DEFAULT_ALPHA if alpha is None else alpha)
+        loads = _loads(_DEFAULT_ALPHA if alpha is None else alpha)
         ours, theirs = ([], []) if measure is None else _measures(measure, functions)
         _check_names(functions, choices.labels["patterns"], ours, theirs)
         own = Functions(Function(*item, real_among(parameters)) for item in functions.items())
@@ -157,10 +157,10 @@ def parse_request(
             )
         wanted = _wanted(N, samples, target_error)
         cells = math.prod(map(len, (*choices.labels.values(), wanted, loads)))
-        if choices.axes and cells > MAX_CELLS:
+        if choices.axes and cells > _MAX_CELLS:
             raise InputError(
                 f"the experiments have {cells:,} cells (N, alpha) in all: ask for at most "
-                f"{MAX_CELLS:,}, and put the rest in another store"
+                f"{_MAX_CELLS:,}, and put the rest in another store"
             )
 
         def checked(experiment: Experiment, N: int) -> Demand:
@@ -186,8 +186,8 @@ def parse_request(
 
 def _loads(alpha: Any) -> tuple[float, ...]:
     loads = {round(load, ALPHA_DECIMALS) for load in positive_numbers("alpha", alpha)}
-    if len(loads) > MAX_ALPHAS:
-        raise InputError(f"alpha has {len(loads)} values: give at most {MAX_ALPHAS}")
+    if len(loads) > _MAX_ALPHAS:
+        raise InputError(f"alpha has {len(loads)} values: give at most {_MAX_ALPHAS}")
     return tuple(sorted(loads))
 
 
@@ -217,9 +217,9 @@ def _wanted(N: Any, samples: Any, target_error: Any) -> dict[int, tuple[int, flo
     """By rising N, its samples and its target error."""
     Ns = whole_numbers("N", N, least=1)
     if samples is None:
-        samples = DEFAULT_SAMPLES if target_error is None else MAX_SAMPLES
+        samples = _DEFAULT_SAMPLES if target_error is None else _MAX_SAMPLES
     Qs = _for_each(
-        Ns, "samples (Q)", whole_numbers("samples (Q)", samples, least=1, most=MAX_SAMPLES)
+        Ns, "samples (Q)", whole_numbers("samples (Q)", samples, least=1, most=_MAX_SAMPLES)
     )
     errors = [None] if target_error is None else positive_numbers("target_error", target_error)
     wanted: dict[int, tuple[int, float | None]] = {}

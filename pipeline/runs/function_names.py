@@ -50,7 +50,7 @@ def _ours(schema: Schema, measures: Iterable[str]) -> set[str]:
 
 def _of_dimensions(schema: Schema) -> set[str]:
     """Those that a dimension may not have. One that has any other of ours hides that measure."""
-    return {*_ours(schema, _ALWAYS_HELD), THEORY}
+    return {*_ours(schema, _ALWAYS_HELD), THEORY, *schema.former_root}
 
 
 def _refuse(subject: str, wanted: Iterable[str], ours: set[str], theirs: set[str]) -> None:

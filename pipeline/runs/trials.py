@@ -109,7 +109,11 @@ def forms_of(
                     break
         return dict.fromkeys(sorted(keys), Form()) | shown
 
-    forms = dict(known or shown_at(demands[0]) or {SOLE: Form()})
+    by_model: dict[tuple, Demand] = {}
+    for demand in demands:
+        model = demand.experiment
+        by_model.setdefault((model.network, model.alphabet, model.labels, model.parameters), demand)
+    forms = dict(known or next(filter(None, map(shown_at, by_model.values())), {SOLE: Form()}))
     vectors = [key for key, form in forms.items() if form.entries]
     for demand in demands:
         if lacking := [key for key in vectors if str(demand.N) not in forms[key].entries]:
@@ -117,10 +121,7 @@ def forms_of(
             for key in lacking:
                 forms[key] = _extended(forms[key], shown.get(key, Form()), name, demand)
     # This raises if a length follows P, as it does for a value of each pattern, or the experiment.
-    varied = {
-        (each.experiment.network, each.experiment.parameters): each for each in reversed(demands)
-    }
-    for demand in varied.values() if vectors or SOLE not in forms else ():
+    for demand in by_model.values() if vectors or SOLE not in forms else ():
         list(
             functions.probed(name, probe_at(demand, name), partial(fitted, forms=forms, N=demand.N))
         )

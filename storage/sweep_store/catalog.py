@@ -63,13 +63,13 @@ class Catalog:
     def commit(self) -> None:
         """Write whatever differs from what is in the store, the root first."""
         copies = {f"{path}/{METADATA}": as_json(node) for path, node in self.nodes.items()}
-        for objects in {METADATA: consolidate(self.attrs, self.nodes)}, copies:
+        for objects in {METADATA: _consolidate(self.attrs, self.nodes)}, copies:
             changed = {key: data for key, data in objects.items() if self.written.get(key) != data}
             self.location.put(changed)
             self.written |= changed
 
 
-def consolidate(attrs: dict[str, Any], nodes: dict[str, Document]) -> bytes:
+def _consolidate(attrs: dict[str, Any], nodes: dict[str, Document]) -> bytes:
     """The root's `zarr.json`."""
 
     def holding(group: Document, members: dict[str, Document]) -> Document:

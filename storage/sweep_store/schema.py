@@ -24,7 +24,7 @@ IDENTITY = Experiment().identity
 VERSIONS = "format_version", "capsweep_version"
 
 # The long name of each array, by its name.
-LongNames = Mapping[str, str]
+_LongNames = Mapping[str, str]
 
 
 def axes_in(attrs: Mapping[str, Any]) -> tuple[str, ...]:
@@ -48,10 +48,10 @@ class Schema:
     built_in: Mapping[str, tuple[Variable, ...]]
     # The arrays that the root may hold, and those that it has for variables and parameters of the
     # user's.
-    root: LongNames
-    own_root: Callable[[Iterable[Variable], Iterable[str]], LongNames]
+    root: _LongNames
+    own_root: Callable[[Iterable[Variable], Iterable[str]], _LongNames]
     # The long names that root arrays had in earlier formats, where they are gone or have another.
-    former_root: LongNames
+    former_root: _LongNames
     # By built-in measure: all names that only it brings into a store.
     claims: Mapping[str, Collection[str]]
     # The built-in measures whose names a user's function may take.

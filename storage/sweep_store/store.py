@@ -348,12 +348,11 @@ def find_destination(location: Location, schema: Schema) -> Store | None:
 
 
 def check_destination(
-    location: Location, schema: Schema, identity: Mapping[str, Any], whose: str = "this run"
-) -> Store | None:
+    location: Location, schema: Schema, identity: Mapping[str, Any], whose: str
+) -> None:
     """Refuse what `writing` would refuse, but before its lock has left a file behind."""
     if existing := find_destination(location, schema):
         existing.require(identity, whose)
-    return existing
 
 
 @contextmanager

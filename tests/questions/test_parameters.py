@@ -32,6 +32,14 @@ def mean_input(xi, labels, steps_2=1):
     return xi.mean() + len(range(steps_2))
 
 
+def of_the_teacher(xi, labels, teacher=None):
+    return np.nan if teacher is None else {"sum": teacher.sum()}
+
+
+def by_method(xi, labels, method):
+    return method
+
+
 OWN = {"patterns": biased, "measure": ["storable", mean_input]}
 
 
@@ -210,3 +218,36 @@ def test_an_experiment_is_the_same_however_its_parameters_are_spelt():
     one = Experiment(parameters=(("b", np.float64(2)), ("a", 0.5)))
     assert one == Experiment.of(one.identity) == Experiment(parameters=(("a", 0.5), ("b", 2)))
     assert json.dumps(one.identity["b"]) == "2"
+
+
+@pytest.mark.parametrize(
+    "steps", [lambda: list(np.arange(1, 3)), lambda: xr.DataArray([1, 2]), lambda: iter([1, 2])]
+)
+def test_whole_numbers_stay_whole_in_any_container(steps):
+    means = run(measure=mean_input, parameters={"steps_2": steps()}).mean_input_mean
+    assert_allclose(means.diff("steps_2"), 1)
+
+
+def test_a_parameter_cannot_make_the_root_look_like_an_old_one():
+    with pytest.raises(ValueError, match="method, a name that is capsweep's"):
+        run(measure=by_method, parameters={"method": [0, 1]})
+
+
+def test_a_measure_may_be_undefined_in_the_first_experiment():
+    root = run(measure=of_the_teacher, labels=["random", "teacher"])
+    assert root.of_the_teacher_sum_mean.notnull().all(["N", "alpha"]).values.tolist() == [0, 1]
+
+
+def test_stores_with_and_without_a_parameter_are_drawn_together(tmp_path, capsys):
+    run(measure=mean_input, parameters={"steps_2": [1, 2]}, store=tmp_path / "a.zarr")
+    run(measure="storable", alphabet="0/1", store=tmp_path / "b.zarr")
+    stores = tmp_path / "a.zarr", tmp_path / "b.zarr"
+    assert command(capsys, "plot", *stores, "-o", tmp_path)[0] == 0
+    assert (tmp_path / "mean_input_mean_by_steps_2.png").exists()
+
+
+def test_a_teachers_store_gets_no_theory_of_random_labels(tmp_path, capsys):
+    root = run(labels="teacher", noise=0.2, store=tmp_path / "a.zarr")
+    assert "has a teacher" in command(capsys, "theory", tmp_path / "a.zarr")[2]
+    with pytest.raises(ValueError, match="random labels"):
+        figures.capacity_per_weight(root)

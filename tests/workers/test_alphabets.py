@@ -206,3 +206,16 @@ def test_what_cannot_be_done_is_refused(request_, words):
 def test_check_refuses_weights_of_another_alphabet():
     with pytest.raises(ValueError, match=r"weights\[1\] is -1: give one of 0/1"):
         capsweep.check([[1, 1, 1]], weights=[1, -1, 0], alphabet="0/1")
+
+
+def test_a_full_committee_that_has_learnt_has_overlap_one_in_any_order_of_its_branches():
+    model = {"network": "full-committee:3", "alphabet": "-1/0/1", "patterns": "gaussian"}
+    ds = capsweep.run(
+        9, alpha=60, samples=6, labels="teacher", measure=["generalisation", "solutions"], **model
+    )
+    assert ds.gibbs_error_mean.item() < 0.01
+    assert ds.teacher_overlap_mean.item() > 0.8
+
+
+def test_without_patterns_a_network_keeps_its_own_reach():
+    assert capsweep.solutions(np.zeros((0, 66)), alphabet="-1/0/1", pick=5).shape == (5, 66)

@@ -184,3 +184,11 @@ def test_limits_are_refused_before_any_work():
             capsweep.run(N=33, alpha=0.3, measure=name)
     with pytest.raises(ValueError, match="more than the limit of 1,048,576"):
         capsweep.solve(*capsweep.draw(27, 3), measure="local_entropy", workers=1)
+
+
+def test_the_limit_of_a_pick_counts_the_weights_that_make_errors():
+    xi, labels = capsweep.draw(101, 50)
+    picked = capsweep.solutions(xi, labels, network="perceptron", errors=25, pick=5)
+    assert (capsweep.check(xi, labels, picked, network="perceptron").sum(axis=1) >= 25).sum() == 5
+    with pytest.raises(ValueError, match=r"about 2\^48 solutions"):
+        capsweep.solutions(*capsweep.draw(127, 127), network="perceptron", errors=10, pick=5)

@@ -133,6 +133,7 @@ def test_a_contradiction_among_few_patterns_needs_no_search():
     xi[14], labels[14] = xi[3], -labels[3]
     assert capsweep.solve(xi, labels, measure=()).p_max == 14
     assert capsweep.solve(xi[:, :57], labels, measure="solutions").solutions == 0
+    assert capsweep.solutions(xi[:15], labels[:15]).shape == (0, 75)
 
 
 def test_counts_add_up_when_a_branch_takes_several_batches():

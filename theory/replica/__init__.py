@@ -1,4 +1,4 @@
-"""Replica theory of tree machines with ±1 weights, after Kocher & Monasson (1992).
+"""Replica theory of tree machines with discrete weights, after Kocher & Monasson (1992).
 
 Networks are named `perceptron`, `committee:K`, `committee:inf`, `parity:K`, `tree:3x3` or
 `symmetric`; `full-committee:K` has only `annealed_bound`. Numeric arguments may be scalars or

@@ -39,7 +39,7 @@ class Saddle(NamedTuple):
     stiffness: float  # ⟨(the variance of J)²⟩/Q²
 
 
-def normalised(machine: Machine, Q: float) -> Machine:
+def _normalised(machine: Machine, Q: float) -> Machine:
     """That with ±1 weights whose patterns' side is the same."""
     return replace(machine, kappa=machine.kappa / math.sqrt(Q), alphabet=PLAIN)
 
@@ -66,7 +66,7 @@ def _saddle(machine: Machine, alpha: float | None, qhat: float, Qhat: float, T: 
             f"the solution of {machine.name} with the weights {machine.alphabet.name} lies beyond "
             f"q = {_MAX_OVERLAP}, the solver's range: use a smaller load or margin, or fewer values"
         )
-    terms = pattern_terms(normalised(machine, Q), q, T)
+    terms = pattern_terms(_normalised(machine, Q), q, T)
     alpha = Q * qhat / terms.A if alpha is None else alpha
     phi = entropy + alpha * terms.G
     entropy = phi + (alpha * terms.error / T if T else 0)
@@ -76,7 +76,7 @@ def _saddle(machine: Machine, alpha: float | None, qhat: float, Qhat: float, T: 
 def _along(machine: Machine, qhat: float, T: float) -> Saddle:
     def imbalance(Qhat: float) -> float:
         found = _saddle(machine, None, qhat, Qhat, T)
-        plain = normalised(machine, found.Q)
+        plain = _normalised(machine, found.Q)
         pull = -plain.kappa * margin_slope(plain, found.q, T) / (2 * found.Q)
         return Qhat - qhat * found.q / 2 - found.alpha * pull
 
@@ -123,7 +123,7 @@ def annealed_load(machine: Machine) -> float:
 
     def load(tilt: float) -> float:
         Q, _, entropy, _ = _weights(machine, 0, tilt)
-        return entropy / math.log(2) * normalised(machine, Q).annealed_load() if Q > 1e-2 else 0.0
+        return entropy / math.log(2) * _normalised(machine, Q).annealed_load() if Q > 1e-2 else 0.0
 
     return load(_best_tilt(machine, load))
 
@@ -153,5 +153,5 @@ def at_capacity(machine: Machine) -> Saddle:
 
 
 def replicon_of(machine: Machine, saddle: Saddle, T: float) -> float:
-    terms = pattern_terms(normalised(machine, saddle.Q), saddle.q, T, stability=True)
+    terms = pattern_terms(_normalised(machine, saddle.Q), saddle.q, T, stability=True)
     return saddle.alpha * terms.B * saddle.stiffness

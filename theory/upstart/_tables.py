@@ -39,7 +39,7 @@ def panel_edge(index: int, kappa: float) -> float:
     return math.log(2 * saturation(np.array(0.0), np.array(kappa))[0]) + index * _PANEL_WIDTH
 
 
-def saturating_errors(class_load: float, kappa: float) -> float:
+def _saturating_errors(class_load: float, kappa: float) -> float:
     """E_c: the largest error load that one daughter mends without making any."""
 
     def excess(log_ratio: float) -> float:
@@ -53,7 +53,7 @@ def tabulated_units(class_load: float, kappa: float, ansatz: str) -> tuple[float
 
     That is each class's error load with the first unit's threshold at 0, the daughter, and E_c.
     """
-    limit = saturating_errors(class_load, kappa)
+    limit = _saturating_errors(class_load, kappa)
     offset = (math.log(class_load) - panel_edge(0, kappa)) / _PANEL_WIDTH
     index = max(math.ceil(offset - 1e-9) - 1, 0)
     panel, x = _panel(index, kappa, ansatz), 2 * (offset - index) - 1
@@ -90,7 +90,7 @@ def _positions(index: int) -> Floats:
 def _panel(index: int, kappa: float, ansatz: str) -> _Panel:
     solver = ANSAETZE[ansatz]
     log_loads = panel_edge(index, kappa) + _PANEL_WIDTH * (_LOAD_NODES + 1) / 2
-    log_limits = np.log([saturating_errors(load, kappa) for load in np.exp(log_loads)])
+    log_limits = np.log([_saturating_errors(load, kappa) for load in np.exp(log_loads)])
 
     def units_at(position: float) -> Floats:
         log_errors = log_loads + position * (log_limits - log_loads)

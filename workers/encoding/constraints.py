@@ -39,12 +39,12 @@ class Model(NamedTuple):
     variables: int
     sums: list[AtLeast]
     evens: list[list[int]]  # of each list, an even number of variables is true
-    # If errors are allowed: for each pattern, a variable that says that it is stored.
+    # If errors are allowed: for each row, a variable that says that it is stored.
     stored: list[int]
 
 
 def model_of(given: Given, *, allows_errors: bool = False) -> Model:
-    """Only majorities may have errors."""
+    """Only majorities may have errors, which the benchmark of `min_errors` asks for."""
     network, alphabet = given.network, given.network.alphabet
     K, rows, n = given.inputs.shape
     digits = K * n * alphabet.width

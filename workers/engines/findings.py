@@ -15,12 +15,14 @@ SUBSET_SIZE = 1024
 # A subset of twice its mean size has a probability below 1e-170.
 SUBSET_ROOM = 2 * SUBSET_SIZE
 CENSUS = 2
+# SplitMix64 scrambles the multiples of this number.
+SPLITMIX_STEP = 0x9E3779B97F4A7C15 - 2**64
 
 
 class Findings(NamedTuple):
     """A search reports each solution once. If it reports fewer than `enough`, there are no more."""
 
-    codes: NDArray[np.int64]  # (room, K): the solutions kept, as one code a branch
+    codes: NDArray[np.int64]  # (room, word): the codes of the solutions kept
     # The solutions reported, and those kept. If it is longer, the rest is a census: for each byte
     # of a code, how many of the solutions have each value there.
     counts: NDArray[np.int64]
@@ -35,13 +37,13 @@ class Findings(NamedTuple):
 @allocating
 def new_findings(codes: NDArray[np.int64], enough: int, stop: NDArray[np.uint8]) -> Findings:
     """They keep the first solutions, as many as `codes` has room for."""
-    return Findings(codes, np.zeros(2, np.int64), enough, 0, ALL_KEPT, stop)
+    return Findings(codes, np.zeros(CENSUS, np.int64), enough, 0, ALL_KEPT, stop)
 
 
 @allocating
 def new_subset(codes: NDArray[np.int64], count: int, key: int, stop: NDArray[np.uint8]) -> Findings:
     """Findings that keep a uniform subset of `count` solutions."""
-    return Findings(codes, np.zeros(2, np.int64), EVERY_SOLUTION, key, cutoff_for(count), stop)
+    return Findings(codes, np.zeros(CENSUS, np.int64), EVERY_SOLUTION, key, cutoff_for(count), stop)
 
 
 def cutoff_for(count: int) -> int:
@@ -102,7 +104,7 @@ def note_progress(findings: Findings, percent: int) -> None:
 @step
 def scramble(word: int) -> int:
     """The output function of SplitMix64: every bit of the result depends on every bit given."""
-    bits = np.uint64(word) + np.uint64(0x9E3779B97F4A7C15)
+    bits = np.uint64(word) + np.uint64(SPLITMIX_STEP)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return int(np.int64(bits ^ (bits >> np.uint64(31))))

@@ -75,6 +75,7 @@ class Work(NamedTuple):
     spread: Spread | None = None
     # In a sweep: what gives a sample as arrays, by its index. See own/ensembles.py.
     draw: Any = None
+    # Here, since kernels may take no constant from the experiment's module.
     most_patterns: int = MAX_PATTERNS
 
     @property
@@ -104,12 +105,17 @@ class Work(NamedTuple):
 class Lists(NamedTuple):
     """The solutions of some samples. They are overwritten once the next answer is asked for."""
 
-    codes: NDArray[np.int64]  # (row, K): each sample has `size` rows from its `start` on
+    codes: NDArray[np.int64]  # (row, word): each sample has `size` rows from its `start` on
     counts: NDArray[np.int64]  # (sample,): its solutions, listed or not
     starts: NDArray[np.int64]
     sizes: NDArray[np.int64]
     keys: NDArray[np.int64]  # of the hash that picks a subset
     stop: NDArray[np.uint8]
+
+    @classmethod
+    def single(cls, codes: NDArray, count: int, key: int, stop: NDArray[np.uint8]) -> "Lists":
+        """Of one sample with `count` solutions, of which these were kept."""
+        return cls._make([codes, *np.array([[count], [0], [len(codes)], [key]], np.int64), stop])
 
     def of(self, index: int) -> "Lists":
         """Those of the sample at this place alone, whose codes then come first."""

@@ -18,7 +18,7 @@ from ..model.agreement import output_spectrum, sign_agreements
 from .measure import Measure, any_weights
 
 # Stored values depend on it.
-TEST_PATTERNS = 1024
+_TEST_PATTERNS = 1024
 _MEANINGS = {
     "gibbs_error": "Gibbs error: the students' mean error on a new pattern; exact for up to 2^20 "
     "students of a tree with ±1 weights on built-in patterns, and else sampled",
@@ -75,7 +75,12 @@ def _performance(work: Work, lists: Lists) -> tuple[float, float, float]:
 def _mean_cosine(work: Work, students: NDArray, teacher: NDArray) -> float:
     """That of weights of zero is 0."""
     J, T = (weights_of(codes, work.network, work.N).astype(int) for codes in (students, teacher))
-    return math.fsum(J @ T / np.sqrt(np.maximum((J * J).sum(axis=1) * (T @ T), 1))) / len(J)
+    if work.network.shares_inputs:  # Each branch is compared with the teacher's nearest.
+        branches = T.reshape(work.network.branches, -1)
+        offsets = J.reshape(-1, 1, branches.shape[1]) - branches
+        T = branches[(offsets**2).sum(axis=2).argmin(axis=1)].reshape(J.shape)
+    norms = np.sqrt(np.maximum(np.vecdot(J, J) * np.vecdot(T, T), 1))
+    return math.fsum(np.vecdot(J, T) / norms) / len(J)
 
 
 def _test_errors(work: Work, voters: NDArray, teacher: NDArray) -> tuple[float, float]:
@@ -99,9 +104,9 @@ def _test_patterns(work: Work) -> NDArray[np.float64]:
     """Those of the sample that no cell reaches, unless there are no more in all."""
     inputs = work.experiment.inputs(work.N)
     is_plain = work.experiment.ensemble.is_binary and work.experiment.is_drawn_in_kernels
-    if is_plain and 2 ** (inputs - 1) <= TEST_PATTERNS:
+    if is_plain and 2 ** (inputs - 1) <= _TEST_PATTERNS:
         return _all_patterns(inputs)
-    return work.draw(work.samples.start).inputs(MAX_PATTERNS + TEST_PATTERNS)[MAX_PATTERNS:]
+    return work.draw(work.samples.start).inputs(MAX_PATTERNS + _TEST_PATTERNS)[MAX_PATTERNS:]
 
 
 @cache
@@ -111,12 +116,14 @@ def _all_patterns(inputs: int) -> NDArray[np.float64]:
 
 
 def _load_kernels(work: Work) -> None:
-    """On three made-up students. With noise or a margin, also the searches for ground states."""
+    """On three made-up students. Where the teacher may fail, also the search for ground states."""
     stopped = work._replace(samples=range(1), stop=np.ones(1, np.uint8))
-    if work.experiment.noise or work.experiment.kappa > 0:
+    experiment = work.experiment
+    has_no_ties = work.network.alphabet.is_plain and experiment.is_drawn_in_kernels
+    if experiment.noise or experiment.kappa > 0 or not has_no_ties:
         _ground_states(stopped, 1)
     codes = codes_of(np.tile(any_weights(work.network, work.N), (3, 1)), work.network)
-    _performance(stopped, Lists._make([codes, *np.array([[3], [0], [3], [0]]), stopped.stop]))
+    _performance(stopped, Lists.single(codes, len(codes), 0, stopped.stop))
 
 
 def _objection(experiment: Experiment) -> str | None:

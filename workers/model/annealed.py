@@ -1,4 +1,4 @@
-"""First-moment estimates: a random sample of P patterns has 2^N p^P solutions on average."""
+"""First-moment estimates: on average a share p^P of all weight vectors stores P patterns."""
 
 import math
 from functools import cache
@@ -25,12 +25,20 @@ def bits_per_pattern(experiment: Experiment, N: int, norm: float = 1.0) -> float
     return -math.log2(min(p, 1.0)) if p else math.inf
 
 
-def solution_bits(experiment: Experiment, N: int, P: int) -> float:
+def solution_bits(experiment: Experiment, N: int, P: int, errors: int = 0) -> float:
     """log2 of the mean number of solutions. With a teacher or an alphabet it is only a guess."""
     alphabet = experiment.parsed_network.alphabet
     norm = math.hypot(*alphabet.values) / math.sqrt(alphabet.size)
-    bits = N * alphabet.bits - (P and P * bits_per_pattern(experiment, N, norm))
+    each = P and bits_per_pattern(experiment, N, norm)
+    bits = N * alphabet.bits + (_log_chance_of_few(errors, P, 2**-each) if errors else -P * each)
     return bits + _teachers_gain(experiment, N, P) if experiment.has_teacher else bits
+
+
+def _log_chance_of_few(errors: int, P: int, p: float) -> float:
+    """log2 of the binomial chance that at most so many of P patterns are not stored."""
+    wrong, p = np.arange(min(errors, P) + 1), min(max(p, 1e-300), 1 - 1e-16)
+    ways = np.cumsum([0, *np.log2((P - wrong[:-1]) / wrong[1:])])
+    return float(np.logaddexp2.reduce(ways + wrong * np.log2(1 - p) + (P - wrong) * np.log2(p)))
 
 
 def _teachers_gain(experiment: Experiment, N: int, P: int) -> float:

@@ -17,8 +17,8 @@ from .given import INPUT_BITS
 from .streams import draw_patterns
 from .teachers import Teacher, teach
 
-# Fields stay below this: the inputs of a branch of 64 or more have fewer bits.
-FIELD_LIMIT = 2 ** (INPUT_BITS + 6)
+# Fields stay below this: with a long branch or large weights, the inputs have fewer bits.
+_FIELD_LIMIT = 2 ** (INPUT_BITS + 6)
 
 
 class Sample(NamedTuple):
@@ -104,7 +104,7 @@ def _for_digits(sample: Sample) -> Sample:
                 for place in range(digits.width):
                     share = shares[place] * sample.inputs[branch, mu, i]
                     inputs[branch, mu, i * digits.width + place] = share
-            sample.margins[branch, mu] = min(max(margin, -FIELD_LIMIT), FIELD_LIMIT)
+            sample.margins[branch, mu] = min(max(margin, -_FIELD_LIMIT), _FIELD_LIMIT)
             sample.norms[branch, mu] *= math.sqrt(digits.width * squares)
     return Sample(inputs, sample.margins, sample.norms, digits)
 
@@ -112,7 +112,7 @@ def _for_digits(sample: Sample) -> Sample:
 @step
 def largest_field(level: float, norm: float) -> int:
     """The largest whole h for which h / norm <= level, rounding of the division included."""
-    guess = int(min(max(level * norm, -FIELD_LIMIT), FIELD_LIMIT))
+    guess = int(min(max(level * norm, -_FIELD_LIMIT), _FIELD_LIMIT))
     doubt = 2 + (abs(guess) >> 50)
     below, above = guess - doubt, guess + doubt
     while above - below > 1:

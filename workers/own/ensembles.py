@@ -56,7 +56,7 @@ def _built_in(experiment: Experiment, inputs: int, index: int, P: int) -> Patter
 
 
 def _teach(experiment: Experiment, index: int, xi: NDArray, labels: NDArray[np.int64]) -> None:
-    """From the whole numbers that the engines see, so that the teacher stores its own labels."""
+    """From the whole numbers that the engines see, so that both get the same signs."""
     from ..model.teachers import new_teacher, teach
 
     network = experiment.parsed_network

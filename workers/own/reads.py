@@ -29,7 +29,7 @@ from .origins import is_own_file, is_own_module
 from .spelling import instructions, spellings
 
 # The name of the part that holds the function's own code, defaults and bound arguments.
-ITSELF = "its definition"
+_ITSELF = "its definition"
 # With these, code can read a name that it does not spell out.
 _LOOKUPS = {"getattr", "vars", "__dict__", "attrgetter", "methodcaller"}
 _GLOBAL_LOOKUPS = {"globals", "eval", "exec"}
@@ -59,7 +59,7 @@ class Reads:
         self._enclosing: list[int] = []
         self._queued: set[tuple[int, str]] = set()
         self._names: set[str] = set()
-        self._queue: deque[tuple[str, Any]] = deque([(ITSELF, function)])
+        self._queue: deque[tuple[str, Any]] = deque([(_ITSELF, function)])
         while self._queue:
             part, value = self._queue.popleft()
             self._current = self._hashes.setdefault(part, (hashlib.sha256(), hashlib.sha256()))

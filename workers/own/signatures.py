@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...common.experiment import DEFAULTS, OPTIONAL, Experiment
 
-REQUIRED = inspect.Parameter.empty
+_REQUIRED = inspect.Parameter.empty
 # What a measure may ask for about its cell, beside the patterns and labels.
 OF_THE_CELL = "rng", "solutions", "teacher"
 # The settings that a measure is given whatever its own defaults.
@@ -28,12 +28,12 @@ class Signature(NamedTuple):
         return self.takes_any or name in self.named
 
     def needs(self, name: str) -> bool:
-        return name in self.named and self.named[name] is REQUIRED
+        return name in self.named and self.named[name] is _REQUIRED
 
     def asks_for(self, name: str) -> bool:
         """Something of the cell. With a default other than None the name means another thing."""
         default = self.named.get(name, False)
-        return (default is REQUIRED or default is None) and name not in self.bound
+        return (default is _REQUIRED or default is None) and name not in self.bound
 
     def settings(self, experiment: Experiment) -> dict[str, Any]:
         """Those that a measure is given. Its own `seed` or `noise` may well mean another thing."""

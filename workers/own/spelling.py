@@ -27,16 +27,16 @@ def spellings(code: CodeType) -> tuple[str, str]:
     return by_bytecode.get(compiled, compiled), compiled
 
 
-def codes_in(code: CodeType) -> Iterator[CodeType]:
+def _codes_in(code: CodeType) -> Iterator[CodeType]:
     """This code, and that of the functions and comprehensions within it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from codes_in(constant)
+            yield from _codes_in(constant)
 
 
 def instructions(code: CodeType) -> list[dis.Instruction]:
-    steps = (step for inner in codes_in(code) for step in dis.get_instructions(inner))
+    steps = (step for inner in _codes_in(code) for step in dis.get_instructions(inner))
     return [step for step in steps if step.opname != "EXTENDED_ARG"]
 
 
@@ -67,7 +67,7 @@ def _trees(source: str) -> dict[str, str]:
             by_line.setdefault(first, []).append(node)
     return {
         repr(_bytecode(code)): repr(_syntax(nodes[0]))
-        for code in codes_in(module)
+        for code in _codes_in(module)
         if len(nodes := by_line.get(code.co_firstlineno, [])) == 1
         if getattr(nodes[0], "name", "<lambda>") == code.co_name
     }

@@ -40,8 +40,8 @@ class StorableSums(Sums):
 
     def capacities(self) -> dict[str, tuple[float, float]]:
         self._capacities = self._capacities or {
-            "half": half_capacity(self._hist, self.N),
-            "mean": mean_capacity(self._hist, self.N),
+            "half": _half_capacity(self._hist, self.N),
+            "mean": _mean_capacity(self._hist, self.N),
         }
         return self._capacities
 
@@ -64,7 +64,7 @@ def wilson_interval(f: NDArray, samples: float) -> tuple[NDArray, NDArray]:
     return np.clip(centre - half_width, 0, f), np.clip(centre + half_width, f, 1)
 
 
-def half_capacity(p_max_hist: NDArray, N: int) -> tuple[float, float]:
+def _half_capacity(p_max_hist: NDArray, N: int) -> tuple[float, float]:
     """Where f = 1/2, with the error from resampling the histogram of p_max."""
     samples = int(p_max_hist.sum())
     if samples <= 2 * never_unstorable(p_max_hist):
@@ -77,7 +77,7 @@ def half_capacity(p_max_hist: NDArray, N: int) -> tuple[float, float]:
     return float(P / N), _stderr(float(_half_crossing(resampled).var()), samples) / N
 
 
-def mean_capacity(p_max_hist: NDArray, N: int) -> tuple[float, float]:
+def _mean_capacity(p_max_hist: NDArray, N: int) -> tuple[float, float]:
     """(mean p_max + 1/2) / N and its standard error."""
     samples = int(p_max_hist.sum())
     if samples == 0 or never_unstorable(p_max_hist):

@@ -21,7 +21,7 @@ class Graph(NamedTuple):
     # Each branch of each pattern is scaled to length 1, and has its label absorbed.
     inputs: Singles  # (block, N, lane)
     thresholds: Singles  # (block, K, lane): κ√n on that scale
-    counts: NDArray[np.int64]  # (2,): the patterns that are LOADED, and those PRESENT, which count
+    counts: NDArray[np.int64]  # (2,): the patterns that are _LOADED, and those PRESENT, which count
     # tanh u, where u is the field that a pattern puts on a weight.
     biases: Singles  # (block, N, lane)
     # The probabilities of J = +1 and of J = −1, from all biases.
@@ -40,7 +40,7 @@ class Graph(NamedTuple):
     points: NDArray[np.float64]
 
 
-LOADED, PRESENT = 0, 1
+_LOADED, PRESENT = 0, 1
 
 
 @allocating
@@ -78,7 +78,7 @@ def fill(array: Singles, value: float) -> None:
 @routine
 def forget(graph: Graph) -> None:
     """Start again from unbiased weights."""
-    fill(graph.biases[: blocks_for(graph.counts[LOADED])], 0)
+    fill(graph.biases[: blocks_for(graph.counts[_LOADED])], 0)
     fill(graph.beliefs, 0.5)
 
 
@@ -86,7 +86,7 @@ def forget(graph: Graph) -> None:
 def clear(graph: Graph) -> None:
     """Make ready for another sample."""
     forget(graph)
-    graph.counts[LOADED] = graph.counts[PRESENT] = 0
+    graph.counts[_LOADED] = graph.counts[PRESENT] = 0
 
 
 @routine
@@ -95,7 +95,7 @@ def take_patterns(graph: Graph, stream: Stream, index: int, P: int) -> None:
     K, is_given = stream.branches, stream.given_inputs.size > 0
     n = graph.row.size // K
     turn_to(stream.teacher, index)
-    for mu in range(graph.counts[LOADED], P):
+    for mu in range(graph.counts[_LOADED], P):
         if not is_given:
             label = draw_pattern(stream.seed, stream.kind, index, mu, graph.row, graph.points)
             label = label_of(stream.teacher, index, mu, graph.row, label)
@@ -105,7 +105,7 @@ def take_patterns(graph: Graph, stream: Stream, index: int, P: int) -> None:
                 label, inputs = 1, stream.given_inputs[branch, mu]
                 kappa = stream.given_kappas[branch, mu]
             _put_branch(graph, branch, mu, inputs, label, kappa)
-    graph.counts[LOADED], graph.counts[PRESENT] = max(P, graph.counts[LOADED]), P
+    graph.counts[_LOADED], graph.counts[PRESENT] = max(P, graph.counts[_LOADED]), P
 
 
 @step

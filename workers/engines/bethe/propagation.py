@@ -49,10 +49,10 @@ from .fields import (
 from .graph import PRESENT, Graph, blocks_for, fill, forget
 
 # The share of the new bias in a sweep's result.
-MIXING = 0.7
+_MIXING = 0.7
 # Messages have converged once a sweep would change none by this much.
 TOLERANCE = 1e-4
-MOST_SWEEPS = 200
+_MOST_SWEEPS = 200
 
 # Guards, which come into play only where weights are all but frozen.
 _STRONGEST_BIAS = 1 - 2.0**-20
@@ -64,8 +64,8 @@ def bethe_entropy(graph: Graph, stop: NDArray[np.uint8]) -> tuple[float, bool]:
     """S_B, and whether the messages converged. If not, it is taken where they came nearest."""
     forget(graph)
     least, nearest = np.inf, 0
-    for sweeps in range(1, MOST_SWEEPS + 1):
-        change = sweep(graph, MIXING)
+    for sweeps in range(1, _MOST_SWEEPS + 1):
+        change = sweep(graph, _MIXING)
         if change < TOLERANCE or is_raised(stop):
             return entropy(graph), _is_consistent(graph)
         if change < least:
@@ -73,7 +73,7 @@ def bethe_entropy(graph: Graph, stop: NDArray[np.uint8]) -> tuple[float, bool]:
     forget(graph)
     for _ in range(nearest):
         if not is_raised(stop):
-            sweep(graph, MIXING)
+            sweep(graph, _MIXING)
     return entropy(graph), False
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...compiling.intrinsics import is_raised
 from ...compiling.jit import allocating, kernel, step
 from ...model.samples import draw_sample
-from ..findings import ALL_KEPT, Findings
+from ..findings import ALL_KEPT, CENSUS, Findings
 from ..interface import Score
 from ..searches.problem import Leeway
 from ..searches.sizes import SMALL_BRANCH
@@ -75,7 +75,7 @@ def climb_samples(
         found[0],
         np.empty(2),
         found[2:],
-        np.empty(2, np.int64),
+        np.empty(CENSUS, np.int64),
         found[1],
     )
     for index in range(len(optima.scores)):

@@ -102,6 +102,8 @@ class Fast:
         from ..shard import shard_of
         from .listing import search_sample
 
+        if not errors and _most_storable(work) < P:
+            return
         kind = kind_of(work)
         searches = [kind.search_for(kind.n, errors)]
         self._call(work, search_sample, searches, shard_of(work), P, errors, findings)

@@ -1,1 +1,1 @@
-"""The published method, and the reference for the fast engine: visit all 2^N weight vectors."""
+"""The published method, and the reference for the fast engine: visit all weight vectors."""

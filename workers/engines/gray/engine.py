@@ -11,7 +11,7 @@ from ....common.networks import Network, weights_of
 from ..interface import MAX_STUDIED, Answer, Cost, Kept, Lists, Score, Work
 
 _LARGEST_N = 35
-_LIMIT = f"the gray engine visits all 2^N weight vectors and stops at {_LARGEST_N} binary digits"
+_LIMIT = f"the gray engine visits all weight vectors and stops at {_LARGEST_N} binary digits"
 
 
 class Gray:
@@ -63,8 +63,8 @@ class Gray:
                 _, findings = scan_sample(work, index, P + further, **way)
             if work.stop[0]:
                 return
-            table = np.array([[count], [0], [findings.counts[1]], [findings.key]], np.int64)
-            lists = Lists._make([findings.codes, *table, work.stop])
+            codes = findings.codes[: findings.counts[1]]
+            lists = Lists.single(codes, count, findings.key, work.stop)
             yield Answer(work.N, P, lists.counts, lists=lists)
 
     def search(self, work: Work, P: int, errors: int, findings: Any) -> None:

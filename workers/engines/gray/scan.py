@@ -1,6 +1,6 @@
-"""The scan of all 2^N weight vectors, kept plain.
+"""The scan of all weight vectors, kept plain.
 
-In Gray-code order each vector differs from the last in one weight, so a visit updates the
+In Gray-code order each vector differs from the last in one digit, so a visit updates the
 fields of one branch and nothing else.
 """
 
@@ -14,7 +14,16 @@ from ...compiling.jit import kernel, step
 from ...model.decoders import Decoder, stability_of
 from ...model.digits import is_spelt
 from ...model.samples import Sample, draw_sample, field_of
-from ..findings import EVERY_SOLUTION, SUBSET_ROOM, Findings, cutoff_for, is_over, key_of, report
+from ..findings import (
+    CENSUS,
+    EVERY_SOLUTION,
+    SUBSET_ROOM,
+    Findings,
+    cutoff_for,
+    is_over,
+    key_of,
+    report,
+)
 from ..interface import Work
 from ..shard import shard_of
 
@@ -43,7 +52,7 @@ def scan_sample(
     sample, decoder = first_patterns(work, index, P)
     kept = np.empty((room, work.network.branches), np.int64)
     key, cutoff = key_of(sample.inputs), cutoff_for(thinned_from)
-    findings = Findings(kept, np.zeros(2, np.int64), EVERY_SOLUTION, key, cutoff, work.stop)
+    findings = Findings(kept, np.zeros(CENSUS, np.int64), EVERY_SOLUTION, key, cutoff, work.stop)
     return scan(sample, decoder, 0, findings), findings
 
 

@@ -80,7 +80,7 @@ def _keep_distinct(problem: Problem, lists: Lists, voter: int, findings: Finding
             continue
         for word in range(lists.masks.shape[1]):
             lists.masks[end, word] = lists.masks[first + code, word]
-        slot = slot_of(lists, voter, end)
+        slot = _slot_of(lists, voter, end)
         if lists.slots[voter, slot] == NONE:
             lists.slots[voter, slot], lists.first_code[end] = end, NONE
             end += 1
@@ -90,7 +90,7 @@ def _keep_distinct(problem: Problem, lists: Lists, voter: int, findings: Finding
 
 
 @step
-def slot_of(lists: Lists, voter: int, row: int) -> int:
+def _slot_of(lists: Lists, voter: int, row: int) -> int:
     """The slot of the listed mask that equals this row, or else an empty slot."""
     last = lists.slots.shape[1] - 1
     slot = hash_of(lists.masks, row) & last

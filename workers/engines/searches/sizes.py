@@ -1,10 +1,10 @@
 """The sizes of the buffers that several searches use. Imports no Numba."""
 
-# Up to this many inputs a branch, listing all masks is the quickest search.
+# Up to this many digits a branch, listing all masks is the quickest search.
 SMALL_BRANCH = 7
 # Weight vectors whose errors are counted side by side.
-TILE_BITS = 8
-TILE = 1 << TILE_BITS
+_TILE_BITS = 8
+TILE = 1 << _TILE_BITS
 # The most patterns that a sieve can read.
 KEY_BITS = 20
 
@@ -23,7 +23,7 @@ def information(n: int, width: int, size: int) -> int:
 
 def right_bits(n: int) -> int:
     """How many of a branch's weights index its right half-table."""
-    return max(TILE_BITS, (n + 1) // 2)
+    return max(_TILE_BITS, (n + 1) // 2)
 
 
 def base_memory(K: int, n: int, P: int) -> int:

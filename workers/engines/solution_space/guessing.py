@@ -6,11 +6,8 @@ from numpy.typing import NDArray
 from ...compiling.jit import kernel, step
 from ...model.digits import Digits, is_used, uses_all_spellings
 from ...model.samples import draw_sample, is_stored
-from ..findings import Findings, is_over, report, scramble
+from ..findings import SPLITMIX_STEP, Findings, is_over, report, scramble
 from ..shard import Shard
-
-# SplitMix64 scrambles the multiples of this number.
-_STEP = 0x9E3779B97F4A7C15 - 2**64
 
 
 @kernel
@@ -22,7 +19,7 @@ def guess(shard: Shard, P: int, errors: int, tries: int, findings: Findings) -> 
         if is_over(findings):
             return
         for word in range(codes.size):
-            state += _STEP
+            state += SPLITMIX_STEP
             bits = n - 64 * word if n > 64 else n
             codes[word] = scramble(state) & (-1 if bits >= 64 else (1 << bits) - 1)
         if not uses_all_spellings(sample.digits):
@@ -42,9 +39,9 @@ def _respell(digits: Digits, codes: NDArray[np.int64], n: int, state: int) -> in
         codes[word] = 0
     for branch in range(1 if n > 64 else codes.size):
         for first in range(0, n, digits.width):
-            state += _STEP
+            state += SPLITMIX_STEP
             while not is_used(digits, scramble(state)):
-                state += _STEP
+                state += SPLITMIX_STEP
             for i in range(first, first + digits.width):
                 codes[branch + (i >> 6)] |= (scramble(state) >> i - first & 1) << (i & 63)
     return state

@@ -43,7 +43,7 @@ def mostly_listed(work: Work, P: int, errors: int) -> Lists:
     if count > len(codes):
         subset = _findings(work, SUBSET_ROOM, key=key, cutoff=cutoff_for(count))
         codes = _visit(work, P, errors, subset)[1]
-    return Lists._make([codes, *np.array([[count], [0], [len(codes)], [key]]), work.stop])
+    return Lists.single(codes, count, key, work.stop)
 
 
 def mean_solution(work: Work, P: int) -> NDArray[np.float64]:

@@ -24,7 +24,7 @@ from ....compiling.vectors import (
 from . import BLOCK_BITS, LEVELS
 from .keys import PATTERN_BITS, Keys, right_key
 
-BLOCK_WORDS = 1 << BLOCK_BITS - 6
+_BLOCK_WORDS = 1 << BLOCK_BITS - 6
 _STEP_BITS = 8
 # The level of a key of zero. The last level has empty sets.
 _ZERO_LEVEL = 21
@@ -44,7 +44,7 @@ def new_rights(keys: Keys) -> Rights:
     """In the order of their codes."""
     count, rows = 1 << keys.right_bits, keys.base.size * LEVELS
     # Sets that lay a power of two apart would all want the same part of the cache.
-    stride = count >> 6 | BLOCK_WORDS
+    stride = count >> 6 | _BLOCK_WORDS
     sets = aligned_bytes(8 * rows * stride).view(np.int64).reshape((rows, stride))
     signs = aligned_bytes(2 * keys.right_bits << BLOCK_BITS).view(np.int16)
     codes, levels = np.empty(count, np.int16), aligned_bytes(count)
@@ -82,13 +82,13 @@ def sort_for(rights: Rights, keys: Keys, mu: int) -> None:
         rights.codes[places[rights.levels[code]]] = code
         places[rights.levels[code]] += 1
     for level in range(LEVELS):
-        rights.words[level] = (places[level] + (1 << BLOCK_BITS) - 1 >> BLOCK_BITS) * BLOCK_WORDS
+        rights.words[level] = (places[level] + (1 << BLOCK_BITS) - 1 >> BLOCK_BITS) * _BLOCK_WORDS
 
 
 @routine
 def tabulate(rights: Rights, keys: Keys, words: int) -> None:
     """Fill the first words of all sets."""
-    for first in range(0, words, BLOCK_WORDS):
+    for first in range(0, words, _BLOCK_WORDS):
         for i in range(keys.right_bits):
             for start in range(0, 1 << BLOCK_BITS, 64):
                 codes = load(rights.codes, 64 * first + start, 64)
@@ -103,7 +103,7 @@ def _write_block(rights: Rights, mu: int, first: int) -> None:
     levels, stride = load(rights.levels, 0, 512), rights.sets.shape[1]
     for level in range(LEVELS - 1):
         store(rights.sets, (mu * LEVELS + level) * stride + first, to_words(levels > level))
-    store(rights.sets, (mu * LEVELS + LEVELS - 1) * stride + first, filled(0, 64, BLOCK_WORDS))
+    store(rights.sets, (mu * LEVELS + LEVELS - 1) * stride + first, filled(0, 64, _BLOCK_WORDS))
 
 
 @step

@@ -14,7 +14,7 @@ from ....compiling.vectors import filled, larger, load, minus_saturating, store
 from .byte_tables import NO_ERRORS
 from .mask_lists import LEAST, MOST, MaskList
 
-NOTHING_PASSES = NO_ERRORS - 1
+_NOTHING_PASSES = NO_ERRORS - 1
 EVERY_BRANCH = -1
 _LANES = 64
 _LANE_NUMBERS = np.arange(_LANES, dtype=np.int8)
@@ -62,8 +62,8 @@ def fit_sieve(sieve: Sieve, stored: MaskList, masses: NDArray[np.uint8], fills_u
     """
     limits, keys = sieve.limits, 1 << sieve.bits
     for key in range(limits.size):
-        limits[key] = NOTHING_PASSES
-    loosest = NOTHING_PASSES
+        limits[key] = _NOTHING_PASSES
+    loosest = _NOTHING_PASSES
     for row in range(stored.size[0]):
         if stored.masses[row, LEAST] <= stored.masses[row, MOST]:
             fullest = np.uint64(~stored.masks[row, 0] & (keys - 1))
@@ -85,5 +85,5 @@ def _inherit(limits: NDArray[np.int8], key: int, bit: int, lowering: int) -> Non
     """Raise the limits of a vector of keys that lack this bit to those of the keys with it."""
     inherited = minus_saturating(load(limits, key + bit, _LANES), filled(lowering, 8, _LANES))
     has_bit = load(_LANE_NUMBERS, 0, _LANES) & bit > 0
-    inherited = inherited & (has_bit ^ -1) | has_bit & NOTHING_PASSES
+    inherited = inherited & (has_bit ^ -1) | has_bit & _NOTHING_PASSES
     store(limits, key, larger(load(limits, key, _LANES), inherited))

@@ -1,6 +1,6 @@
 """The manual's two tables of measured values beside the replica ones: learning, and alphabets.
 
-It takes about five minutes on two cores, and resumes if it is stopped.
+It takes about a quarter of an hour on two cores, and resumes if it is stopped.
 """
 
 import warnings

@@ -74,8 +74,10 @@ def solutions(
         work, P = work_on(np.zeros((1, xi.shape[1])), None, lenient, names, counts=False), 1
     if pick is not None:
         pick, rng = whole_number("pick", pick, 1, MAX_LISTED), generator(Experiment(seed=seed).seed)
-        _check_pick(work, pick, errors)
-        codes = _interruptibly(work, lambda: picked(work, P, errors, pick, rng))
+        distinct = work.given.distinct_patterns if work.given and len(xi) else 0
+        bits = solution_bits(work.experiment, work.N, distinct, errors)
+        _check_pick(work, pick, bits)
+        codes = _interruptibly(work, lambda: picked(work, P, errors, pick, rng, bits))
         return weights_of(codes, work.network, work.N).astype(np.int64)
     if (codes := _interruptibly(work, lambda: listed(work, P, errors, limit))) is None:
         way_out = (
@@ -90,10 +92,8 @@ def solutions(
     return sorted_weights(codes, work.network, work.N).astype(np.int64)
 
 
-def _check_pick(work: Work, pick: int, errors: int) -> None:
+def _check_pick(work: Work, pick: int, bits: float) -> None:
     """The solutions must be few enough to visit, or dense enough to hit by guessing."""
-    P = work.given.distinct_patterns if work.given else 0
-    bits = solution_bits(work.experiment, work.N, P, errors)
     if min(bits, math.log2(pick * work.choices) - bits) > MAX_LOG2_SOLUTIONS:
         raise ValueError(
             f"a sample of this size has about 2^{bits:.0f} solutions, so that visiting them all "

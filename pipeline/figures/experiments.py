@@ -104,9 +104,8 @@ def capacity_by_bits(
     for (label, own), style in zip(series.items(), _styles(), strict=False):
         _draw_sizes(ax, own, [places[point.experiment.alphabet] for point in own], label, style)
         for experiment in {point.experiment for point in own} if theory is not False else ():
-            drawn |= _draw_theory(
-                ax, [places[experiment.alphabet]], [experiment.identity], style, "_"
-            )
+            ends = places[experiment.alphabet] + np.array([-0.07, 0.07])
+            drawn |= _draw_theory(ax, ends, [experiment.identity] * 2, style, "")
     ax.tick_params(top=False)
     names = ax.secondary_xaxis("top")
     names.set_xticks(list(places.values()), list(places), fontsize="x-small")

@@ -103,13 +103,13 @@ def test_plot_of_a_store_without_samples_says_so(tmp_path, capsys):
     assert not (tmp_path / "figures").exists()
 
 
-def test_scaling_prints_fits_and_draws_four_figures(stores, tmp_path, capsys):
+def test_scaling_prints_fits_and_draws_its_figures(stores, tmp_path, capsys):
     arguments = ["scaling", *stores, "--method", "mean", "--form", "N^-1.5"]
     assert main([*arguments, "-o", str(tmp_path), "--format", "svg"]) == 0
     out = capsys.readouterr().out
     assert "both pattern kinds with one limit" in out
     assert "needs 4 sizes" in out
-    assert len(list(tmp_path.glob("*.svg"))) == 4
+    assert len(list(tmp_path.glob("*.svg"))) == 6
     main([*arguments, "--json"])
     last = json.loads(capsys.readouterr().out)["fits"][-1]
     assert (last["series"], last["form"], last["N_min"]) == ("joint", "N^-1.5", 9)

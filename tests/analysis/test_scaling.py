@@ -136,7 +136,7 @@ def test_shared_samples_count_once_and_independent_ones_are_averaged():
 
 @pytest.mark.parametrize("attrs", [{"network": "perceptron"}, {"kappa": 0.1}])
 def test_results_with_different_limits_are_not_mixed(attrs):
-    with pytest.raises(InputError, match="one network, margin and ensemble"):
+    with pytest.raises(InputError, match="one model at a time"):
         capsweep.scaling([measured(two_terms), measured(two_terms, **attrs)])
 
 

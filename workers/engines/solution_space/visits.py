@@ -3,6 +3,8 @@
 Here weights that make so many `errors` count as solutions.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -59,9 +61,15 @@ def mean_solution(work: Work, P: int) -> NDArray[np.float64]:
     return totals / (count or np.nan)
 
 
-def picked(work: Work, P: int, errors: int, wanted: int, rng: np.random.Generator) -> NDArray:
-    """The codes of so many distinct solutions, or of all. Each ordered choice is equally likely."""
-    pool, effort = listed(work, P, errors, MAX_STUDIED), MAX_STUDIED
+def picked(
+    work: Work, P: int, errors: int, wanted: int, rng: np.random.Generator, expected_bits: float
+) -> NDArray:
+    """The codes of so many distinct solutions, or of all. Each ordered choice is equally likely.
+
+    Where far more are expected than a list holds, no time is spent on filling one.
+    """
+    is_vast = expected_bits > math.log2(_GROWTH * MAX_STUDIED)
+    pool, effort = None if is_vast else listed(work, P, errors, MAX_STUDIED), MAX_STUDIED
     while pool is None and not work.stop[0]:
         effort *= _GROWTH
         keys = rng.integers(2**63, size=2).tolist()

@@ -8,7 +8,8 @@ from .constraints import ALWAYS, AtLeast, Model
 Clause = list[int]
 
 _MOST_CLAUSES = 10**7
-# A decision diagram lets a solver infer the most. One that might be larger gives way to an adder.
+# A decision diagram lets a solver infer the most. One that might be larger, or take more than its
+# share of the clauses, gives way to an adder.
 _MOST_NODES = 2**16
 
 
@@ -16,9 +17,9 @@ def clauses_of(model: Model) -> tuple[int, list[Clause]]:
     """The number of variables, which the long sums raise, and the clauses."""
     from pindakaas import CNF, Encoder
 
-    estimate = sum(map(_most_clauses, model.sums)) + sum(
-        2 ** len(even) // 2 for even in model.evens
-    )
+    room = min(_MOST_NODES, _MOST_CLAUSES // (4 * len(model.sums) + 1))
+    estimate = sum(_most_clauses(rule, room) for rule in model.sums)
+    estimate += sum(2 ** len(even) // 2 for even in model.evens)
     if estimate > _MOST_CLAUSES:
         raise ValueError(
             f"this sample may take {estimate:.1e} clauses, past the limit of {_MOST_CLAUSES:.0e}: "
@@ -33,7 +34,7 @@ def clauses_of(model: Model) -> tuple[int, list[Clause]]:
             continue
         formula.add_encoding(
             sum(literals[literal] * size for size, literal in rule.terms) >= rule.need,
-            Encoder.DECISION_DIAGRAM if _most_nodes(rule) <= _MOST_NODES else Encoder.ADDER,
+            Encoder.DECISION_DIAGRAM if _most_nodes(rule) <= room else Encoder.ADDER,
             conditions=[] if rule.condition == ALWAYS else [literals[rule.condition]],
         )
     clauses += ([int(literal) for literal in clause] for clause in formula.clauses())
@@ -54,10 +55,10 @@ def _most_nodes(rule: AtLeast) -> int:
     return min(length * min(rule.need, rule.total - rule.need + 1), 2 ** (length // 2 + 2))
 
 
-def _most_clauses(rule: AtLeast) -> int:
+def _most_clauses(rule: AtLeast, room: int) -> int:
     if _is_short(rule):
         return 2 ** min(len(rule.terms), 9)
-    if _most_nodes(rule) <= _MOST_NODES:
+    if _most_nodes(rule) <= room:
         return 2 * _most_nodes(rule)
     return 14 * sum(size.bit_count() for size, _ in rule.terms)
 

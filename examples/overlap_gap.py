@@ -1,8 +1,8 @@
 """The local entropy of the symmetric perceptron, on both sides of its overlap gap.
 
 At κ = 1 the capacity is 1.816. Below α = 1.70 the first moment allows pairs of solutions at every
-distance. Above it, as N grows, a range of short distances has none: the overlap gap. It shows as a
-flat start, even round the densest solution.
+distance. Above it, as N grows, a range of short distances has none: the overlap gap. At these sizes it
+is not yet empty: the curves grow flatter with α and N, and nearly all solutions are isolated.
 """
 
 import matplotlib.pyplot as plt
@@ -24,4 +24,5 @@ print("share of isolated solutions", ds.isolated_mean.to_pandas().round(2), sep=
 figure, panels = plt.subplots(1, 3, figsize=(13, 3.8), layout="constrained")
 for alpha, ax in zip(ds.alpha.values, panels, strict=True):
     figures.local_entropy(ds, alpha=alpha, ax=ax)
+    ax.set_ylim(0, 0.3)
 figure.savefig("overlap_gap.png", dpi=160)

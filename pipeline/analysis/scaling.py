@@ -113,7 +113,7 @@ def scaling(
     for kind, exponent in exponents.items():
         if exponent:
             inputs = describe({"patterns": kind})
-            summary += f" With {inputs} the width falls like N^(−1/ν), with {exponent}."
+            summary += f" With {inputs} the width falls as N^(−1/ν), with an effective {exponent}."
     return (
         fits.merge(exponent_variables(exponents))
         .merge(bounds)

@@ -1,8 +1,8 @@
 """The local entropy of the symmetric perceptron, on both sides of its overlap gap.
 
 At κ = 1 the capacity is 1.816. Below α = 1.70 the first moment allows pairs of solutions at every
-distance. Above it, as N grows, a range of short distances has none: the overlap gap. At these sizes it
-is not yet empty: the curves grow flatter with α and N, and nearly all solutions are isolated.
+distance. Above it, as N grows, a range of short distances has none: the overlap gap. At these sizes
+it is not yet empty: the curves grow flatter with α, and nearly all solutions are isolated.
 """
 
 import matplotlib.pyplot as plt

@@ -71,9 +71,11 @@ def test_the_network_policy_fits_its_schema_and_covers_the_jobs_pods():
 
 def test_the_drivers_arguments_are_a_valid_sweep(tmp_path):
     _, *arguments = JOB["spec"]["job"]["spec"]["containers"][0]["args"]
-    # Later flags win, so neither the bucket nor the cluster is contacted.
-    local = ["--store", str(tmp_path / "r.zarr"), "--scheduler", "threads", "-N", "9"]
-    assert main([*arguments, *local]) == 0
+    # So that neither the bucket nor the cluster is contacted.
+    local = {"--store": f"--store={tmp_path / 'r.zarr'}", "--scheduler": "--scheduler=threads"}
+    arguments = [local.pop(word.partition("=")[0], word) for word in arguments]
+    assert not local
+    assert main([*arguments, "--dry-run"]) == 0
 
 
 def test_the_driver_outwaits_a_scheduler_that_starts_late(tmp_path):

@@ -112,6 +112,8 @@ def test_it_can_be_read_once_mended_as_advised(change, remedy, original, tmp_pat
 
 def test_the_first_samples_are_a_store_once_the_user_says_so(store, original):
     first = xr.open_zarr(original, group="N9", chunks=None).isel(sample=slice(30))
+    if "fill_value" not in first.solutions.encoding:
+        pytest.skip("xarray before 2026.7 changes the fill values, so its copy can only be merged")
     with quietly():
         first.to_zarr(store, group="N9", mode="w", consolidated=False)
         assert_refused(store, "delete that attribute")

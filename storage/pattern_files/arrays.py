@@ -54,7 +54,8 @@ def _from_matlab(file: io.BytesIO) -> Arrays:
     from scipy.io import loadmat, whosmat
 
     _check_bytes(sum(8 * math.prod(shape) for _, shape, _ in whosmat(file)))
-    return {name: _plain(value) for name, value in loadmat(file).items() if name[0] != "_"}
+    variables = loadmat(file, spmatrix=False)
+    return {name: _plain(value) for name, value in variables.items() if name[0] != "_"}
 
 
 def _plain(value: Any) -> NDArray:

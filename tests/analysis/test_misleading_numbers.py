@@ -28,7 +28,7 @@ def ensemble(draw):
 
 
 def k_opt_estimate(root):
-    return root[["alpha_N", "alpha_N_stderr"]].sel(estimator="k_opt").to_array()
+    return root[["alpha_N", "alpha_N_stderr"]].sel(estimator="k_opt").to_dataarray()
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ from .measure import Measure
 MEASURE = Measure(
     LONGEST_PREFIX,
     lambda answer: {"last_load": answer.value / answer.N},
-    without_patterns=lambda N: {"last_load": 0.0},
+    without_patterns=lambda network, N: {"last_load": 0.0},
     variables=(Variable("last_load", "float64", float("nan"), "p_max / N"),),
 )
 """

@@ -71,7 +71,7 @@ def learning_load(*, network: str = "committee:3") -> float:
 
     Examples
     --------
-    >>> round(learning_load(network="perceptron"), 4)
+    >>> round(float(learning_load(network="perceptron")), 4)
     1.2447
     """
     return _last(_student(network))[0]
